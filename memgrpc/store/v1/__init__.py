@@ -1,0 +1,1 @@
+"""The disk format as generated from proto/memgrpc/store/v1."""

@@ -1,0 +1,79 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Operation(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    OPERATION_UNSPECIFIED: _ClassVar[Operation]
+    OPERATION_CREATE: _ClassVar[Operation]
+    OPERATION_UPDATE: _ClassVar[Operation]
+    OPERATION_DELETE: _ClassVar[Operation]
+    OPERATION_EMBED: _ClassVar[Operation]
+OPERATION_UNSPECIFIED: Operation
+OPERATION_CREATE: Operation
+OPERATION_UPDATE: Operation
+OPERATION_DELETE: Operation
+OPERATION_EMBED: Operation
+
+class Change(_message.Message):
+    __slots__ = ("kind", "operation", "id", "position", "old_position")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    OPERATION_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    OLD_POSITION_FIELD_NUMBER: _ClassVar[int]
+    kind: int
+    operation: Operation
+    id: str
+    position: bytes
+    old_position: bytes
+    def __init__(self, kind: _Optional[int] = ..., operation: _Optional[_Union[Operation, str]] = ..., id: _Optional[str] = ..., position: _Optional[bytes] = ..., old_position: _Optional[bytes] = ...) -> None: ...
+
+class LogEntry(_message.Message):
+    __slots__ = ("time", "actor", "changes")
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    ACTOR_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    time: int
+    actor: str
+    changes: _containers.RepeatedCompositeFieldContainer[Change]
+    def __init__(self, time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ...) -> None: ...
+
+class CatalogueEntry(_message.Message):
+    __slots__ = ("partition", "namespace", "user_id", "model_id")
+    PARTITION_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    MODEL_ID_FIELD_NUMBER: _ClassVar[int]
+    partition: int
+    namespace: str
+    user_id: str
+    model_id: str
+    def __init__(self, partition: _Optional[int] = ..., namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., model_id: _Optional[str] = ...) -> None: ...
+
+class Replay(_message.Message):
+    __slots__ = ("request_digest", "reply")
+    REQUEST_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    REPLY_FIELD_NUMBER: _ClassVar[int]
+    request_digest: bytes
+    reply: bytes
+    def __init__(self, request_digest: _Optional[bytes] = ..., reply: _Optional[bytes] = ...) -> None: ...
+
+class Fingerprint(_message.Message):
+    __slots__ = ("model", "dimension", "probes", "generation", "marking")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    DIMENSION_FIELD_NUMBER: _ClassVar[int]
+    PROBES_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    MARKING_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    dimension: int
+    probes: _containers.RepeatedScalarFieldContainer[float]
+    generation: int
+    marking: bool
+    def __init__(self, model: _Optional[str] = ..., dimension: _Optional[int] = ..., probes: _Optional[_Iterable[float]] = ..., generation: _Optional[int] = ..., marking: bool = ...) -> None: ...

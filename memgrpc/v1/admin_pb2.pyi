@@ -1,0 +1,140 @@
+from memgrpc.v1 import common_pb2 as _common_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class HealthStatus(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    HEALTH_STATUS_UNSPECIFIED: _ClassVar[HealthStatus]
+    HEALTH_STATUS_HEALTHY: _ClassVar[HealthStatus]
+    HEALTH_STATUS_DEGRADED: _ClassVar[HealthStatus]
+    HEALTH_STATUS_CRITICAL: _ClassVar[HealthStatus]
+
+class EmbedderState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    EMBEDDER_STATE_UNSPECIFIED: _ClassVar[EmbedderState]
+    EMBEDDER_STATE_LOADING: _ClassVar[EmbedderState]
+    EMBEDDER_STATE_READY: _ClassVar[EmbedderState]
+    EMBEDDER_STATE_FAILED: _ClassVar[EmbedderState]
+    EMBEDDER_STATE_OFF: _ClassVar[EmbedderState]
+HEALTH_STATUS_UNSPECIFIED: HealthStatus
+HEALTH_STATUS_HEALTHY: HealthStatus
+HEALTH_STATUS_DEGRADED: HealthStatus
+HEALTH_STATUS_CRITICAL: HealthStatus
+EMBEDDER_STATE_UNSPECIFIED: EmbedderState
+EMBEDDER_STATE_LOADING: EmbedderState
+EMBEDDER_STATE_READY: EmbedderState
+EMBEDDER_STATE_FAILED: EmbedderState
+EMBEDDER_STATE_OFF: EmbedderState
+
+class EmbedderStatus(_message.Message):
+    __slots__ = ("state", "model", "dimension", "cache_size", "pending_count", "variant")
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    DIMENSION_FIELD_NUMBER: _ClassVar[int]
+    CACHE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PENDING_COUNT_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    state: EmbedderState
+    model: str
+    dimension: int
+    cache_size: int
+    pending_count: int
+    variant: str
+    def __init__(self, state: _Optional[_Union[EmbedderState, str]] = ..., model: _Optional[str] = ..., dimension: _Optional[int] = ..., cache_size: _Optional[int] = ..., pending_count: _Optional[int] = ..., variant: _Optional[str] = ...) -> None: ...
+
+class ScopeSummary(_message.Message):
+    __slots__ = ("scope", "record_counts")
+    class RecordCountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    RECORD_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    scope: _common_pb2.Scope
+    record_counts: _containers.ScalarMap[str, int]
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., record_counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class GetHealthRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetHealthResponse(_message.Message):
+    __slots__ = ("status", "reason", "record_counts", "scope_count", "embedder", "kernel", "index_cache_bytes", "graph_count", "version")
+    class RecordCountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    RECORD_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDER_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_FIELD_NUMBER: _ClassVar[int]
+    INDEX_CACHE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    GRAPH_COUNT_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    status: HealthStatus
+    reason: str
+    record_counts: _containers.ScalarMap[str, int]
+    scope_count: int
+    embedder: EmbedderStatus
+    kernel: str
+    index_cache_bytes: int
+    graph_count: int
+    version: str
+    def __init__(self, status: _Optional[_Union[HealthStatus, str]] = ..., reason: _Optional[str] = ..., record_counts: _Optional[_Mapping[str, int]] = ..., scope_count: _Optional[int] = ..., embedder: _Optional[_Union[EmbedderStatus, _Mapping]] = ..., kernel: _Optional[str] = ..., index_cache_bytes: _Optional[int] = ..., graph_count: _Optional[int] = ..., version: _Optional[str] = ...) -> None: ...
+
+class ListScopesRequest(_message.Message):
+    __slots__ = ("namespace", "user_id", "page_size", "page_token")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    user_id: str
+    page_size: int
+    page_token: str
+    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListScopesResponse(_message.Message):
+    __slots__ = ("scopes", "next_page_token")
+    SCOPES_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    scopes: _containers.RepeatedCompositeFieldContainer[ScopeSummary]
+    next_page_token: str
+    def __init__(self, scopes: _Optional[_Iterable[_Union[ScopeSummary, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class EraseUserRequest(_message.Message):
+    __slots__ = ("namespace", "user_id")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    user_id: str
+    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ...) -> None: ...
+
+class EraseUserResponse(_message.Message):
+    __slots__ = ("scope_count", "record_counts")
+    class RecordCountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    SCOPE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    RECORD_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    scope_count: int
+    record_counts: _containers.ScalarMap[str, int]
+    def __init__(self, scope_count: _Optional[int] = ..., record_counts: _Optional[_Mapping[str, int]] = ...) -> None: ...

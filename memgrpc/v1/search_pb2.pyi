@@ -1,0 +1,78 @@
+from memgrpc.v1 import common_pb2 as _common_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class SearchMode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SEARCH_MODE_UNSPECIFIED: _ClassVar[SearchMode]
+    SEARCH_MODE_HYBRID: _ClassVar[SearchMode]
+    SEARCH_MODE_KEYWORD: _ClassVar[SearchMode]
+    SEARCH_MODE_SEMANTIC: _ClassVar[SearchMode]
+SEARCH_MODE_UNSPECIFIED: SearchMode
+SEARCH_MODE_HYBRID: SearchMode
+SEARCH_MODE_KEYWORD: SearchMode
+SEARCH_MODE_SEMANTIC: SearchMode
+
+class Query(_message.Message):
+    __slots__ = ("text", "mode", "limit", "filter", "min_similarity", "vector", "fusion", "further_scopes")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    MIN_SIMILARITY_FIELD_NUMBER: _ClassVar[int]
+    VECTOR_FIELD_NUMBER: _ClassVar[int]
+    FUSION_FIELD_NUMBER: _ClassVar[int]
+    FURTHER_SCOPES_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    mode: SearchMode
+    limit: int
+    filter: _common_pb2.Filter
+    min_similarity: float
+    vector: _containers.RepeatedScalarFieldContainer[float]
+    fusion: Fusion
+    further_scopes: _containers.RepeatedCompositeFieldContainer[_common_pb2.Scope]
+    def __init__(self, text: _Optional[str] = ..., mode: _Optional[_Union[SearchMode, str]] = ..., limit: _Optional[int] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., min_similarity: _Optional[float] = ..., vector: _Optional[_Iterable[float]] = ..., fusion: _Optional[_Union[Fusion, _Mapping]] = ..., further_scopes: _Optional[_Iterable[_Union[_common_pb2.Scope, _Mapping]]] = ...) -> None: ...
+
+class Fusion(_message.Message):
+    __slots__ = ("k", "keyword_weight", "semantic_weight")
+    K_FIELD_NUMBER: _ClassVar[int]
+    KEYWORD_WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    SEMANTIC_WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    k: float
+    keyword_weight: float
+    semantic_weight: float
+    def __init__(self, k: _Optional[float] = ..., keyword_weight: _Optional[float] = ..., semantic_weight: _Optional[float] = ...) -> None: ...
+
+class Match(_message.Message):
+    __slots__ = ("score", "similarity", "keyword_rank", "keyword_score", "semantic_rank", "snippet", "snippet_parts", "scope_index")
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    SIMILARITY_FIELD_NUMBER: _ClassVar[int]
+    KEYWORD_RANK_FIELD_NUMBER: _ClassVar[int]
+    KEYWORD_SCORE_FIELD_NUMBER: _ClassVar[int]
+    SEMANTIC_RANK_FIELD_NUMBER: _ClassVar[int]
+    SNIPPET_FIELD_NUMBER: _ClassVar[int]
+    SNIPPET_PARTS_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_INDEX_FIELD_NUMBER: _ClassVar[int]
+    score: float
+    similarity: float
+    keyword_rank: int
+    keyword_score: float
+    semantic_rank: int
+    snippet: str
+    snippet_parts: _containers.RepeatedScalarFieldContainer[str]
+    scope_index: int
+    def __init__(self, score: _Optional[float] = ..., similarity: _Optional[float] = ..., keyword_rank: _Optional[int] = ..., keyword_score: _Optional[float] = ..., semantic_rank: _Optional[int] = ..., snippet: _Optional[str] = ..., snippet_parts: _Optional[_Iterable[str]] = ..., scope_index: _Optional[int] = ...) -> None: ...
+
+class SearchInfo(_message.Message):
+    __slots__ = ("keyword_only", "warnings")
+    KEYWORD_ONLY_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    keyword_only: bool
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, keyword_only: bool = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
