@@ -1,1 +1,63 @@
-__version__ = "0.1.0"
+"""Long-term memory for AI agents.
+
+`connect` reaches a server, and `open` runs the same services in this process.
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from memgrpc import errors
+from memgrpc.version import VERSION
+
+if TYPE_CHECKING:
+    from memgrpc.client.asynchronous import AsyncClient, AsyncScope, connect_async
+    from memgrpc.client.blocking import Client, Scope, connect
+    from memgrpc.server.pipeline import Pipeline
+
+__version__ = VERSION
+__all__ = [
+    "AsyncClient",
+    "AsyncScope",
+    "Client",
+    "Scope",
+    "connect",
+    "connect_async",
+    "errors",
+    "open",
+    "open_async",
+]
+
+
+def open(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "Client":
+    """Opens a data folder in this process, which holds it until the client is closed.
+
+    Keyword arguments are the server's settings, and `config` names a TOML file of them.
+    """
+    from memgrpc.client.blocking import Client
+    from memgrpc.server.in_process import InProcess
+
+    return Client(InProcess(_pipeline(folder, settings)), retry_seconds=0)
+
+
+def open_async(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "AsyncClient":
+    """Like `open`, with methods to await."""
+    from memgrpc.client.asynchronous import AsyncClient
+    from memgrpc.server.in_process import AsyncInProcess
+
+    return AsyncClient(AsyncInProcess(_pipeline(folder, settings)), retry_seconds=0)
+
+
+def _pipeline(folder: str | os.PathLike[str] | None, settings: dict[str, Any]) -> "Pipeline":
+    from memgrpc.server.pipeline import Pipeline
+    from memgrpc.settings import load_settings
+
+    return Pipeline(load_settings(**{"data": folder} | settings))
+
+
+def __getattr__(name: str) -> Any:
+    """The clients are imported on first use, so that a command pays only for what it needs."""
+    if name not in __all__:
+        raise AttributeError(f"module 'memgrpc' has no attribute {name!r}")
+    module = "asynchronous" if "async" in name.lower() else "blocking"
+    return getattr(import_module(f"memgrpc.client.{module}"), name)

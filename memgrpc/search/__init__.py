@@ -1,0 +1,1 @@
+"""Indexes, which are caches of the store, and the ranking over them."""

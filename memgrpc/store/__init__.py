@@ -1,0 +1,1 @@
+"""The only truth: ordered bytes, in partitions that each have a log."""

@@ -1,0 +1,3 @@
+from memgrpc.cli import main
+
+main()

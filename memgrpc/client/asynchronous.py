@@ -1,0 +1,169 @@
+"""The client for asyncio. It has the blocking client's methods, to await or iterate with async."""
+
+import asyncio
+import functools
+from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
+
+import grpc
+
+from memgrpc.api import Proto
+from memgrpc.client.channel import Stubs, Target
+from memgrpc.client.operations import admin, conversations, memories, tools
+from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
+from memgrpc.client.values import build
+from memgrpc.errors import FailedPrecondition, MemgrpcError
+from memgrpc.v1 import common_pb2
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class AsyncTransport(Protocol):
+    async def send(self, request: Proto, timeout: float) -> Proto: ...
+
+    async def close(self) -> None: ...
+
+
+class AsyncGrpcTransport:
+    """A channel belongs to one event loop, so it is made in the loop that uses it."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    async def send(self, request: Proto, timeout: float) -> Proto:
+        if self._loop is not asyncio.get_running_loop():
+            self._loop = asyncio.get_running_loop()
+            self._channel = grpc.aio.insecure_channel(self._target.name, self._target.options)
+            self._stubs = Stubs(self._channel)
+        stub = self._stubs[type(request)]
+        try:
+            return await stub(request, timeout=timeout, metadata=self._target.metadata)
+        except grpc.RpcError as failure:
+            raise self._target.translate(failure) from None
+
+    async def close(self) -> None:
+        if self._loop:
+            await self._channel.close()
+
+
+def _method(
+    operation: Callable[Concatenate[Any, P], Steps[T]],
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
+    @functools.wraps(operation)
+    async def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        steps = operation(self, *args, **kwargs)
+        try:
+            request = next(steps)
+            while True:
+                try:
+                    reply = await self.call(request)
+                except MemgrpcError as error:
+                    request = steps.throw(error)
+                else:
+                    request = steps.send(reply)
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+    return method
+
+
+def _iterator(
+    operation: Callable[Concatenate[Any, P], Pages[T]],
+) -> Callable[Concatenate[Any, P], AsyncIterator[T]]:
+    @functools.wraps(operation)
+    async def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> AsyncIterator[T]:
+        pages, more = operation(self, *args, **kwargs), True
+        while more:
+            items, more = pages.turn(await self.call(pages.request))
+            for item in items:
+                yield item
+
+    return method
+
+
+class AsyncScope:
+    """One user's memory with one model. Get it from `AsyncClient.scope`."""
+
+    def __init__(self, client: "AsyncClient", ids: common_pb2.Scope) -> None:
+        self.call, self.ids = client.call, ids
+
+    remember = _method(memories.remember)
+    remember_many = _method(memories.remember_many)
+    get = _method(memories.get)
+    update = _method(memories.update)
+    forget = _method(memories.forget)
+    forget_where = _method(memories.forget_where)
+    history = _method(memories.history)
+    search = _method(memories.search)
+    stats = _method(memories.stats)
+    memories = _iterator(memories.memories)
+
+    add_message = _method(conversations.add_message)
+    add_messages = _method(conversations.add_messages)
+    messages = _iterator(conversations.messages)
+    delete_conversation = _method(conversations.delete_conversation)
+    search_messages = _method(conversations.search_messages)
+    conversations = _iterator(conversations.conversations)
+
+    log_tool_call = _method(tools.log_tool_call)
+    tool_calls = _iterator(tools.tool_calls)
+    delete_tool_calls = _method(tools.delete_tool_calls)
+    search_tool_calls = _method(tools.search_tool_calls)
+    tool_stats = _method(tools.tool_stats)
+    reflect = _method(tools.reflect)
+
+
+class AsyncClient:
+    def __init__(
+        self,
+        transport: AsyncTransport,
+        timeout: float = DEFAULT_TIMEOUT,
+        retry_seconds: float = DEFAULT_RETRY_SECONDS,
+    ) -> None:
+        self.timeout, self.retry_seconds = timeout, retry_seconds
+        self._transport, self._closed = transport, False
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        self._closed = True
+        await self._transport.close()
+
+    def scope(
+        self, user_id: str | None = None, model_id: str | None = None, namespace: str | None = None
+    ) -> AsyncScope:
+        """Ids that are left out take the server's defaults, if it has any."""
+        ids = build(common_pb2.Scope, user_id=user_id, model_id=model_id, namespace=namespace)
+        return AsyncScope(self, ids)
+
+    async def call(self, request: Proto) -> Proto:
+        """Sends any request message of the API, with retries, and returns the reply message."""
+        attempts = Attempts(request, self.timeout, self.retry_seconds)
+        while not self._closed:
+            try:
+                return await self._transport.send(attempts.request, attempts.time_left())
+            except MemgrpcError as error:
+                await asyncio.sleep(attempts.pause_after(error))
+        raise FailedPrecondition("the client is closed")
+
+    health = _method(admin.health)
+    scopes = _iterator(admin.scopes)
+    erase_user = _method(admin.erase_user)
+
+
+def connect_async(
+    address: str | None = None,
+    token: str | None = None,
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    retry_seconds: float = DEFAULT_RETRY_SECONDS,
+) -> AsyncClient:
+    """Like `connect`, with methods to await."""
+    return AsyncClient(AsyncGrpcTransport(Target(address, token)), timeout, retry_seconds)

@@ -1,0 +1,230 @@
+"""Builds the parts of requests from keyword arguments."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict
+
+from memgrpc.client.values import (
+    Names,
+    Time,
+    build,
+    choice,
+    listed,
+    optional_json,
+    positive,
+    timestamp,
+    to_json,
+)
+from memgrpc.errors import invalid, quoted
+from memgrpc.v1 import common_pb2 as common
+from memgrpc.v1 import conversation_pb2, memory_pb2, search_pb2
+
+
+class Filters(TypedDict, total=False):
+    """All that are given must hold. A list matches any of its values, but `tags` needs all."""
+
+    tags: Names | None
+    any_tags: Names | None
+    since: Time | None
+    until: Time | None  # itself left out
+    where: Mapping[str, Any] | None  # {"n": 1}, or {"n": {"gte": 4, "lt": 6}}; also in, exists, eq
+    bank: Names | None
+    category: Names | None
+    key: Names | None
+    min_importance: int | None
+    source: Names | None
+    agent: Names | None
+    trust: Names | None
+    min_trust: str | None
+    conversation_id: Names | None
+    role: Names | None
+    speaker: Names | None
+    tool_name: Names | None
+    status: str | None  # "ok" or "error"
+
+
+class SearchOptions(Filters, total=False):
+    mode: str | None  # "hybrid", "keyword" or "semantic"
+    min_similarity: float | None
+    vector: Iterable[float] | None
+    rrf_k: float | None
+    keyword_weight: float | None
+    semantic_weight: float | None
+    further_scopes: Sequence[Any] | None  # from client.scope()
+
+
+class Origin(TypedDict, total=False):
+    metadata: Mapping[str, Any] | None
+    event_time: Time | None
+    source: str | None
+    agent: str | None
+    trust: str | None  # "untrusted", "user", "verified" or "system"
+
+
+class MemoryFields(Origin, total=False):
+    bank: str | None
+    category: str | None
+    tags: Names | None
+    importance: int | None
+    expire_time: Time | None
+    key: str | None
+    vector: Iterable[float] | None
+
+
+class NewMemory(MemoryFields, total=False):
+    id: str | None
+    supersedes: str | None
+    skip_duplicate: bool
+    similar: int  # how many of the most similar memories to return
+
+
+class NewMessage(Origin, total=False):
+    id: str | None
+    speaker: str | None
+    vector: Iterable[float] | None
+
+
+_LISTS = {
+    "any_tags": "any_tags",
+    "bank": "banks",
+    "category": "categories",
+    "key": "keys",
+    "source": "sources",
+    "agent": "agents",
+    "trust": "trust_levels",
+    "conversation_id": "conversation_ids",
+    "role": "roles",
+    "speaker": "speakers",
+    "tool_name": "tool_names",
+}
+_BOUNDS = ("gt", "gte", "lt", "lte")
+
+
+def known(given: Any, options: type, *more: str) -> None:
+    if not isinstance(given, Mapping):
+        raise invalid("an item", f"must be a dict, not {quoted(given)}")
+    for name in given:
+        if name not in options.__annotations__ and name not in more:
+            choices = ", ".join(sorted([*options.__annotations__, *more]))
+            raise invalid(quoted(name).strip("'"), f"is not an option here; those are {choices}")
+
+
+def filter_of(given: Mapping[str, Any], options: type = Filters) -> common.Filter | None:
+    known(given, options)
+    if all(given[name] is None for name in given if name in Filters.__annotations__):
+        return None
+    lists: dict[str, Any] = {}
+    for name, field in _LISTS.items():
+        lists[field] = listed(name, given.get(name))
+        if lists[field] == []:  # on the wire, that would match everything
+            raise invalid(name, "is an empty list, which nothing matches; pass None for any")
+    lists["trust_levels"] = [
+        choice("trust", common.TrustLevel, word) for word in lists["trust_levels"] or ()
+    ]
+    where = given.get("where")
+    if not isinstance(where, Mapping | None):
+        raise invalid("where", f"must be a dict, not {quoted(where)}")
+    return build(
+        common.Filter,
+        **lists,
+        tags=listed("tags", given.get("tags")),
+        start_time=timestamp("since", given.get("since")),
+        end_time=timestamp("until", given.get("until")),
+        metadata=[c for key, test in (where or {}).items() for c in _conditions(key, test)],
+        min_importance=given.get("min_importance"),
+        min_trust=choice("min_trust", common.TrustLevel, given.get("min_trust")),
+        tool_status=choice("status", common.ToolStatus, given.get("status")),
+    )
+
+
+def _conditions(key: str, test: Any) -> Iterable[common.MetadataCondition]:
+    field = f"where[{quoted(key)}]"
+    operations = test if isinstance(test, Mapping) and test else {"eq": test}
+    for written, value in operations.items():
+        name = str(written).removeprefix("$")
+        if name == "exists" and isinstance(value, bool):
+            part: dict[str, Any] = {"exists": value}
+        elif name == "eq":
+            part = {"equals_json": to_json(field, value)}
+        elif name == "in":
+            part = {"in_json": to_json(field, list(value) if isinstance(value, set) else value)}
+        elif name in _BOUNDS:
+            bound = value.isoformat() if hasattr(value, "isoformat") else value
+            part = {"range": build(common.Range, **{f"{name}_json": to_json(field, bound)})}
+        else:
+            choices = "eq, in, gt, gte, lt, lte and exists (True or False)"
+            raise invalid(field, f"has the operator {quoted(written)}; there are {choices}")
+        yield build(common.MetadataCondition, key=key, **part)
+
+
+def query_of(text: str, limit: int, given: Mapping[str, Any]) -> search_pb2.Query:
+    fusion = {
+        "k": given.get("rrf_k"),
+        "keyword_weight": given.get("keyword_weight"),
+        "semantic_weight": given.get("semantic_weight"),
+    }
+    further = [getattr(scope, "ids", scope) for scope in given.get("further_scopes") or ()]
+    return build(
+        search_pb2.Query,
+        filter=filter_of(given, SearchOptions),
+        text=text,
+        limit=positive("limit", limit),
+        mode=choice("mode", search_pb2.SearchMode, given.get("mode")),
+        min_similarity=given.get("min_similarity"),
+        vector=vector_of(given),
+        fusion=build(search_pb2.Fusion, **fusion),
+        further_scopes=further,
+    )
+
+
+def vector_of(given: Mapping[str, Any]) -> Any:
+    vector = given.get("vector")
+    vector = vector.tolist() if hasattr(vector, "tolist") else vector
+    if isinstance(vector, list | tuple) and not vector:
+        raise invalid("vector", "is empty")
+    return vector
+
+
+def origin_of(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that every kind of record has."""
+    provenance = build(
+        common.Provenance,
+        source=given.get("source"),
+        agent=given.get("agent"),
+        trust=choice("trust", common.TrustLevel, given.get("trust")),
+    )
+    return {
+        "id": given.get("id"),
+        "metadata_json": optional_json("metadata", given.get("metadata")),
+        "event_time": timestamp("event_time", given.get("event_time")),
+        "provenance": provenance if provenance.ListFields() else None,
+    }
+
+
+def memory_of(given: Mapping[str, Any]) -> memory_pb2.Memory:
+    plain = ("content", "bank", "category", "importance", "key", "etag")
+    return build(
+        memory_pb2.Memory,
+        **{name: given.get(name) for name in plain},
+        **origin_of(given),
+        tags=listed("tags", given.get("tags")),
+        expire_time=timestamp("expire_time", given.get("expire_time")),
+    )
+
+
+def memory_write(given: Mapping[str, Any]) -> memory_pb2.MemoryWrite:
+    known(given, NewMemory, "content")
+    return build(
+        memory_pb2.MemoryWrite,
+        memory=memory_of(given),
+        vector=vector_of(given),
+        supersedes=given.get("supersedes"),
+        skip_duplicate=given.get("skip_duplicate"),
+        similar_limit=given.get("similar"),
+    )
+
+
+def message_write(given: Mapping[str, Any]) -> conversation_pb2.MessageWrite:
+    known(given, NewMessage, "role", "content")
+    plain = {name: given.get(name) for name in ("role", "content", "speaker")}
+    message = build(conversation_pb2.Message, **plain, **origin_of(given))
+    return build(conversation_pb2.MessageWrite, message=message, vector=vector_of(given))

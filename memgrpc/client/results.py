@@ -1,0 +1,184 @@
+"""What the clients return: views of reply messages, with Python's own types.
+
+A view has each field of its message. Times are aware datetimes in UTC, enums are lower-case
+words, `x_json` is parsed and named `x`, and what is unset is None. The annotations below name the
+commonest fields; the proto files describe them all.
+"""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from memgrpc import times
+from memgrpc.api import Proto, enum_word
+
+log = logging.getLogger("memgrpc")
+
+# Nested messages whose fields are read as if they were the outer message's own.
+_INLINED = ("memory", "message", "tool_call", "passage", "match", "provenance", "scope")
+
+
+class Result:
+    def __init__(self, proto: Proto) -> None:
+        self.proto = proto
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and name != "proto":
+            for message in _layers(self.proto):
+                fields = message.DESCRIPTOR.fields_by_name
+                if field := fields.get(name) or fields.get(f"{name}_json"):
+                    value = self.__dict__[name] = _value(message, field, name != field.name)
+                    return value
+        raise AttributeError(f"{type(self).__name__} has no field {name!r}")
+
+    def __dir__(self) -> list[str]:
+        return [*self._names(), "proto", "to_dict"]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self._subject() == other._subject()
+
+    def __repr__(self) -> str:
+        values = ((name, getattr(self, name)) for name in self._names())
+        shown = (f"{name}={value!r}" for name, value in values if value not in (None, "", [], {}))
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for json.dumps."""
+        return {name: _plain(getattr(self, name)) for name in self._names()}
+
+    def _subject(self) -> Proto:
+        return self.proto
+
+    def _names(self) -> list[str]:
+        fields = (field for message in _layers(self.proto) for field in message.DESCRIPTOR.fields)
+        names = (field.name.removesuffix("_json") for field in fields)
+        return [name for name in dict.fromkeys(names) if name not in _INLINED]
+
+
+class Record(Result):
+    id: str
+    metadata: dict[str, Any]
+    event_time: datetime
+    create_time: datetime
+    source: str
+    agent: str
+    trust: str
+
+
+class Memory(Record):
+    content: str
+    bank: str
+    category: str
+    tags: list[str]
+    importance: int
+    key: str
+    expire_time: datetime | None
+    version: int
+    etag: str
+    valid_from: datetime
+    valid_until: datetime | None
+    writer: str
+
+
+class Remembered(Memory):
+    """A memory as it was just written."""
+
+    outcome: str  # "created", "superseded", "backdated" or "duplicate"
+    similar: list["Hit"]
+
+    def _subject(self) -> Proto:
+        return self.proto.memory
+
+
+class Message(Record):
+    conversation_id: str
+    role: str
+    speaker: str
+    content: str
+
+
+class ToolCall(Record):
+    tool_name: str
+    arguments: Any
+    result: Any
+    error: str | None
+    status: str
+    duration_ms: float | None
+    conversation_id: str
+
+
+class Hit(Record):
+    """Also has every field of the record that was found."""
+
+    score: float
+    similarity: float | None
+    keyword_rank: int | None
+    keyword_score: float | None
+    semantic_rank: int | None
+    snippet: str
+
+
+H = TypeVar("H", bound=Result)
+
+
+class Hits(list[H], Generic[H]):
+    """The hits, best first, and how the search was answered."""
+
+    def __init__(self, hits: Iterable[H], info: Proto) -> None:
+        super().__init__(hits)
+        self.keyword_only: bool = info.keyword_only
+        self.warnings: list[str] = list(info.warnings)
+        for warning in self.warnings:
+            log.log(logging.WARNING if self.keyword_only else logging.INFO, "%s", warning)
+
+
+def hits_of(reply: Proto) -> Hits[Hit]:
+    return Hits(map(Hit, reply.hits), reply.info)
+
+
+_VIEWS: dict[str, type[Result]] = {"Memory": Memory, "Message": Message, "ToolCall": ToolCall}
+
+
+def view(message: Proto) -> Any:
+    name = message.DESCRIPTOR.name
+    if name == "Timestamp":
+        return times.to_datetime(times.micros(message))
+    return _VIEWS.get(name, Hit if name.endswith("Hit") else Result)(message)
+
+
+def _layers(message: Proto) -> Iterator[Proto]:
+    yield message
+    fields = message.DESCRIPTOR.fields_by_name
+    for name in _INLINED:
+        if name in fields and message.HasField(name):
+            yield from _layers(getattr(message, name))
+
+
+def _value(message: Proto, field: Any, parse: bool) -> Any:
+    value = getattr(message, field.name)
+    if parse:
+        return json.loads(value) if value else {} if field.name == "metadata_json" else None
+    if field.message_type and field.message_type.GetOptions().map_entry:
+        return dict(sorted(value.items()))
+    if field.is_repeated:
+        return [_single(field, item) for item in value]
+    if field.has_presence and not message.HasField(field.name):
+        return None
+    return _single(field, value)
+
+
+def _single(field: Any, value: Any) -> Any:
+    if enum := field.enum_type:
+        known = enum.values_by_number.get(value)  # a newer server may know more
+        return enum_word(enum.name, known.name) if known else value
+    return view(value) if field.message_type else value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return value.to_dict() if isinstance(value, Result) else value

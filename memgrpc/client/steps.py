@@ -1,0 +1,129 @@
+"""What operations are made of, and the state that both clients share."""
+
+import copy
+import random
+import time
+import uuid
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+
+from memgrpc.api import Proto
+from memgrpc.client.results import view
+from memgrpc.errors import AlreadyExists, InvalidArgument, MemgrpcError, invalid, quoted
+from memgrpc.v1.common_pb2 import Scope
+
+T = TypeVar("T")
+Steps: TypeAlias = Generator[Proto, Proto, T]
+
+DEFAULT_TIMEOUT = 60.0
+DEFAULT_RETRY_SECONDS = 3.0
+_BATCH_RECORDS, _BATCH_BYTES = 1000, 2 << 20
+_EMBEDDED_BYTES_PER_SECOND = 2000  # far below any CPU's rate; sets the extra time for large writes
+
+
+class Scoped(Protocol):
+    ids: Scope
+
+
+class Pages(NamedTuple, Generic[T]):
+    """A List request, and the field of its replies that holds items of type T."""
+
+    request: Proto
+    field: str
+
+    def turn(self, reply: Proto) -> tuple[list[T], bool]:
+        """The reply's items, and whether the request now asks for another page."""
+        self.request.page_token = reply.next_page_token
+        return list(map(view, getattr(reply, self.field))), bool(reply.next_page_token)
+
+    def all(self) -> Steps[list[T]]:
+        found: list[T] = []
+        more = True
+        while more:
+            items, more = self.turn((yield self.request))
+            found += items
+        return found
+
+
+class Attempts:
+    """The deadline of one request, and the pauses between tries at it."""
+
+    def __init__(self, request: Proto, timeout: float, retry_seconds: float) -> None:
+        # With an id, a write that was stored but not acknowledged is safe to send again.
+        if getattr(request, "request_id", None) == "":
+            request = copy.copy(request)
+            request.request_id = uuid.uuid4().hex
+        self.request = request
+        if hasattr(request, "request_id"):
+            timeout += max(0, request.ByteSize() - 4096) / _EMBEDDED_BYTES_PER_SECOND
+        self._deadline = time.monotonic() + timeout
+        self._retry_seconds, self._pause = retry_seconds, 0.02
+
+    def time_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def pause_after(self, error: MemgrpcError) -> float:
+        """Raises the error unless another try may help."""
+        pause = self._pause * random.uniform(0.5, 1.5)
+        self._pause = min(2 * self._pause, 0.5)
+        self._retry_seconds -= pause
+        passing = error.code == "UNAVAILABLE" or error.reason == "OVERLOADED"
+        if not passing or self._retry_seconds < 0 or pause > self.time_left():
+            raise error
+        return pause
+
+
+def in_batches(
+    items: Iterable[Any],
+    write_of: Callable[[Any], Proto],
+    request_of: Callable[[list[Proto]], Proto],
+    field: str,
+) -> Steps[list[Proto]]:
+    """Sends any number of writes. Several batches are all checked before any is stored."""
+    if isinstance(items, str | bytes | dict) or not isinstance(items, Iterable):
+        raise invalid("the items", f"must be a list of dicts, not {quoted(items)}")
+    requests = [request_of(batch) for batch in _batches(items, write_of)]
+    stored: list[Proto] = []
+    for checking in [True, False] if len(requests) > 1 else [False]:
+        first = 0
+        for number, request in enumerate(requests):
+            request.validate_only = checking
+            if number and request.request_id and checking:
+                request.request_id = uuid.uuid5(
+                    uuid.NAMESPACE_OID, f"{number} {request.request_id}"
+                ).hex
+            try:
+                stored += getattr((yield request), field)
+            except MemgrpcError as error:
+                if number:
+                    done = "nothing was stored" if checking else f"the first {first:,} were stored"
+                    error.args = (f"{error} (in the batch that starts at item {first:,}; {done})",)
+                raise
+            first += len(request.writes)
+    return stored
+
+
+def _batches(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator[list[Proto]]:
+    batch: list[Proto] = []
+    size, ids = 0, set()
+    for number, item in enumerate(items):
+        try:
+            write = write_of(item)
+        except InvalidArgument as error:
+            error.args = (f"item {number}: {error}",)
+            raise
+        # The server finds an id that repeats within a batch, but cannot see across them.
+        repeats = item.get("id") in ids and not (item.get("key") or item.get("supersedes"))
+        if repeats:
+            raise AlreadyExists(
+                f"item {number}: id {quoted(item['id'])} is given twice", field="id"
+            )
+        if batch and (len(batch) == _BATCH_RECORDS or size + write.ByteSize() > _BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(write)
+        size += write.ByteSize()
+        if item.get("id"):
+            ids.add(item["id"])
+    if batch:
+        yield batch

@@ -1,0 +1,57 @@
+"""A readers-writer lock."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class ReadWriteLock:
+    """Many readers or one writer. A waiting writer holds back new readers. Not reentrant."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition(threading.Lock())
+        self._readers = 0
+        self._writers = 0  # waiting or at work
+        self._writing = False
+
+    def acquire_read(self, wait: bool = True) -> bool:
+        with self._changed:
+            while self._writers:
+                if not wait:
+                    return False
+                self._changed.wait()
+            self._readers += 1
+            return True
+
+    def release_read(self) -> None:
+        with self._changed:
+            self._readers -= 1
+            if self._writers and not self._readers:
+                self._changed.notify_all()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        self.acquire_read()
+        try:
+            yield
+        finally:
+            self.release_read()
+
+    @contextmanager
+    def writing(self, then_read: bool = False) -> Iterator[None]:
+        """With then_read, a block that succeeds ends holding a read lock, with no gap between."""
+        with self._changed:
+            self._writers += 1
+            while self._writing or self._readers:
+                self._changed.wait()
+            self._writing = True
+        readers = 0
+        try:
+            yield
+            readers = int(then_read)
+        finally:
+            with self._changed:
+                self._writers -= 1
+                self._writing = False
+                self._readers += readers
+                self._changed.notify_all()

@@ -1,0 +1,169 @@
+"""Loads the encoder in the background, caches its results, and puts queries before bulk work."""
+
+import hashlib
+import logging
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgrpc.models.encoder import Encoder
+from memgrpc.models.files import ModelError
+from memgrpc.models.passages import split_passages
+
+log = logging.getLogger(__name__)
+
+Vector: TypeAlias = NDArray[np.float32]
+Passages: TypeAlias = list[tuple[int, Vector]]  # where each starts in the text, and its vector
+Checkpoint: TypeAlias = Callable[[], None]  # raises if the caller no longer wants the result
+
+_RETRY_SECONDS = (1, 2, 5, 15, 60, 300)
+_INLINE_TEXTS = 4  # so few are embedded by the caller's own thread, like a query
+_BATCHES_AT_ONCE = 32  # then other bulk callers get a turn
+
+
+class Embedder:
+    """Embedding raises ModelError while the encoder is down. It is loaded again until it works."""
+
+    def __init__(self, load: Callable[[], Encoder], threads: int, cache_size: int) -> None:
+        self.encoder: Encoder | None = None
+        self.cause: Exception | None = None  # of the encoder's absence
+        self.on_ready: Callable[[], None] = lambda: None
+        self._load, self._cache_size = load, cache_size
+        self._cache: OrderedDict[bytes, Vector] = OrderedDict()
+        self._threads = threads or _cores()
+        self._pool = ThreadPoolExecutor(self._threads, "embed")
+        self._state = threading.Condition()  # guards the cache and the two counts
+        self._urgent = self._bulk = 0
+        self._settled, self._closed = threading.Event(), threading.Event()
+
+    @property
+    def cached_count(self) -> int:
+        return len(self._cache)
+
+    @property
+    def failure(self) -> str:
+        cause = self.cause
+        return "" if cause is None else str(cause) or repr(cause)
+
+    def start(self) -> None:
+        threading.Thread(target=self._load_until_ready, name="load", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._settled.set()
+        self._pool.shutdown()
+
+    def forget(self) -> None:
+        with self._state:
+            self._cache.clear()
+
+    def wait(self, checkpoint: Checkpoint) -> Encoder:
+        """Waits for the first attempt to load, but not for later ones."""
+        while not self._settled.wait(0.05):
+            checkpoint()
+        encoder = self.encoder
+        if encoder is None:
+            raise ModelError(self.failure or "the server is stopping")
+        return encoder
+
+    def embed_query(self, text: str, checkpoint: Checkpoint) -> Vector:
+        return self._encode(self.wait(checkpoint), [text], urgent=True)[0]
+
+    def embed_records(
+        self, records: Sequence[tuple[str, str]], checkpoint: Checkpoint, background: bool = False
+    ) -> list[Passages]:
+        """Embeds each (heading, text) in passages, every one of which begins with the heading."""
+        encoder = self.wait(checkpoint)
+        starts, texts = [], []
+        for heading, text in records:
+            checkpoint()
+            prefix = f"{heading[: encoder.max_tokens]}: " if heading else ""
+            room = max(encoder.max_tokens - encoder.count_tokens(prefix), encoder.max_tokens // 2)
+            spans = split_passages(text, encoder.count_tokens, room)
+            starts.append([start for start, _ in spans])
+            texts += [prefix + text[start:end] for start, end in spans]
+        if len(texts) <= _INLINE_TEXTS and not background:
+            vectors = iter(self._encode(encoder, texts, urgent=True))
+        else:
+            vectors = iter(self._encode_in_bulk(encoder, texts, checkpoint))
+        return [[(start, next(vectors)) for start in record] for record in starts]
+
+    def _encode_in_bulk(
+        self, encoder: Encoder, texts: list[str], checkpoint: Checkpoint
+    ) -> list[Vector]:
+        size = encoder.batch_size
+        batches = [texts[at : at + size] for at in range(0, len(texts), size)]
+        vectors: list[Vector] = []
+        step = max(_BATCHES_AT_ONCE, 4 * self._threads)
+        for at in range(0, len(batches), step):
+            checkpoint()
+            done = self._pool.map(
+                lambda batch: self._encode(encoder, batch), batches[at : at + step]
+            )
+            vectors += chain.from_iterable(done)
+        return vectors
+
+    def _encode(self, encoder: Encoder, texts: list[str], urgent: bool = False) -> list[Vector]:
+        keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
+        with self._state:
+            found = {key: self._cache[key] for key in keys if key in self._cache}
+            missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
+            # Each query takes a core from bulk work, which keeps one so that it never stops.
+            while missing and not urgent and self._bulk >= max(1, self._threads - self._urgent):
+                self._state.wait()
+            self._urgent += urgent
+            self._bulk += not urgent
+        try:
+            if missing:
+                found.update(zip(missing, encoder.encode(list(missing.values())), strict=True))
+        except ModelError as error:
+            self._lost(encoder, error)
+            raise
+        finally:
+            with self._state:
+                self._urgent -= urgent
+                self._bulk -= not urgent
+                self._state.notify_all()
+                for key, vector in found.items():
+                    self._cache[key] = vector
+                    self._cache.move_to_end(key)
+                while len(self._cache) > self._cache_size:
+                    self._cache.popitem(last=False)
+        return [found[key] for key in keys]
+
+    def _lost(self, encoder: Encoder, error: ModelError) -> None:
+        with self._state:
+            if self.encoder is not encoder:
+                return
+            self.cause, self.encoder = error, None
+        log.warning("the embedder is down, so searches use keywords only: %s", error)
+        retry = threading.Timer(_RETRY_SECONDS[0], self._load_until_ready)
+        retry.daemon = True
+        retry.start()
+
+    def _load_until_ready(self) -> None:
+        pauses = iter(_RETRY_SECONDS)
+        while not self._closed.is_set():
+            try:
+                self.encoder, self.cause = self._load(), None
+            except Exception as error:
+                if str(error) != self.failure and not self._closed.is_set():
+                    log.warning("no embedder, so searches use keywords only: %s", error)
+                self.cause = error
+            self._settled.set()
+            if self.encoder:
+                log.info("the embedder is ready")
+                self.on_ready()
+                return
+            self._closed.wait(next(pauses, _RETRY_SECONDS[-1]))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

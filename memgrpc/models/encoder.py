@@ -1,0 +1,20 @@
+"""What the embedder needs from a model."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Encoder(Protocol):
+    variant: str  # which weights are in use, for health
+    max_tokens: int  # of one passage
+    batch_size: int  # how many texts to give `encode` at once
+
+    def count_tokens(self, text: str) -> int: ...
+
+    def readability(self, text: str) -> float:
+        """From 0, if the model knows none of the text, to 1."""
+
+    def encode(self, texts: list[str]) -> NDArray[np.float32]:
+        """A unit vector for each text, which is cut at max_tokens. Raises ModelError."""

@@ -1,0 +1,110 @@
+"""Sentence embeddings on onnxruntime."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from memgrpc.models.files import ModelError, ModelFiles
+from memgrpc.models.tokenizer import Tokenizer
+from memgrpc.settings import DEFAULT_EMBEDDER
+
+log = logging.getLogger(__name__)
+
+_INT8 = ("onnx/model_quantized.onnx", "model_quantized.onnx")
+_FLOAT = ("onnx/model.onnx", "model.onnx")
+
+# int8 products can saturate on a CPU without VNNI. This is how the default model's float
+# embedding of the sentence begins, in thousandths.
+CHECK_SENTENCE = "The ferry to the island leaves at nine, weather permitting."
+CHECK_START = (
+    74, 7, 62, 61, 66, 38, -11, 19, -108, 4, 9, -10, -42, 8, 20, -4,
+    -33, -72, -62, 5, 74, 41, -69, -51, 57, -16, 19, -9, 9, -1, -82, 62,
+    -138, 13, 45, 78, 26, -44, 4, 21, 28, -38, 56, 45, 10, 14, 73, -30,
+)  # fmt: skip
+
+
+class Session:
+    """A BERT-like graph that runs in the caller's thread."""
+
+    def __init__(self, path: Path) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(
+                str(path), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:
+            raise ModelError(f"{path} is damaged or not an ONNX model: {error}") from error
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._outputs = [self._session.get_outputs()[0].name]
+
+    def run(self, ids: list[int], second_from: int | None = None) -> NDArray[np.float32]:
+        """One sequence at a time: an int8 model's results vary with the rest of a batch."""
+        tokens = np.array([ids], np.int64)
+        segments = np.zeros_like(tokens)
+        if second_from is not None:
+            segments[0, second_from:] = 1
+        known: dict[str, Any] = {
+            "input_ids": tokens,
+            "attention_mask": np.ones_like(tokens),
+            "token_type_ids": segments,
+        }
+        feed = {name: known[name] for name in self._inputs}
+        output: NDArray[np.float32] = self._session.run(self._outputs, feed)[0][0]
+        return output
+
+
+class OnnxEncoder:
+    batch_size = 1
+
+    def __init__(self, name: str) -> None:
+        files = ModelFiles(name)
+        self.tokenizer = Tokenizer(files.require("tokenizer.json"))
+        length = files.config("sentence_bert_config.json").get("max_seq_length") or 256
+        self.max_tokens = length - len(self.tokenizer.opening + self.tokenizer.closing)
+        self._first_token = files.config("1_Pooling/config.json").get("pooling_mode_cls_token")
+        self._use(files.require(*_INT8, *_FLOAT))
+        if self.variant == _INT8[1] and not self._int8_is_sound(files):
+            log.warning("the int8 model is inexact on this CPU; using the float model")
+            self._use(files.require(*_FLOAT))
+
+    def count_tokens(self, text: str) -> int:
+        return len(self.tokenizer.ids(text))
+
+    def readability(self, text: str) -> float:
+        ids = self.tokenizer.ids(text)
+        return 1 - ids.count(self.tokenizer.unknown or -1) / len(ids) if ids else 0.0
+
+    def encode(self, texts: list[str]) -> NDArray[np.float32]:
+        return np.array([self._encode(text) for text in texts])
+
+    def _encode(self, text: str) -> NDArray[np.float32]:
+        tokenizer = self.tokenizer
+        ids = tokenizer.opening + tokenizer.ids(text)[: self.max_tokens] + tokenizer.closing
+        vector = self._session.run(ids)
+        if vector.ndim == 2:
+            vector = vector[0] if self._first_token else vector.sum(axis=0)
+        unit: NDArray[np.float32] = vector / np.sqrt(vector @ vector)
+        return unit
+
+    def _use(self, path: Path) -> None:
+        self._session, self.variant = Session(path), path.name
+
+    def _int8_is_sound(self, files: ModelFiles) -> bool:
+        vector = self._encode(CHECK_SENTENCE)
+        if files.name == DEFAULT_EMBEDDER:  # checked without fetching the float model
+            found, expected = vector[: len(CHECK_START)], np.array(CHECK_START)
+        elif path := files.find(*_FLOAT):
+            int8, self._session = self._session, Session(path)
+            found, expected = vector, self._encode(CHECK_SENTENCE)
+            self._session = int8
+        else:
+            return True
+        return bool(found @ expected > 0.97 * np.linalg.norm(found) * np.linalg.norm(expected))

@@ -1,0 +1,46 @@
+"""NumPy type names, and an array that grows."""
+
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Bools: TypeAlias = NDArray[np.bool_]
+Floats: TypeAlias = NDArray[np.float32]
+Int8s: TypeAlias = NDArray[np.int8]
+Int32s: TypeAlias = NDArray[np.int32]
+Ints: TypeAlias = NDArray[np.int64]
+
+T = TypeVar("T", bound=np.generic)
+
+
+class Growing(Generic[T]):
+    """Appends in amortised constant time. An earlier `values` stays valid after an append."""
+
+    def __init__(self, dtype: type[T], *row_shape: int) -> None:
+        self._buffer: NDArray[T] = np.empty((0, *row_shape), dtype)
+        self.values: NDArray[T] = self._buffer
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def nbytes(self) -> int:
+        return self._buffer.nbytes
+
+    def extend(self, items: ArrayLike) -> None:
+        added = np.asarray(items, self._buffer.dtype)
+        self._grow(len(self) + len(added), added)
+
+    def pad_to(self, length: int, filler: Any) -> None:
+        if length > len(self):
+            self._grow(length, filler)
+
+    def _grow(self, length: int, content: Any) -> None:
+        used = len(self)
+        if length > len(self._buffer):
+            shape = (max(length, used + used // 4), *self._buffer.shape[1:])
+            self._buffer = np.empty(shape, self._buffer.dtype)
+            self._buffer[:used] = self.values
+        self._buffer[used:length] = content
+        self.values = self._buffer[:length]

@@ -1,0 +1,136 @@
+"""Turns a Filter message into a mask of rows."""
+
+import json
+import operator
+from collections.abc import Callable, Hashable, Iterable
+from datetime import UTC, datetime
+from typing import Any, TypeAlias
+
+from memgrpc.api import Proto
+from memgrpc.errors import invalid
+from memgrpc.search.arrays import Bools
+from memgrpc.search.kind import Kind
+from memgrpc.search.view import View
+from memgrpc.times import micros
+from memgrpc.v1.common_pb2 import Filter, MetadataCondition
+
+# The facet that each field tests. The others apply to every kind.
+FACETS = {
+    "banks": "bank",
+    "categories": "category",
+    "tags": "tag",
+    "any_tags": "tag",
+    "keys": "key",
+    "min_importance": "importance",
+    "sources": "source",
+    "agents": "agent",
+    "trust_levels": "trust",
+    "min_trust": "trust",
+    "conversation_ids": "conversation",
+    "roles": "role",
+    "speakers": "speaker",
+    "tool_names": "tool",
+    "tool_status": "status",
+}
+BOUNDS = {
+    "gt_json": operator.gt,
+    "gte_json": operator.ge,
+    "lt_json": operator.lt,
+    "lte_json": operator.le,
+}
+
+# A JSON value in a form that hashes, and in which true is not 1: its type, then the value.
+_Value: TypeAlias = tuple[str, Any]
+
+
+def unsupported_fields(kind: Kind, wanted: Filter) -> list[str]:
+    names = (field.name for field, _ in wanted.ListFields())
+    return [name for name in names if name in FACETS and FACETS[name] not in kind.facets]
+
+
+def select(view: View, wanted: Filter) -> Bools:
+    """The rows that are live, have not expired and pass the filter, which has been validated."""
+    for name in unsupported_fields(view.kind, wanted):
+        raise invalid(f"filter.{name}", f"does not apply to a {view.kind.label}")
+    mask = view.present()
+    for field, value in wanted.ListFields():
+        if field.name == "start_time":
+            mask &= view.times >= micros(value)
+        elif field.name == "end_time":
+            mask &= view.times < micros(value)
+        elif field.name == "metadata":
+            for condition in value:
+                mask &= _passing(view, condition)
+        else:
+            column = view.facet(FACETS[field.name])
+            for choices in _choices(field.name, value, column.code_of):
+                mask &= column.having(choices, view.size)
+    return mask
+
+
+def _choices(name: str, value: Any, known: Iterable[Any]) -> list[Iterable[Hashable]]:
+    """Sets of values. A row passes if it has one from each."""
+    if name == "tags":
+        return [[tag] for tag in value]
+    if name.startswith("min_"):
+        return [[level for level in known if level >= value]]
+    return [[value] if isinstance(value, int) else value]
+
+
+def _passing(view: View, condition: MetadataCondition) -> Bools:
+    key = condition.key
+    column = view.column(f"metadata {key}", lambda record: _lookup(record, key))
+    values: Iterable[_Value]
+    match condition.WhichOneof("test"):
+        case "equals_json":
+            values = [_comparable(json.loads(condition.equals_json))]
+        case "in_json":
+            values = map(_comparable, json.loads(condition.in_json))
+        case "range":
+            values = column.code_of
+            for field, bound in condition.range.ListFields():
+                values = filter(_bounded(BOUNDS[field.name], json.loads(bound)), values)
+        case _:
+            present = column.having(column.code_of, view.size)
+            return present if condition.exists else ~present
+    return column.having(values, view.size)
+
+
+def _lookup(record: Proto, key: str) -> list[_Value]:
+    value = json.loads(record.metadata_json or "{}")
+    for step in [key] if key in value else key.split("."):
+        if not isinstance(value, dict) or step not in value:
+            return []
+        value = value[step]
+    return [_comparable(value)]
+
+
+def _comparable(value: Any) -> _Value:
+    if isinstance(value, dict):
+        return "object", frozenset((key, _comparable(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return "array", tuple(map(_comparable, value))
+    return "number" if type(value) in (int, float) else type(value).__name__, value
+
+
+def _bounded(compare: Callable[[Any, Any], bool], bound: Any) -> Callable[[_Value], bool]:
+    kind, limit = _comparable(bound)
+    instant = _instant(limit) if kind == "str" else None
+    if instant is None:
+        return lambda value: value[0] == kind and compare(value[1], limit)
+
+    def test(value: _Value) -> bool:
+        moment = _instant(value[1]) if value[0] == kind else None
+        return moment is not None and compare(moment, instant)
+
+    return test
+
+
+def _instant(text: str) -> datetime | None:
+    if text[4:5] != "-":  # fromisoformat would also take eight digits, which may be any code
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

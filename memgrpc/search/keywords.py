@@ -1,0 +1,39 @@
+"""The keyword ranker: an index part with BM25 postings, and scoring across several of them."""
+
+import math
+from collections.abc import Sequence
+
+from memgrpc.search._bm25 import Postings
+from memgrpc.search.analyzer import Analyzer
+from memgrpc.search.arrays import Ints
+from memgrpc.search.index import Rows
+from memgrpc.search.kind import Kind
+
+
+class Keywords:
+    def __init__(self, kind: Kind, analyzer: Analyzer) -> None:
+        self._kind, self._analyzer = kind, analyzer
+        self.postings = Postings()
+
+    @property
+    def nbytes(self) -> int:
+        return self.postings.nbytes
+
+    def add(self, rows: Rows) -> None:
+        heading, text, terms = self._kind.heading, self._kind.text, self._analyzer.terms
+        for row, record in zip(rows.numbers, rows.records, strict=True):
+            self.postings.add(row, terms(f"{heading(record)} {text(record)}"))
+
+    def remove(self, rows: Ints) -> None:
+        for row in rows.tolist():
+            self.postings.remove(row)
+
+
+def term_weights(terms: Sequence[str], indexes: Sequence[Postings]) -> dict[str, float]:
+    """Lucene's IDF, over all the indexes together so that their scores compare."""
+    total = sum(postings.live_count for postings in indexes)
+    weights = {}
+    for term in terms:
+        if holders := sum(postings.frequency(term) for postings in indexes):
+            weights[term] = math.log(1 + (total - holders + 0.5) / (holders + 0.5))
+    return weights

@@ -1,0 +1,98 @@
+"""Scores every record of a selection by keyword or by meaning."""
+
+import numpy as np
+
+from memgrpc.search._scan import dot_rows
+from memgrpc.search.analyzer import Analyzer
+from memgrpc.search.arrays import Bools, Floats, Ints
+from memgrpc.search.graph import Graphs
+from memgrpc.search.index import VECTORS
+from memgrpc.search.keywords import Keywords, term_weights
+from memgrpc.search.selection import Selection
+from memgrpc.search.vectors import Quantised, Space, Vectors, unpack
+from memgrpc.search.view import View
+from memgrpc.settings import Settings
+
+GRAPH = "graph"
+
+
+class Rankers:
+    def __init__(self, settings: Settings, analyzer: Analyzer, graphs: Graphs) -> None:
+        self._settings, self._analyzer, self._graphs = settings, analyzer, graphs
+
+    def keyword_scores(self, selection: Selection, terms: list[str]) -> Floats:
+        """BM25 for each row: zero if it is not allowed or shares no term."""
+        scores = np.zeros(selection.size, np.float32)
+        indexes = [self._keywords(view).postings for view in selection.views]
+        weights = term_weights(terms, indexes)
+        k1, b = self._settings.bm25_k1, self._settings.bm25_b
+        for postings, (_, rows) in zip(indexes, selection.pieces(), strict=True):
+            postings.score(weights, k1, b, selection.allowed[rows], scores[rows])
+        return scores
+
+    def cosines(self, selection: Selection, space: Space, query: Quantised, depth: int) -> Floats:
+        """Each row's best cosine: -inf if it is not allowed or has no vector.
+
+        Where a graph answers, rows that it finds to be outside the best `depth` are -inf too.
+        """
+        best = np.full(selection.size, -np.inf, np.float32)
+        for view, rows in selection.pieces():
+            vectors, allowed = vectors_of(view, space), selection.allowed[rows]
+            if not self._search_graph(view, vectors, query, allowed, best[rows], depth):
+                vectors.scan(query, allowed, best[rows], slice(None))
+        return best
+
+    def fill_cosines(
+        self, selection: Selection, space: Space, query: Quantised, rows: Ints, best: Floats
+    ) -> None:
+        """Makes the cosines of these rows exact, in case a graph passed over them."""
+        for view, piece in selection.pieces():
+            if GRAPH in view.index.parts:
+                vectors = vectors_of(view, space)
+                own = rows[(rows >= piece.start) & (rows < piece.stop)] - piece.start
+                vectors.scan(query, selection.allowed[piece], best[piece], vectors.slots_of(own))
+
+    def _keywords(self, view: View) -> Keywords:
+        return view.part("keywords", lambda: Keywords(view.kind, self._analyzer))
+
+    def _search_graph(
+        self,
+        view: View,
+        vectors: Vectors,
+        query: Quantised,
+        allowed: Bools,
+        best: Floats,
+        depth: int,
+    ) -> bool:
+        graphs, partition = self._graphs, view.index.partition
+        if vectors.live_slots < graphs.threshold:
+            return False
+        dimension = vectors.space.dimension
+        graph = view.part(GRAPH, lambda: graphs.create(partition, view.kind.code, dimension))
+        graphs.keep_up(partition, graph, vectors)
+        # The graph knows no filter: it is asked for more, or left out if the filter is narrow.
+        share = np.count_nonzero(allowed) / len(allowed)
+        if share < 0.5 or depth * 10 > vectors.live_slots:
+            return False
+        found = graph.nearest(query, int(max(self._settings.graph_ef, 2 * depth) / share))
+        if found is None:
+            return False
+        slots, covered = found
+        vectors.scan(query, allowed, best, slots)
+        if np.count_nonzero(best > -np.inf) < depth:  # the filter shuts out this neighbourhood
+            return False
+        vectors.scan(query, allowed, best, slice(covered, None))
+        return True
+
+
+def vectors_of(view: View, space: Space) -> Vectors:
+    return view.part(VECTORS, lambda: Vectors(space))
+
+
+def best_passage_start(view: View, row: int, space: Space, query: Quantised) -> int:
+    """Where in a record's text the passage nearest to the query begins."""
+    if len(vectors_of(view, space).slots(row)) < 2:
+        return 0
+    passages = unpack(space, view.snapshot.get(view.kind.keys.vectors + view.position(row)) or b"")
+    products = dot_rows(np.ascontiguousarray(passages["values"]), query.values)
+    return int(passages["start"][np.argmax(products * passages["scale"])])

@@ -1,0 +1,1 @@
+"""One request pipeline, and the front ends over it."""

@@ -1,0 +1,122 @@
+"""The gRPC front end, with the standard health and reflection services."""
+
+import socket
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NoReturn
+from urllib.parse import quote
+
+import grpc
+from google.protobuf.message import DecodeError
+from google.rpc import error_details_pb2, status_pb2
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from grpc_status import rpc_status
+
+from memgrpc.addresses import host_and_port, is_loopback, socket_path
+from memgrpc.api import METHODS, SERVICES, Method
+from memgrpc.errors import ERROR_DOMAIN, FailedPrecondition, InvalidArgument, MemgrpcError, invalid
+from memgrpc.server.pipeline import Pipeline
+from memgrpc.services.core.call import Call
+
+_LONGEST_MESSAGE = 700  # characters: gRPC refuses trailers past 8 KiB, and escapes non-ASCII
+_LONGEST_SOCKET_PATH = 103
+
+
+class GrpcServer:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline, self._settings = pipeline, pipeline.core.settings
+        settings = self._settings
+        self._server = grpc.server(
+            ThreadPoolExecutor(settings.workers, "request"),
+            maximum_concurrent_rpcs=settings.workers + settings.max_waiting,
+            options=[
+                ("grpc.so_reuseport", 0),  # or a second server would share the port in silence
+                ("grpc.max_receive_message_length", settings.max_message_bytes),
+            ],
+        )
+        names = [service.full_name for service in SERVICES]
+        for name in names:
+            handlers: dict[str, Any] = {
+                method.name: grpc.unary_unary_rpc_method_handler(self._handler(method))
+                for method in METHODS.values()
+                if method.service == name
+            }
+            self._server.add_generic_rpc_handlers(
+                [grpc.method_handlers_generic_handler(name, handlers)]
+            )
+        self._health = health.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        for name in names:
+            self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
+        reflection.enable_server_reflection(
+            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+        )
+
+    def listen(self, address: str) -> str:
+        """Returns the address, with the port that was taken."""
+        if path := socket_path(address):
+            _check_socket(path)
+            self._bind(f"unix:{quote(str(path))}", address)
+            path.chmod(0o600)
+            return f"unix:{path}"
+        host, _ = host_and_port("listen", address)
+        if not is_loopback(host) and not self._settings.allow_insecure_remote:
+            raise invalid(
+                "listen",
+                f"is {address}, where anyone who reaches the port could read every memory. "
+                "Use 127.0.0.1 or unix:PATH, or set allow_insecure_remote",
+            )
+        return f"{host}:{self._bind(address, address)}"
+
+    def start(self) -> None:
+        self._server.start()
+
+    def drain(self) -> None:
+        """Refuses new requests, and lets the running ones finish."""
+        self._health.enter_graceful_shutdown()
+        self._server.stop(self._settings.drain_seconds).wait()
+
+    def _bind(self, target: str, address: str) -> int:
+        try:
+            return self._server.add_insecure_port(target)
+        except RuntimeError:
+            problem = f"cannot listen on {address}: it is in use, or not this user's to use"
+            raise FailedPrecondition(problem) from None
+
+    def _handler(self, method: Method) -> Callable[[bytes, grpc.ServicerContext], Any]:
+        def handle(data: bytes, context: grpc.ServicerContext) -> Any:
+            try:
+                request = method.request.FromString(data)
+                call = Call(time.monotonic() + context.time_remaining(), context.is_active)
+                return self._pipeline.handle(request, call).SerializeToString()
+            except DecodeError:
+                problem = f"the request is not a {method.request.__name__}, or has invalid UTF-8"
+                _abort(context, InvalidArgument(problem))
+            except MemgrpcError as error:
+                _abort(context, error)
+
+        return handle
+
+
+def _abort(context: grpc.ServicerContext, error: MemgrpcError) -> NoReturn:
+    info = error_details_pb2.ErrorInfo(reason=error.reason, domain=ERROR_DOMAIN)
+    if error.field:
+        info.metadata["field"] = error.field
+    code = grpc.StatusCode[error.code].value[0]
+    status = status_pb2.Status(code=code, message=str(error)[:_LONGEST_MESSAGE])
+    status.details.add().Pack(info)
+    context.abort_with_status(rpc_status.to_status(status))
+
+
+def _check_socket(path: Path) -> None:
+    """gRPC would replace a live socket without a word."""
+    if len(bytes(path)) > _LONGEST_SOCKET_PATH:
+        raise invalid("listen", f"is a path of more than {_LONGEST_SOCKET_PATH} bytes: {path}")
+    if not path.parent.is_dir() or (path.exists() and not path.is_socket()):
+        raise invalid("listen", f"is {path}, which is another file or in no existing folder")
+    with socket.socket(socket.AF_UNIX) as probe:
+        if probe.connect_ex(str(path)) == 0:
+            raise FailedPrecondition(f"cannot listen on unix:{path}: another server does")

@@ -1,0 +1,34 @@
+"""The front end behind `memgrpc.open`: a client transport that calls the pipeline directly."""
+
+import asyncio
+import time
+
+from memgrpc.api import Proto
+from memgrpc.server.pipeline import Pipeline
+from memgrpc.services.core.call import Call
+
+
+class InProcess:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+
+    def send(self, request: Proto, timeout: float) -> Proto:
+        # Over a network, gRPC enforces this limit.
+        self.pipeline.core.checks.within(
+            "request", request.ByteSize(), "max_message_bytes", "bytes"
+        )
+        return self.pipeline.handle(request, Call(time.monotonic() + timeout))
+
+    def close(self) -> None:
+        self.pipeline.close()
+
+
+class AsyncInProcess:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._blocking = InProcess(pipeline)
+
+    async def send(self, request: Proto, timeout: float) -> Proto:
+        return await asyncio.to_thread(self._blocking.send, request, timeout)
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._blocking.close)

@@ -1,0 +1,1 @@
+"""One module for each gRPC service. What they share is in `core`."""

@@ -1,0 +1,105 @@
+"""AdminService."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from memgrpc.version import VERSION
+from memgrpc.search._scan import available_kernels
+from memgrpc.search.graph import Graph
+from memgrpc.services.background import Background
+from memgrpc.services.core import Core
+from memgrpc.services.core.call import Call
+from memgrpc.services.core.checks import DEFAULT_NAMESPACE
+from memgrpc.services.core.paging import Page
+from memgrpc.services.kinds import KINDS
+from memgrpc.store import keys
+from memgrpc.store.v1.format_pb2 import CatalogueEntry
+from memgrpc.v1 import admin_pb2 as pb
+from memgrpc.v1.common_pb2 import Scope
+
+
+class AdminService:
+    def __init__(self, core: Core, background: Background) -> None:
+        self._core, self._checks, self._background = core, core.checks, background
+
+    def get_health(self, request: pb.GetHealthRequest, call: Call) -> pb.GetHealthResponse:
+        core = self._core
+        scopes = core.catalogue.entries()
+        counts, pending = self._counts(scopes)
+        parts = (part for index in core.indexes.cached() for part in index.parts.values())
+        reply = pb.GetHealthResponse(
+            status=pb.HEALTH_STATUS_DEGRADED,
+            record_counts=counts,
+            scope_count=len(scopes),
+            embedder=self._embedder_status(pending),
+            kernel=available_kernels()[0],
+            index_cache_bytes=core.indexes.nbytes,
+            graph_count=sum(isinstance(part, Graph) and part.covered > 0 for part in parts),
+            version=VERSION,
+        )
+        if core.store.write_failure:
+            reply.status, reply.reason = pb.HEALTH_STATUS_CRITICAL, core.store.write_failure
+        elif reply.embedder.state == pb.EMBEDDER_STATE_FAILED:
+            failure = core.embedding.embedder.failure
+            reply.reason = f"the embedder is down, so searches use keywords only: {failure}"
+        elif reply.embedder.state == pb.EMBEDDER_STATE_LOADING:
+            reply.reason = "the embedder is loading, and calls that need it wait"
+        elif self._background.failures:
+            reply.reason = "; ".join(self._background.failures.values())
+        else:
+            reply.status = pb.HEALTH_STATUS_HEALTHY
+        return reply
+
+    def list_scopes(self, request: pb.ListScopesRequest, call: Call) -> pb.ListScopesResponse:
+        self._checks.name("namespace", request.namespace)
+        self._checks.name("user_id", request.user_id)
+        page, reply = Page(self._checks, request), pb.ListScopesResponse()
+        items = (
+            (position, self._summary(entry))
+            for entry in self._core.catalogue.entries(*filter(None, [request.namespace]))
+            if entry.user_id and request.user_id in ("", entry.user_id)
+            if (position := keys.position(0, entry.partition)) > page.after
+        )
+        reply.next_page_token = page.fill(reply.scopes, items)
+        return reply
+
+    def erase_user(self, request: pb.EraseUserRequest, call: Call) -> pb.EraseUserResponse:
+        self._checks.name("namespace", request.namespace)
+        self._checks.name("user_id", request.user_id, required=True)
+        namespace = request.namespace or DEFAULT_NAMESPACE
+        scopes = self._core.catalogue.retire(namespace, request.user_id)
+        counts, _ = self._counts(scopes)
+        self._background.empty_retired_scopes()
+        return pb.EraseUserResponse(scope_count=len(scopes), record_counts=counts)
+
+    def _summary(self, entry: CatalogueEntry) -> pb.ScopeSummary:
+        scope = Scope(namespace=entry.namespace, user_id=entry.user_id, model_id=entry.model_id)
+        return pb.ScopeSummary(scope=scope, record_counts=self._counts([entry])[0])
+
+    def _counts(self, scopes: Iterable[CatalogueEntry]) -> tuple[dict[str, int], int]:
+        """Records by kind, and how many of them wait to be embedded."""
+        counts, pending = Counter(dict.fromkeys((kind.name for kind in KINDS), 0)), 0
+        for entry in scopes:
+            with self._core.store.read(entry.partition) as snapshot:
+                for kind in KINDS:
+                    counts[kind.name] += snapshot.count(kind.keys.records)
+                    pending += snapshot.count(kind.keys.pending)
+        return dict(counts), pending
+
+    def _embedder_status(self, pending: int) -> pb.EmbedderStatus:
+        embedding = self._core.embedding
+        encoder, state = embedding.embedder.encoder, pb.EMBEDDER_STATE_LOADING
+        if embedding.is_off:
+            state = pb.EMBEDDER_STATE_OFF
+        elif encoder:
+            state = pb.EMBEDDER_STATE_READY
+        elif embedding.embedder.failure:
+            state = pb.EMBEDDER_STATE_FAILED
+        return pb.EmbedderStatus(
+            state=state,
+            model=self._core.settings.embedder,
+            variant=encoder.variant if encoder else "",
+            dimension=embedding.fingerprint.dimension,
+            cache_size=embedding.embedder.cached_count,
+            pending_count=pending,
+        )

@@ -1,0 +1,149 @@
+"""Work that no request waits for: embedding what was deferred, and deleting what is due."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import islice, takewhile
+
+from memgrpc import times
+from memgrpc.errors import DeadlineExceeded
+from memgrpc.models.files import ModelError
+from memgrpc.search.kind import Kind
+from memgrpc.services.core import Core, replay
+from memgrpc.services.core.call import Call
+from memgrpc.services.core.transaction import Transaction
+from memgrpc.services.core.writer import ScopeMissing
+from memgrpc.services.kinds import KINDS
+from memgrpc.services.memory_versions import delete_expired
+from memgrpc.store import keys
+from memgrpc.store.v1.format_pb2 import LogEntry
+
+log = logging.getLogger(__name__)
+
+ACTOR = "memgrpc"
+_EMBEDDED_AT_ONCE = 64
+
+
+class Background:
+    """The store says what is left to do, so both loops carry on after a crash."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.failures: dict[str, str] = {}  # by loop, until it next succeeds
+        self._stop, self._wake = threading.Event(), threading.Event()
+        self._call = Call(is_wanted=lambda: not self._stop.is_set(), actor=ACTOR)
+        self._waiting: set[int] = set()  # partitions that may have records to embed
+        self._threads: list[threading.Thread] = []
+        core.writer.on_pending = self._note_pending
+        core.embedding.embedder.on_ready = self._wake.set
+
+    def start(self) -> None:
+        self._waiting.update(self._partitions())
+        self.repeat("embedding", self._embed_waiting, self._wake)
+        self.repeat("maintenance", self.maintain, self._stop)
+
+    def close(self) -> None:
+        self._stop.set()
+        self._wake.set()
+        for thread in self._threads:
+            thread.join()
+
+    def repeat(self, name: str, step: Callable[[], None], wake: threading.Event) -> None:
+        """Runs a step now, whenever it is woken, and every maintenance_seconds."""
+
+        def loop() -> None:
+            while not self._stop.is_set():
+                try:
+                    step()
+                    self.failures.pop(name, None)
+                except (DeadlineExceeded, ModelError):
+                    pass  # stopping, or the embedder is down, which health tells already
+                except Exception as error:
+                    log.exception("background %s failed, and will be tried again", name)
+                    self.failures[name] = f"background {name} failed: {error}"
+                if not self._stop.is_set():
+                    wake.wait(self._core.settings.maintenance_seconds)
+
+        self._threads.append(threading.Thread(target=loop, name=name, daemon=True))
+        self._threads[-1].start()
+
+    def maintain(self) -> None:
+        self.empty_retired_scopes()
+        now = times.now()
+        steps: list[Callable[[Transaction], bool]] = [
+            delete_expired,
+            partial(replay.forget_old_replies, before=now - replay.KEPT_FOR),
+        ]
+        for partition in [keys.SYSTEM, *self._partitions()]:
+            self._call.checkpoint()
+            for step in steps:
+                with suppress(ScopeMissing):
+                    while self._core.writer.apply(partition, ACTOR, step):
+                        self._call.checkpoint()
+            self._trim_log(partition, now - int(self._core.settings.log_retention_days * times.DAY))
+
+    def empty_retired_scopes(self) -> None:
+        core = self._core
+        for partition in core.catalogue.retired():
+            core.store.drop(partition)
+            core.indexes.evict(partition)
+            core.graphs.erase(partition)
+            core.analyzer.forget()
+            core.embedding.embedder.forget()
+            core.catalogue.mark_emptied(partition)
+
+    def embed_some(self, partition: int) -> int:
+        """Embeds a few of a scope's waiting records, and returns how many."""
+        return sum(self._embed_some(partition, kind) for kind in KINDS)
+
+    def _partitions(self) -> list[int]:
+        return [entry.partition for entry in self._core.catalogue.entries()]
+
+    def _note_pending(self, partition: int) -> None:
+        self._waiting.add(partition)
+        self._wake.set()
+
+    def _embed_waiting(self) -> None:
+        self._wake.clear()
+        while self._waiting and self._core.embedding.embedder.encoder:
+            for partition in list(self._waiting):  # in turns, so that no scope holds up the rest
+                self._call.checkpoint()
+                self._waiting.discard(partition)
+                more = True
+                try:
+                    more = self.embed_some(partition) > 0
+                finally:
+                    if more:
+                        self._waiting.add(partition)
+
+    def _embed_some(self, partition: int, kind: Kind) -> int:
+        with self._core.store.read(partition) as snapshot:
+            positions = [
+                at for at, _ in islice(snapshot.scan(kind.keys.pending), _EMBEDDED_AT_ONCE)
+            ]
+            stored = [snapshot.get(kind.keys.records + at) for at in positions]
+        if not positions:
+            return 0
+        records = list(map(kind.message.FromString, stored))
+        embedded = self._core.embedding.of_records(self._call, kind, records, background=True)
+
+        def plan(transaction: Transaction) -> None:
+            for at, before, record, vectors in zip(
+                positions, stored, records, embedded, strict=True
+            ):
+                if transaction.get(kind.keys.records + at) == before:  # not changed meanwhile
+                    transaction.set_vectors(kind, record, vectors)
+
+        with suppress(ScopeMissing):
+            self._core.writer.apply(partition, ACTOR, plan)
+        return len(positions)
+
+    def _trim_log(self, partition: int, before: int) -> None:
+        with self._core.store.read(partition) as snapshot:
+            entries = snapshot.changes(snapshot.head.trimmed_through)
+            old = takewhile(lambda item: LogEntry.FromString(item[1]).time < before, entries)
+            through = max((revision for revision, _ in islice(old, 100_000)), default=0)
+        if through:
+            self._core.store.trim_log(partition, through)

@@ -1,0 +1,43 @@
+"""Storing, paging, filtering and searching, written once for every kind of record."""
+
+from contextlib import ExitStack
+
+from memgrpc.search.analyzer import Analyzer
+from memgrpc.search.cache import IndexCache
+from memgrpc.search.graph import Graphs
+from memgrpc.search.rankers import Rankers
+from memgrpc.services.core.catalogue import Catalogue
+from memgrpc.services.core.checks import Checks
+from memgrpc.services.core.embedding import Embedding
+from memgrpc.services.core.reader import Reader
+from memgrpc.services.core.searcher import Searcher
+from memgrpc.services.core.writer import Writer
+from memgrpc.settings import Settings
+from memgrpc.store.folder import DataFolder
+from memgrpc.store.lmdb_store import LmdbStore
+
+
+class Core:
+    """Opens the data folder, and registers on `cleanup` what must be closed."""
+
+    def __init__(self, settings: Settings, cleanup: ExitStack) -> None:
+        self.settings = settings
+        self.checks = Checks(settings)
+        self.analyzer = Analyzer(settings.stemmer)
+        self.folder = DataFolder(settings.data)
+        cleanup.callback(self.folder.close)
+        self.store = LmdbStore(self.folder.store, settings.max_store_bytes)
+        cleanup.callback(self.store.close)
+        self.graphs = Graphs(self.folder.graphs, settings.graph_threshold)
+        cleanup.callback(self.graphs.close)
+        self.embedding = Embedding(settings, self.store)
+        cleanup.callback(self.embedding.close)
+
+        self.catalogue = Catalogue(self.store)
+        self.writer = Writer(self.store, self.catalogue, self.checks)
+        self.indexes = IndexCache(self.store, settings.index_cache_bytes)
+        self.reader = Reader(self.indexes, self.catalogue, self.checks)
+        self.rankers = Rankers(settings, self.analyzer, self.graphs)
+        self.searcher = Searcher(
+            self.checks, self.reader, self.analyzer, self.rankers, self.embedding
+        )

@@ -1,0 +1,167 @@
+"""Joins the embedder to the store: vectors in their stored form, all from one embedder."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from memgrpc.api import Proto
+from memgrpc.errors import FailedPrecondition, invalid
+from memgrpc.models.embedder import Embedder
+from memgrpc.models.encoder import Encoder
+from memgrpc.models.files import ModelError
+from memgrpc.models.loading import load_encoder
+from memgrpc.search.arrays import Floats
+from memgrpc.search.kind import Kind
+from memgrpc.search.vectors import Quantised, Space, pack, quantise
+from memgrpc.services.core.call import Call
+from memgrpc.settings import Settings
+from memgrpc.store import keys
+from memgrpc.store.contract import Batch, Store
+from memgrpc.store.v1.format_pb2 import Fingerprint
+
+OFF = "none"
+MAX_DIMENSION = 65_536
+# An embedder is known by what it makes of these, not by its name or file: the int8 and float
+# forms of a model agree, in any folder, and a model swapped under an old name does not.
+_PROBES = [
+    "The violin lessons were moved to Thursday evenings.",
+    "Rotate the database password before the next deployment.",
+    "Which of the two trails is shorter in winter?",
+]
+_SAME_EMBEDDER = 0.96
+
+
+class Embedding:
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings, self._store = settings, store
+        self.is_off = settings.embedder == OFF
+        self.embedder = Embedder(
+            self._load, settings.embedding_threads, settings.embedding_cache_size
+        )
+        self._recording = threading.Lock()
+        with store.read(keys.SYSTEM) as system:
+            self.fingerprint = Fingerprint.FromString(system.get(keys.FINGERPRINT) or b"")
+
+    def start(self) -> None:
+        """Loads in the background, unless the embedder's name has changed and may be refused."""
+        if self.is_off:
+            return
+        self.embedder.start()
+        if self.space and self.fingerprint.model != self._settings.embedder:
+            try:
+                self.embedder.wait(lambda: None)
+            except ModelError as error:
+                if isinstance(self.embedder.cause, FailedPrecondition):
+                    raise self.embedder.cause from error
+
+    def close(self) -> None:
+        self.embedder.close()
+
+    @property
+    def space(self) -> Space | None:
+        known = self.fingerprint
+        return Space(known.generation, known.dimension) if known.dimension else None
+
+    def of_query(self, call: Call, text: str) -> tuple[Space, Quantised]:
+        """Raises ModelError if there is no embedder."""
+        vector = self._embedder().embed_query(text, call.checkpoint)
+        assert self.space
+        return self.space, quantise(vector)
+
+    def of_records(
+        self, call: Call, kind: Kind, records: Sequence[Proto], background: bool = False
+    ) -> list[bytes]:
+        """Raises ModelError if there is no embedder."""
+        texts = [(kind.heading(record), kind.text(record)) for record in records]
+        embedded = self._embedder().embed_records(texts, call.checkpoint, background)
+        assert self.space
+        return [pack(self.space, passages) for passages in embedded]
+
+    def for_writes(
+        self,
+        call: Call,
+        kind: Kind,
+        writes: Sequence[tuple[str, Proto, Sequence[float]]],
+        validate_only: bool = False,
+    ) -> list[bytes | None]:
+        """Vectors for each (field, record, caller's vector). None is left to the backfill."""
+        vectors: list[bytes | None] = [None] * len(writes)
+        for at, (field, _, given) in enumerate(writes):
+            if given:
+                space, vector = self._checked(call, field, given, defines_space=not validate_only)
+                vectors[at] = pack(space, [(0, vector)])
+        missing = [at for at, vector in enumerate(vectors) if vector is None]
+        if missing and not validate_only:
+            with suppress(ModelError):  # the write is kept, and health says why it must wait
+                embedded = self.of_records(call, kind, [writes[at][1] for at in missing])
+                for at, stored in zip(missing, embedded, strict=True):
+                    vectors[at] = stored
+        return vectors
+
+    def given(self, call: Call, field: str, values: Sequence[float]) -> tuple[Space, Quantised]:
+        space, vector = self._checked(call, field, values, defines_space=False)
+        return space, quantise(vector)
+
+    def record(self, fingerprint: Fingerprint) -> None:
+        self._store.commit(keys.SYSTEM, Batch({keys.FINGERPRINT: fingerprint.SerializeToString()}))
+        self.fingerprint = fingerprint
+
+    def _embedder(self) -> Embedder:
+        if self.is_off:
+            raise ModelError(f"the embedder setting is {OFF}")
+        return self.embedder
+
+    def _checked(
+        self, call: Call, field: str, values: Sequence[float], defines_space: bool
+    ) -> tuple[Space, Floats]:
+        if len(values) > MAX_DIMENSION:
+            raise invalid(field, f"has {len(values):,} dimensions; the limit is {MAX_DIMENSION:,}")
+        vector = np.fromiter(values, np.float32, len(values))
+        if not np.isfinite(vector).all() or not vector.any():
+            raise invalid(field, "must be finite and not all zeros")
+        space = self.space or self._first_space(call, field, len(vector), defines_space)
+        if len(vector) != space.dimension:
+            raise invalid(field, f"has {len(vector)} dimensions; the store has {space.dimension}")
+        return space, vector
+
+    def _first_space(self, call: Call, field: str, dimension: int, defines_space: bool) -> Space:
+        if not self.is_off:
+            try:
+                self.embedder.wait(call.checkpoint)
+            except ModelError as error:
+                problem = f"{field} cannot be used until the embedder has loaded once: {error}"
+                raise FailedPrecondition(problem, reason="EMBEDDER_DOWN", field=field) from None
+        with self._recording:
+            if defines_space and not self.space:
+                self.record(Fingerprint(model=OFF, dimension=dimension, generation=1))
+        return self.space or Space(1, dimension)
+
+    def _load(self) -> Encoder:
+        encoder = load_encoder(self._settings)
+        found, known = fingerprint_of(self._settings.embedder, encoder), self.fingerprint
+        if not known.dimension:
+            self.record(found)
+        elif not is_same_embedder(found, known):
+            before = "vectors that callers supplied" if known.model == OFF else known.model
+            raise FailedPrecondition(
+                f"this data folder was embedded with {before} ({known.dimension} dimensions), and "
+                f"{found.model} ({found.dimension} dimensions) gives different vectors. Start with "
+                f"--embedder {known.model}",
+                reason="EMBEDDER_CHANGED",
+            )
+        return encoder
+
+
+def fingerprint_of(name: str, encoder: Encoder) -> Fingerprint:
+    probes = encoder.encode(_PROBES)
+    return Fingerprint(
+        model=name, dimension=probes.shape[1], probes=probes.ravel().tolist(), generation=1
+    )
+
+
+def is_same_embedder(one: Fingerprint, other: Fingerprint) -> bool:
+    if len(one.probes) != len(other.probes):
+        return False
+    return bool(np.dot(one.probes, other.probes) / len(_PROBES) > _SAME_EMBEDDER)

@@ -1,0 +1,97 @@
+"""Runs a plan of changes against a snapshot and commits it, again if another write came first."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar, cast
+
+from memgrpc.api import METHODS, Proto
+from memgrpc.errors import Aborted
+from memgrpc.locks import ReadWriteLock
+from memgrpc.services.core import replay
+from memgrpc.services.core.call import Call
+from memgrpc.services.core.catalogue import NOWHERE, Catalogue, ScopeId
+from memgrpc.services.core.checks import Checks
+from memgrpc.services.core.transaction import Transaction
+from memgrpc.store.contract import DROPPED, Conflict, Store
+
+T = TypeVar("T")
+_ATTEMPTS = 20
+
+
+class ScopeMissing(Exception):
+    """The partition does not exist yet, or no longer."""
+
+
+class Writer:
+    def __init__(self, store: Store, catalogue: Catalogue, checks: Checks) -> None:
+        self._store, self._catalogue, self._checks = store, catalogue, checks
+        self._locks = [ReadWriteLock() for _ in range(256)]
+        self.on_pending: Callable[[int], None] = lambda partition: None
+
+    @contextmanager
+    def read(self, scope: ScopeId) -> Iterator[Transaction]:
+        """A transaction that is never committed, for looking records up by id."""
+        partition = self._catalogue.find(scope)
+        with self._store.read(partition) as snapshot:
+            yield Transaction(partition, snapshot, actor="")
+
+    def write(
+        self,
+        call: Call,
+        scope: ScopeId,
+        request: Proto,
+        plan: Callable[[Transaction], T],
+        alone: bool = False,
+    ) -> T:
+        """Serves a request with the plan's reply, honouring request_id and validate_only."""
+        request_id = getattr(request, "request_id", "")
+        self._checks.name("request_id", request_id)
+
+        def once(transaction: Transaction) -> T:
+            call.checkpoint()
+            reply = replay.earlier_reply(transaction, request) if request_id else None
+            if reply is None:
+                reply = plan(transaction)
+                # A request that changes nothing is no reason to create a scope.
+                if request_id and (transaction.batch.writes or transaction.partition != NOWHERE):
+                    replay.save_reply(transaction, request, reply)
+            if getattr(request, "validate_only", False):
+                transaction.batch.writes.clear()
+                reply = METHODS[type(request)].response()
+            return cast(T, reply)
+
+        while True:
+            try:
+                return self.apply(self._catalogue.find(scope), call.actor, once, alone)
+            except ScopeMissing:
+                self._catalogue.create(scope)
+
+    def apply(
+        self, partition: int, actor: str, plan: Callable[[Transaction], T], alone: bool = False
+    ) -> T:
+        """A plan that reads an index or a range must run alone, which guards the whole scope.
+
+        Other plans run together and so share a commit. One that meets a conflict is run again
+        alone, so that it cannot lose for ever.
+        """
+        lock = self._locks[partition % len(self._locks)]
+        for attempt in range(_ATTEMPTS):
+            with lock.writing() if alone or attempt else lock.reading():
+                with self._store.read(partition) as snapshot:
+                    head, transaction = snapshot.head, Transaction(partition, snapshot, actor)
+                    result = plan(transaction)
+                batch = transaction.batch
+                if not batch.writes:
+                    return result
+                if partition == NOWHERE or head.epoch == DROPPED:
+                    raise ScopeMissing
+                batch.log_entry = transaction.log.SerializeToString()
+                batch.expected_revision = head.revision if alone else None
+                try:
+                    self._store.commit(partition, batch)
+                except Conflict:
+                    continue
+            if transaction.leaves_pending:
+                self.on_pending(partition)
+            return result
+        raise Aborted("other writes kept changing the same records; try again")

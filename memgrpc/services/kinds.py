@@ -1,0 +1,96 @@
+"""Every kind of record. The codes are part of the disk format."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from memgrpc.api import Proto
+from memgrpc.search.kind import PROVENANCE_FACETS, Kind
+from memgrpc.v1.conversation_pb2 import Message
+from memgrpc.v1.memory_pb2 import Memory
+from memgrpc.v1.tool_log_pb2 import ToolCall
+
+MEMORY = Kind(
+    name="memory",
+    code=1,
+    message=Memory,
+    text=lambda memory: memory.content,
+    facets={
+        **PROVENANCE_FACETS,
+        "bank": lambda memory: [memory.bank],
+        "category": lambda memory: [memory.category],
+        "tag": lambda memory: dict.fromkeys(memory.tags),
+        "key": lambda memory: [memory.key],
+        "importance": lambda memory: [memory.importance],
+    },
+    expires=True,
+)
+
+# Past versions are a kind of their own, so they stay out of the current index and its statistics.
+MEMORY_VERSION = replace(
+    MEMORY, name="memory_version", code=2, sequence_field="update_time", expires=False
+)
+
+MESSAGE = Kind(
+    name="message",
+    code=3,
+    message=Message,
+    text=lambda message: message.content,
+    heading=lambda message: message.speaker,
+    facets={
+        **PROVENANCE_FACETS,
+        "conversation": lambda message: [message.conversation_id],
+        "role": lambda message: [message.role],
+        "speaker": lambda message: [message.speaker],
+    },
+)
+
+
+def _tool_call_text(call: ToolCall) -> str:
+    documents = [json.loads(text) for text in (call.arguments_json, call.result_json) if text]
+    lines = [" ".join(_words(document)) for document in documents]
+    return "\n".join(filter(None, [*lines, call.error]))
+
+
+def _words(value: Any) -> Iterator[str]:
+    """JSON without its punctuation and escapes, which would hide words from both rankers."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield f"{key}:"
+            yield from _words(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _words(item)
+    elif value is not None:
+        yield value if isinstance(value, str) else json.dumps(value)
+
+
+TOOL_CALL = Kind(
+    name="tool_call",
+    code=4,
+    message=ToolCall,
+    text=_tool_call_text,
+    heading=lambda call: call.tool_name,
+    facets={
+        **PROVENANCE_FACETS,
+        "conversation": lambda call: [call.conversation_id],
+        "tool": lambda call: [call.tool_name],
+        "status": lambda call: [call.status],
+    },
+)
+
+KINDS = [MEMORY, MEMORY_VERSION, MESSAGE, TOOL_CALL]
+KIND_OF = {kind.message: kind for kind in KINDS if kind is not MEMORY_VERSION}
+
+
+def version_id(memory_id: str, version: int) -> str:
+    """The id that a past version is stored under."""
+    return f"{version}:{memory_id}"
+
+
+def public(kind: Kind, record: Proto) -> Proto:
+    """Changes a stored record into what callers see."""
+    if kind is MEMORY_VERSION:
+        record.id = record.id.partition(":")[2]
+    return record

@@ -1,0 +1,159 @@
+"""Checks new and changed memories, and decides what each write does."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from memgrpc import times
+from memgrpc.api import Proto
+from memgrpc.errors import Aborted, AlreadyExists, NotFound, invalid, quoted
+from memgrpc.search.cache import IndexCache
+from memgrpc.services.core.checks import Checks, check_range, check_time
+from memgrpc.services.core.transaction import Transaction, copy_of, new_record
+from memgrpc.services.kinds import MEMORY
+from memgrpc.services.memory_versions import Versions
+from memgrpc.v1 import memory_pb2
+from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER
+from memgrpc.v1.memory_pb2 import Memory, MemoryWrite, UpdateMemoryRequest, WriteResult
+
+DEFAULT_BANK, DEFAULT_CATEGORY, DEFAULT_IMPORTANCE = "general", "note", 5
+_MAX_SIMILAR = 100
+_CHANGEABLE = (
+    *("content", "bank", "category", "tags", "metadata_json", "importance", "event_time"),
+    *("expire_time", "key", "provenance", "provenance.source", "provenance.agent"),
+    "provenance.trust",
+)
+
+
+def check_memory(checks: Checks, field: str, memory: Memory, needs_content: bool = True) -> None:
+    checks.text(f"{field}.content", memory.content, "max_content_bytes", needs_content)
+    checks.record(field, memory)
+    for name in ("bank", "category", "key"):
+        checks.name(f"{field}.{name}", getattr(memory, name))
+    checks.names(f"{field}.tags", memory.tags, "max_tags")
+    if memory.HasField("importance"):
+        check_range(f"{field}.importance", memory.importance, 1, 10)
+    check_time(f"{field}.expire_time", memory, "expire_time")
+
+
+def check_write(checks: Checks, field: str, write: MemoryWrite) -> None:
+    check_memory(checks, f"{field}.memory", write.memory)
+    checks.name(f"{field}.supersedes", write.supersedes)
+    check_range(f"{field}.similar_limit", write.similar_limit, 0, _MAX_SIMILAR)
+
+
+def existing(versions: Versions, memory_id: str, field: str, etag: str = "") -> Memory:
+    memory = versions.by_id(memory_id)
+    if memory is None:
+        raise NotFound(f"{field} {quoted(memory_id)} names no memory in this scope", field=field)
+    if etag and etag != memory.etag:
+        raise Aborted("the memory has changed since that etag", reason="STALE_ETAG", field="etag")
+    return memory
+
+
+def apply_writes(
+    transaction: Transaction,
+    indexes: IndexCache,
+    writes: Sequence[tuple[str, MemoryWrite]],
+    vectors: Sequence[bytes | None],
+) -> list[WriteResult]:
+    """The transaction must run alone if a write skips duplicates."""
+    versions, results = Versions(transaction), []
+    twins = _possible_twins(transaction, indexes, [w for _, w in writes if w.skip_duplicate])
+    for (field, write), stored in zip(writes, vectors, strict=True):
+        memory = _with_defaults(new_record(write.memory))
+        memory.valid_from.CopyFrom(memory.event_time)
+        target = _target(versions, field, write)
+        rivals = [target] if target else []
+        if write.skip_duplicate and not target and not memory.key:
+            rivals = list(filter(None, map(versions.by_id, twins[memory.content])))
+        twin = next(
+            (r for r in rivals if (r.bank, r.content) == (memory.bank, memory.content)), None
+        )
+        if write.skip_duplicate and twin:
+            memory, outcome = twin, memory_pb2.WRITE_OUTCOME_DUPLICATE
+        elif target is None:
+            versions.create(memory, stored, f"{field}.memory.id")
+            outcome = memory_pb2.WRITE_OUTCOME_CREATED
+        else:
+            memory.key = memory.key or target.key
+            if not write.memory.HasField("event_time"):  # what is said now beats any date
+                start = max(times.micros(memory.valid_from), times.micros(target.valid_from))
+                times.set_time(memory.valid_from, start)
+            outcome = memory_pb2.WRITE_OUTCOME_BACKDATED
+            if versions.add(target, memory, stored):
+                outcome = memory_pb2.WRITE_OUTCOME_SUPERSEDED
+        if memory.content in twins and memory.id not in twins[memory.content]:
+            twins[memory.content].append(memory.id)
+        results.append(WriteResult(memory=memory, outcome=outcome))
+    return results
+
+
+def changed_fields(request: UpdateMemoryRequest) -> list[str]:
+    paths = list(request.update_mask.paths)
+    for path in paths:
+        if path not in _CHANGEABLE:
+            choices = ", ".join(_CHANGEABLE)
+            raise invalid("update_mask", f"names {quoted(path)}; what can change is {choices}")
+    given = (field.name for field, _ in request.memory.ListFields())
+    paths = paths or [name for name in given if name in _CHANGEABLE]
+    if not paths and not request.vector:
+        raise invalid("update_mask", "is empty, and the memory has no field to change")
+    return paths
+
+
+def updated(current: Memory, given: Memory, paths: list[str]) -> Memory:
+    memory: Memory = copy_of(current)
+    for path in paths:
+        parent, _, name = path.rpartition(".")
+        source: Proto = given.provenance if parent else given
+        target: Proto = memory.provenance if parent else memory
+        target.ClearField(name)
+        values = {field.name: value for field, value in source.ListFields() if field.name == name}
+        target.MergeFrom(type(target)(**values))
+    if "event_time" in paths:
+        moment = times.micros(given.event_time) if given.HasField("event_time") else times.now()
+        times.set_time(memory.event_time, moment)
+    if memory.event_time != current.event_time:
+        memory.valid_from.CopyFrom(memory.event_time)
+    elif memory.content != current.content:
+        times.set_time(memory.valid_from, max(times.now(), times.micros(current.valid_from)))
+    return _with_defaults(memory)
+
+
+def _with_defaults(memory: Memory) -> Memory:
+    memory.bank = memory.bank or DEFAULT_BANK
+    memory.category = memory.category or DEFAULT_CATEGORY
+    memory.importance = memory.importance or DEFAULT_IMPORTANCE
+    memory.provenance.trust = memory.provenance.trust or TRUST_LEVEL_USER
+    return memory
+
+
+def _target(versions: Versions, field: str, write: MemoryWrite) -> Memory | None:
+    """The memory that a write adds a version to, if any."""
+    target = versions.by_key(write.memory.key) if write.memory.key else None
+    if write.supersedes:
+        if target and target.id != write.supersedes:
+            problem = f"{field}.memory.key belongs to another memory than the one it supersedes"
+            raise AlreadyExists(problem, field=f"{field}.memory.key")
+        target = existing(versions, write.supersedes, f"{field}.supersedes")
+    if target and write.memory.id not in ("", target.id):
+        problem = (
+            f"differs from {quoted(target.id)}, the id of the memory that it adds a version to"
+        )
+        raise invalid(f"{field}.memory.id", problem)
+    return target
+
+
+def _possible_twins(
+    transaction: Transaction, indexes: IndexCache, writes: list[MemoryWrite]
+) -> dict[str, list[str]]:
+    """For each content, the ids of the stored memories whose content has the same hash."""
+    twins: dict[str, list[str]] = {write.memory.content: [] for write in writes}
+    if twins:
+        with indexes.view(transaction.partition, MEMORY) as view:
+            hashes = view.numbers("content hash", lambda memory: hash(memory.content))
+            rows = np.flatnonzero(np.isin(hashes, list(map(hash, twins))) & view.present())
+            for memory in map(view.record, rows.tolist()):
+                twins.get(memory.content, []).append(memory.id)
+    return twins

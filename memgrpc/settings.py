@@ -1,0 +1,146 @@
+"""The server's settings: from flags, then MEMGRPC_* variables, then a TOML file."""
+
+import difflib
+import math
+import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import Field, dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import platformdirs
+
+from memgrpc.addresses import DEFAULT_ADDRESS
+from memgrpc.errors import InvalidArgument, invalid, quoted
+from memgrpc.text_files import decode
+
+T = TypeVar("T")
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+
+# The client's variables, and those that Kubernetes sets for a Service named memgrpc.
+_NOT_SETTINGS = re.compile(r"MEMGRPC_(CONFIG|ADDRESS|TOKEN|(\w+_)?(SERVICE_\w+|PORT(_\w+)?))")
+_BOOLEANS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
+    ["0", "false", "no", "off"], False
+)
+
+
+def setting(default: T, help: str, low: float = 1, high: float = 2**62) -> T:
+    """A field with its help text and, for a number, its range."""
+    return field(default=default, metadata={"help": help, "low": low, "high": high})
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path = setting(  # noqa: RUF009
+        platformdirs.user_data_path("memgrpc"), "The data folder."
+    )
+    listen: str = setting(DEFAULT_ADDRESS, "HOST:PORT or unix:PATH. Port 0 takes a free one.")
+    allow_insecure_remote: bool = setting(
+        False, "Listen beyond loopback, though anyone who reaches the port can read everything."
+    )
+    default_user_id: str = setting("", "The user of a request that names none.")
+    default_model_id: str = setting("", "The model id of a request that names none.")
+    log_level: str = setting("info", "debug, info, warning or error.")
+
+    embedder: str = setting(
+        DEFAULT_EMBEDDER, "A model on Hugging Face, a folder that holds one, or none."
+    )
+    embedding_threads: int = setting(0, "Threads for bulk embedding; 0 is one a core.", 0, 1024)
+    embedding_cache_size: int = setting(4096, "How many recent embeddings to keep.", 0)
+
+    stemmer: str = setting("english", "The Snowball stemmer for Latin script, or none.")
+    bm25_k1: float = setting(1.5, "BM25's term saturation.", 0, 1000)
+    bm25_b: float = setting(0.75, "BM25's length normalisation.", 0, 1)
+    rrf_k: float = setting(60.0, "RRF's k.", 0, 1e6)
+    keyword_weight: float = setting(1.0, "The keyword ranking's weight in RRF.", 0, 1e6)
+    semantic_weight: float = setting(1.0, "The semantic ranking's weight in RRF.", 0, 1e6)
+    graph_threshold: int = setting(50_000, "An index with this many vectors gets an HNSW graph.")
+    graph_ef: int = setting(400, "The breadth of a graph search: more is slower and surer.")
+    index_cache_bytes: int = setting(GIB, "Memory for cached indexes.")
+
+    max_store_bytes: int = setting(256 * GIB, "The most the store may grow to.", MIB)
+    log_retention_days: float = setting(30.0, "How long the log of changes is kept.", 0, 1e5)
+    maintenance_seconds: float = setting(30.0, "How often expired data is deleted.", 0.01, 1e6)
+    workers: int = setting(32, "Requests served at once.", 1, 1024)
+    max_waiting: int = setting(256, "Requests that may wait for a worker.", 0, 1e6)
+    drain_seconds: float = setting(20.0, "How long a stopping server lets requests finish.", 0, 1e6)
+
+    max_id_bytes: int = setting(128, "The longest id, key, tag or other name.")
+    max_tags: int = setting(64, "The most tags on a record.")
+    max_content_bytes: int = setting(MIB, "The longest content, or tool arguments or result.")
+    max_metadata_bytes: int = setting(64 * KIB, "The longest metadata.")
+    max_json_depth: int = setting(32, "The deepest nesting of JSON.", 1, 200)
+    max_query_bytes: int = setting(32 * KIB, "The longest query.")
+    max_results: int = setting(1000, "The most hits, or records on a page.")
+    max_batch: int = setting(1000, "The most records in a batch, or values in a filter's list.")
+    max_further_scopes: int = setting(16, "The most further scopes in a search.", 0)
+    max_message_bytes: int = setting(64 * MIB, "The largest request.", KIB, 2**31 - 1)
+
+
+FIELDS = {spec.name: spec for spec in fields(Settings)}
+
+
+def load_settings(config: str | os.PathLike[str] | None = None, **given: Any) -> Settings:
+    """Settings from the arguments that are not None, then the environment, then the file."""
+    config = config or os.environ.get("MEMGRPC_CONFIG")
+    values: dict[str, Any] = {}
+    if config:
+        path = Path(config).expanduser()
+        values |= _checked(_read_toml(path), lambda name: f"{name} in {path}", path.parent)
+    variables = {
+        name.removeprefix("MEMGRPC_").lower(): value
+        for name, value in os.environ.items()
+        if name.startswith("MEMGRPC_") and value and not _NOT_SETTINGS.fullmatch(name)
+    }
+    values |= _checked(variables, lambda name: f"MEMGRPC_{name.upper()}", Path())
+    given = {name: value for name, value in given.items() if value is not None}
+    return Settings(**values | _checked(given, str, Path()))
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode(path.read_bytes()))
+    except OSError as error:
+        raise InvalidArgument(f"cannot read the settings file {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InvalidArgument(f"{path} is not valid TOML: {error}") from None
+
+
+def _checked(
+    values: Mapping[str, Any], label: Callable[[str], str], folder: Path
+) -> dict[str, Any]:
+    for name in values.keys() - FIELDS.keys():
+        close = difflib.get_close_matches(name.lower(), FIELDS, 1)
+        raise invalid(label(name), "is not a setting" + "".join(f"; try {c}" for c in close))
+    return {name: _parsed(FIELDS[name], v, label(name), folder) for name, v in values.items()}
+
+
+def _parsed(spec: Field[Any], value: Any, label: str, folder: Path) -> Any:
+    """A value of the setting's type. Relative paths start at folder."""
+    if spec.type is bool:
+        if str(value).lower() not in _BOOLEANS:
+            raise invalid(label, f"must be true or false, not {quoted(value)}")
+        return _BOOLEANS[str(value).lower()]
+    if spec.type is int or spec.type is float:
+        return _number(spec, value, label)
+    if not isinstance(value, str | os.PathLike) or (spec.type is Path and not value):
+        raise invalid(label, f"must be text, not {quoted(value)}")
+    if spec.type is Path:
+        return (folder / Path(value).expanduser()).absolute()
+    return os.fspath(value)
+
+
+def _number(spec: Field[Any], value: Any, label: str) -> float:
+    low, high = spec.metadata["low"], spec.metadata["high"]
+    try:
+        number = int(str(value)) if spec.type is int else float(str(value))
+    except ValueError:
+        number = math.nan
+    if not low <= number <= high:
+        kind = "a whole number" if spec.type is int else "a number"
+        bounds = f"of at least {low:.12g}" if high == 2**62 else f"from {low:.12g} to {high:.12g}"
+        raise invalid(label, f"must be {kind} {bounds}, not {quoted(value)}")
+    return number

@@ -1,0 +1,75 @@
+"""The data folder: private to its owner, held by one process, and marked with its format."""
+
+import fcntl
+import os
+from pathlib import Path
+
+from memgrpc.errors import FailedPrecondition
+
+FORMAT_VERSION = 1
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.store = path / "store"
+        self.graphs = path / "graphs"
+        try:
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not any(path.iterdir()):
+                path.chmod(0o700)  # a folder with other files keeps its mode; ours are private
+            self._lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            raise FailedPrecondition(f"cannot use {path} as the data folder: {error}") from None
+        try:
+            self._hold()
+            self._check_format()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        os.close(self._lock)
+
+    def _hold(self) -> None:
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            holder = os.pread(self._lock, 32, 0).decode(errors="replace").strip()
+            raise FailedPrecondition(
+                f"the data folder {self.path} is in use by process {holder or 'unknown'}: "
+                "connect to that server, stop it, or choose another folder",
+                reason="FOLDER_LOCKED",
+            ) from None
+        os.pwrite(self._lock, f"{os.getpid():<16}\n".encode(), 0)
+
+    def _check_format(self) -> None:
+        marker = self.path / "format"
+        if not marker.exists():
+            self.store.mkdir(mode=0o700, exist_ok=True)
+            draft = marker.with_suffix(".new")
+            draft.write_text(f"{FORMAT_VERSION}\n")
+            replace_durably(draft, marker)
+        found = marker.read_text(errors="replace").strip()
+        if found != str(FORMAT_VERSION):
+            raise FailedPrecondition(
+                f"the data folder {self.path} has format {found[:20]!r}, and this memgrpc reads "
+                f"format {FORMAT_VERSION}: upgrade memgrpc",
+                reason="UNKNOWN_FORMAT",
+            )
+
+
+def replace_durably(draft: Path, target: Path) -> None:
+    """Moves a finished file into place, so that a crash leaves the old one or the new one."""
+    draft.chmod(0o600)
+    _sync(draft)
+    draft.replace(target)
+    _sync(target.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,48 @@
+"""Every key within a partition. docs/storage.md describes the values.
+
+A record lives at its position: its event time, then a sequence number that is the time at which
+it was stored. Callers' text is hashed, so that keys are short whatever the limits are.
+"""
+
+import struct
+from hashlib import blake2b
+
+_POSITION = struct.Struct(">QQ")
+TIME_BIAS = 1 << 62  # makes times before 1970 sort first
+
+
+def position(time: int, sequence: int) -> bytes:
+    return _POSITION.pack(time + TIME_BIAS, sequence)
+
+
+def time_and_sequence(position: bytes) -> tuple[int, int]:
+    time, sequence = _POSITION.unpack(position)
+    return time - TIME_BIAS, sequence
+
+
+def digest(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=16).digest()
+
+
+class KindKeys:
+    """The prefixes of one kind of record, and the names of its counters."""
+
+    def __init__(self, code: int) -> None:
+        tag = bytes([code])
+        self.records = b"r" + tag  # + position
+        self.vectors = b"v" + tag  # + position
+        self.pending = b"p" + tag  # + position: waits to be embedded
+        self.ids = b"i" + tag  # + digest of the id: the position
+        self.names = b"k" + tag  # + digest of a key: the id
+        self.expiries = b"x" + tag  # + position of (expiry, sequence): the id
+
+
+REPLAYS = b"q"  # + digest of the request id
+REPLAY_TIMES = b"t"  # + position of (time, 0) + digest of the request id
+
+# In the system partition.
+SYSTEM = 0
+SCOPES = b"s"  # + digests of namespace, user and model
+LAST_PARTITION = b"n"
+FINGERPRINT = b"f"
+DROPS = b"j"  # + partition number: left the catalogue, and must still be emptied

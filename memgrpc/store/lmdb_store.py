@@ -1,0 +1,214 @@
+"""The store on LMDB, with group commit.
+
+A key is the partition's number (8 bytes), a letter for the area, and the key within that area.
+"""
+
+import errno
+import queue
+import secrets
+import struct
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import lmdb
+
+from memgrpc.errors import FailedPrecondition, MemgrpcError, ResourceExhausted, Unavailable
+from memgrpc.store.contract import DROPPED, MAX_KEY_BYTES, Batch, Conflict, Head, HistoryTrimmed
+
+_COUNTERS, _DATA, _HEAD, _LOG = b"c", b"d", b"h", b"l"
+_NUMBER = struct.Struct(">q")
+_HEAD_VALUE = struct.Struct(">qqq")
+_MAX_GROUP = 256
+
+_Transaction: TypeAlias = Any  # lmdb has no usable type information
+_Job: TypeAlias = tuple[int, Callable[["_Partition"], int], Future[int]]
+
+
+class _Partition:
+    """One partition as a transaction sees it. In a read transaction, this is a Snapshot."""
+
+    def __init__(self, transaction: _Transaction, number: int) -> None:
+        self._transaction = transaction
+        self._prefix = _NUMBER.pack(number)
+        self._data = self._prefix + _DATA
+        head = transaction.get(self._prefix + _HEAD)
+        self.head = Head(*_HEAD_VALUE.unpack(head)) if head else Head()
+
+    def get(self, key: bytes) -> bytes | None:
+        value: bytes | None = self._transaction.get(self._data + key)
+        return value
+
+    def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        return self._range(self._data + prefix, start)
+
+    def count(self, counter: bytes) -> int:
+        value = self._transaction.get(self._prefix + _COUNTERS + counter)
+        return int(_NUMBER.unpack(value)[0]) if value else 0
+
+    def changes(self, after: int) -> Iterator[tuple[int, bytes]]:
+        if after < self.head.trimmed_through:
+            raise HistoryTrimmed
+        entries = self._range(self._prefix + _LOG, _NUMBER.pack(after + 1))
+        return ((_NUMBER.unpack(key)[0], entry) for key, entry in entries)
+
+    def commit(self, batch: Batch) -> int:
+        head = self.head
+        if (
+            head.epoch == DROPPED
+            or batch.expected_revision not in (None, head.revision)
+            or any(self.get(key) != value for key, value in batch.expected.items())
+        ):
+            raise Conflict
+        put = self._transaction.put
+        for key, value in batch.writes.items():
+            if value is None:
+                self._transaction.delete(self._data + key)
+            else:
+                put(self._data + key, value)
+        for counter, step in batch.counts.items():
+            put(self._prefix + _COUNTERS + counter, _NUMBER.pack(self.count(counter) + step))
+        revision = head.revision + 1
+        put(self._prefix + _LOG + _NUMBER.pack(revision), batch.log_entry)
+        epoch = head.epoch or secrets.randbits(62) + 1
+        return self._set_head(Head(epoch, revision, head.trimmed_through))
+
+    def trim_log(self, through: int) -> int:
+        through = max(self.head.trimmed_through, min(through, self.head.revision))
+        for revision in range(self.head.trimmed_through + 1, through + 1):
+            self._transaction.delete(self._prefix + _LOG + _NUMBER.pack(revision))
+        return self._set_head(self.head._replace(trimmed_through=through))
+
+    def drop(self) -> int:
+        # Keys are collected first, because deleting under a moving cursor skips some.
+        while keys := [key for key, _ in islice(self._range(self._prefix), 10_000)]:
+            for key in keys:
+                self._transaction.delete(self._prefix + key)
+        return self._set_head(Head(DROPPED))
+
+    def _set_head(self, head: Head) -> int:
+        self._transaction.put(self._prefix + _HEAD, _HEAD_VALUE.pack(*head))
+        return head.revision
+
+    def _range(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        cursor, length = self._transaction.cursor(), len(prefix)
+        # After a failed seek, the cursor would start again at the first key of all.
+        if cursor.set_range(prefix + start):
+            for key, value in cursor:
+                if not key.startswith(prefix):
+                    break
+                yield key[length:], value
+
+
+class LmdbStore:
+    """The caller holds the data folder's lock."""
+
+    def __init__(self, path: Path, max_bytes: int) -> None:
+        self.write_failure = ""
+        self._environment = _open(path, max_bytes)
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._closing = threading.Lock()
+        self._closed = False
+        self._writer = threading.Thread(target=self._write_forever, name="writer", daemon=True)
+        self._writer.start()
+
+    @contextmanager
+    def read(self, partition: int) -> Iterator[_Partition]:
+        with self._environment.begin() as transaction:
+            snapshot = _Partition(transaction, partition)
+            try:
+                yield snapshot
+            finally:
+                # A finished transaction keeps its reader slot for as long as it is referred to.
+                snapshot._transaction = None
+
+    def commit(self, partition: int, batch: Batch) -> int:
+        if max(map(len, batch.writes), default=0) > MAX_KEY_BYTES:
+            raise ValueError(f"a key is longer than {MAX_KEY_BYTES} bytes")
+        return self._submit(partition, lambda target: target.commit(batch))
+
+    def trim_log(self, partition: int, through: int) -> None:
+        self._submit(partition, lambda target: target.trim_log(through))
+
+    def drop(self, partition: int) -> None:
+        self._submit(partition, _Partition.drop)
+
+    def close(self) -> None:
+        with self._closing:
+            self._closed = True
+            self._jobs.put(None)
+        self._writer.join()
+        self._environment.close()
+
+    def _submit(self, partition: int, change: Callable[[_Partition], int]) -> int:
+        done: Future[int] = Future()
+        with self._closing:
+            if self._closed:
+                raise Unavailable("the server is stopping")
+            self._jobs.put((partition, change, done))
+        return done.result()
+
+    def _write_forever(self) -> None:
+        """Commits whatever is waiting. Work gathers by itself while the disk syncs."""
+        while True:
+            jobs = [self._jobs.get()]
+            while len(jobs) < _MAX_GROUP and not self._jobs.empty():
+                jobs.append(self._jobs.get())
+            if group := [job for job in jobs if job]:
+                self._write(group)
+            if None in jobs:
+                return
+            del jobs, group  # or the last batch would stay in memory while the server idles
+
+    def _write(self, group: list[_Job]) -> None:
+        outcomes: list[int | Conflict] = []
+        try:
+            with self._environment.begin(write=True) as transaction:
+                for partition, change, _ in group:
+                    try:
+                        outcomes.append(change(_Partition(transaction, partition)))
+                    except Conflict as conflict:  # raised before anything is written
+                        outcomes.append(conflict)
+        except Exception as error:
+            if len(group) > 1:  # find the culprit, so that its neighbours are stored
+                for job in group:
+                    self._write([job])
+            else:
+                group[0][2].set_exception(self._translated(error))
+            return
+        self.write_failure = ""
+        for (_, _, done), outcome in zip(group, outcomes, strict=True):
+            if isinstance(outcome, Conflict):
+                done.set_exception(outcome)
+            else:
+                done.set_result(outcome)
+
+    def _translated(self, error: Exception) -> Exception:
+        failure: MemgrpcError
+        if isinstance(error, lmdb.MapFullError):
+            failure = ResourceExhausted(
+                "the store has reached max_store_bytes", reason="STORE_FULL"
+            )
+        elif isinstance(error, lmdb.DiskError) or getattr(error, "code", 0) == errno.EDQUOT:
+            failure = ResourceExhausted("the data folder's disk is full", reason="STORE_FULL")
+        elif isinstance(error, lmdb.Error):
+            failure = Unavailable(f"the store cannot be written: {error}", reason="STORE_FAILED")
+        else:
+            return error
+        self.write_failure = str(failure)
+        return failure
+
+
+def _open(path: Path, max_bytes: int) -> Any:
+    try:
+        environment = lmdb.open(
+            str(path), map_size=max_bytes, mode=0o700, max_readers=16_384, lib_version=0
+        )
+    except lmdb.Error as error:
+        raise FailedPrecondition(f"cannot open the store: {error}") from None
+    environment.reader_check()  # frees the slots of a process that was killed
+    return environment

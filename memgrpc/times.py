@@ -1,0 +1,39 @@
+"""Times as whole microseconds since 1970 in UTC, the one form that the server computes with."""
+
+import threading
+import time
+from datetime import UTC, datetime, timedelta
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_lock = threading.Lock()
+_latest = 0
+
+
+def now() -> int:
+    """The time, never the same twice, so that it also orders this process's writes."""
+    global _latest
+    with _lock:
+        _latest = max(_latest + 1, time.time_ns() // 1000)
+        return _latest
+
+
+def micros(stamp: Timestamp) -> int:
+    return stamp.seconds * SECOND + stamp.nanos // 1000
+
+
+def set_time(stamp: Timestamp, moment: int) -> None:
+    stamp.seconds = moment // SECOND
+    stamp.nanos = moment % SECOND * 1000
+
+
+def from_datetime(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1)
+
+
+def to_datetime(moment: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=moment)
