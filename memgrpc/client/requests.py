@@ -177,7 +177,7 @@ def query_of(text: str, limit: int, given: Mapping[str, Any]) -> search_pb2.Quer
 
 
 def vector_of(given: Mapping[str, Any]) -> Any:
-    vector = given.get("vector")
+    vector: Any = given.get("vector")
     vector = vector.tolist() if hasattr(vector, "tolist") else vector
     if isinstance(vector, list | tuple) and not vector:
         raise invalid("vector", "is empty")

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,16 @@ class ModelFiles:
             return None  # known not to exist
         if cached and _is_intact(Path(cached)):
             return Path(cached)
+        failure = f"cannot fetch {self.name} from Hugging Face"
         log.info("fetching %s of %s from Hugging Face", file, self._repository)
+        try:
+            # One plain request first: a download would retry for half a minute with no network,
+            # and writes wait for the outcome.
+            with suppress(errors.HfHubHTTPError):
+                url = hub.hf_hub_url(self._repository, file, revision=self._revision)
+                hub.get_hf_file_metadata(url, timeout=10)
+        except Exception as error:
+            raise ModelError(f"{failure}: it cannot be reached ({error})") from error
         try:
             return Path(
                 hub.hf_hub_download(
@@ -70,8 +80,7 @@ class ModelFiles:
             unreachable = isinstance(error, errors.LocalEntryNotFoundError)
             if isinstance(error, errors.EntryNotFoundError) and not unreachable:
                 return None
-            cause = "it cannot be reached" if unreachable else str(error).strip().splitlines()[0]
-            raise ModelError(f"cannot fetch {self.name} from Hugging Face: {cause}") from error
+            raise ModelError(f"{failure}: {' '.join(str(error).split())[:300]}") from error
 
 
 def _is_intact(path: Path) -> bool:

@@ -14,6 +14,13 @@ Ints: TypeAlias = NDArray[np.int64]
 T = TypeVar("T", bound=np.generic)
 
 
+def ranges(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> Ints:
+    """range(start, start + count) for each pair, end to end."""
+    shifts = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    numbers: Ints = shifts + np.arange(len(shifts))
+    return numbers
+
+
 class Growing(Generic[T]):
     """Appends in amortised constant time. An earlier `values` stays valid after an append."""
 

@@ -16,7 +16,7 @@ import hnswlib
 import numpy as np
 
 from memgrpc.locks import ReadWriteLock
-from memgrpc.search.arrays import Floats, Int8s, Ints
+from memgrpc.search.arrays import Floats, Int8s, Ints, ranges
 from memgrpc.search.index import Rows
 from memgrpc.search.vectors import Quantised, Vectors
 from memgrpc.store.folder import replace_durably
@@ -68,9 +68,8 @@ class Graph:
                 found, _ = self._hnsw.knn_query(query.values.astype(np.float32), k, num_threads=1)
             except RuntimeError:  # it reached fewer than k nodes
                 return None
-            counts = self._counts[found[0]]
-            starts = self._firsts[found[0]] - (np.cumsum(counts) - counts)
-            return self._slots[np.repeat(starts, counts) + np.arange(counts.sum())], self.covered
+            nodes = found[0].astype(np.int64)
+            return self._slots[ranges(self._firsts[nodes], self._counts[nodes])], self.covered
         finally:
             self._lock.release_read()
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from memgrpc.search._scan import best_cosines
-from memgrpc.search.arrays import Bools, Floats, Growing, Int8s, Ints
+from memgrpc.search.arrays import Bools, Floats, Growing, Int8s, Ints, ranges
 from memgrpc.search.index import Rows
 
 _GENERATION = struct.Struct("<I")
@@ -110,6 +110,4 @@ class Vectors:
 
     def slots_of(self, rows: Ints) -> Ints:
         rows = rows[rows < len(self.slot_counts)]
-        counts = self.slot_counts.values[rows].astype(np.int64)
-        starts = self.first_slots.values[rows] - (np.cumsum(counts) - counts)
-        return np.repeat(starts, counts) + np.arange(counts.sum())
+        return ranges(self.first_slots.values[rows], self.slot_counts.values[rows])

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from memgrpc.version import VERSION
 from memgrpc.search._scan import available_kernels
 from memgrpc.search.graph import Graph
 from memgrpc.services.background import Background
@@ -16,6 +15,7 @@ from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import CatalogueEntry
 from memgrpc.v1 import admin_pb2 as pb
 from memgrpc.v1.common_pb2 import Scope
+from memgrpc.version import VERSION
 
 
 class AdminService:

@@ -2,7 +2,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from memgrpc.client import requests
-from memgrpc.client.requests import Filters, NewMessage, SearchOptions
+from memgrpc.client.requests import NewMessage, SearchOptions
 from memgrpc.client.results import Hit, Hits, Message, Result, hits_of
 from memgrpc.client.steps import Pages, Scoped, Steps, in_batches
 from memgrpc.client.values import build, positive
@@ -46,14 +46,15 @@ def add_message(
     return (yield from add_messages(scope, conversation_id, [message], request_id=request_id))[0]
 
 
-def messages(  # type: ignore[misc]  # conversation_id is also a filter
+def messages(
     scope: Scoped,
+    /,
     conversation_id: str | None = None,
     *,
     last: int | None = None,
     offset: int = 0,
     page_size: int = 500,
-    **filters: Unpack[Filters],
+    **filters: Any,
 ) -> Pages[Message]:
     """Iterates in order over one conversation or all: from `offset`, or the `last` N."""
     request = build(

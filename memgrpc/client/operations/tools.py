@@ -39,8 +39,8 @@ def log_tool_call(
     return ToolCall(reply.tool_call)
 
 
-def tool_calls(  # type: ignore[misc]  # tool_name is also a filter
-    scope: Scoped, tool_name: str | None = None, *, page_size: int = 500, **filters: Unpack[Filters]
+def tool_calls(
+    scope: Scoped, /, tool_name: str | None = None, *, page_size: int = 500, **filters: Any
 ) -> Pages[ToolCall]:
     """Iterates over the calls that pass the filters, newest first."""
     wanted = requests.filter_of({**filters, "tool_name": tool_name})

@@ -12,7 +12,7 @@ from memgrpc import times
 from memgrpc.api import METHODS, Proto
 from memgrpc.errors import AlreadyExists, quoted
 from memgrpc.search.kind import Kind
-from memgrpc.services.core.transaction import Transaction
+from memgrpc.services.core.transaction import Transaction, copy_of
 from memgrpc.services.kinds import KIND_OF, MEMORY, MEMORY_VERSION, version_id
 from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import Replay
@@ -68,6 +68,9 @@ def forget_old_replies(transaction: Transaction, before: int) -> bool:
 
 
 def _digest(request: Proto) -> bytes:
+    if getattr(request, "validate_only", False):  # checking a request is that same request
+        request = copy_of(request)
+        request.validate_only = False
     content = request.DESCRIPTOR.name.encode() + request.SerializeToString(deterministic=True)
     return blake2b(content, digest_size=16).digest()
 

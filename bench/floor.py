@@ -1,0 +1,53 @@
+"""The least that a search can cost: one bare int8 embedding and one empty gRPC call.
+
+Run as a module, this is the server of the empty call.
+"""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import grpc
+
+from memgrpc.models.onnx_encoder import OnnxEncoder
+from memgrpc.settings import DEFAULT_EMBEDDER
+
+
+def bare_embedding() -> Callable[[str], object]:
+    """Tokenising, the model and pooling, with no cache, queue or quantising."""
+    encoder = OnnxEncoder(DEFAULT_EMBEDDER)
+    if "quantized" not in encoder.variant:
+        raise SystemExit("this CPU cannot run the int8 model, which defines the floor")
+    return lambda text: encoder.encode([text])
+
+
+@contextmanager
+def empty_call(address: str) -> Iterator[Callable[[], object]]:
+    command = [sys.executable, "-m", "bench.floor", address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            target = server.stdout.readline().strip()
+            with grpc.insecure_channel(target, [("grpc.enable_http_proxy", 0)]) as channel:
+                stub = channel.unary_unary("/Floor/Nothing")
+                yield lambda: stub(b"")
+        finally:
+            server.kill()
+
+
+def _serve(address: str) -> None:
+    server = grpc.server(ThreadPoolExecutor(32))
+    nothing = grpc.unary_unary_rpc_method_handler(lambda request, context: b"")
+    server.add_generic_rpc_handlers(
+        [grpc.method_handlers_generic_handler("Floor", {"Nothing": nothing})]
+    )
+    port = server.add_insecure_port(address)
+    server.start()
+    print(address if address.startswith("unix:") else f"127.0.0.1:{port}", flush=True)
+    server.wait_for_termination()
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])

@@ -1,0 +1,96 @@
+import asyncio
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import memgrpc
+from bench.harness import Server
+from memgrpc.errors import FailedPrecondition, NotFound, ResourceExhausted, Unavailable
+from tests.support import contents
+
+
+def public(thing):
+    return {name for name in dir(thing) if not name.startswith("_")}
+
+
+def test_both_clients_have_the_same_methods():
+    assert public(memgrpc.Scope) == public(memgrpc.AsyncScope)
+    assert public(memgrpc.Client) == public(memgrpc.AsyncClient)
+
+
+@pytest.mark.parametrize("remote", [True, False])
+def test_the_async_client(server, tmp_path, remote):
+    client = memgrpc.connect_async(server.address) if remote else memgrpc.open_async(tmp_path)
+
+    async def use():
+        async with client:
+            ana = client.scope("async", "m")
+            await asyncio.gather(*(ana.remember(text) for text in ("Keeps bees", "Plays oboe")))
+            assert (await ana.search("honey"))[0].content == "Keeps bees"
+            assert len([memory async for memory in ana.memories(page_size=1)]) == 2
+            with pytest.raises(NotFound) as missing:
+                await ana.get("nothing")
+            assert missing.value.field == "memory_id"
+
+    asyncio.run(use())
+
+
+def test_connecting_loads_none_of_the_server(server):
+    program = f"""
+import sys, memgrpc
+memgrpc.connect("{server.address}").health()
+print([m for m in sys.modules if m.startswith(("onnx", "lmdb", "numpy", "memgrpc.search"))])"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_no_server_is_a_typed_error_that_names_the_address():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        client = memgrpc.connect(address, retry_seconds=0.1)
+        with client, pytest.raises(Unavailable, match=address):
+            client.health()
+    with pytest.raises(FailedPrecondition, match="closed"):
+        client.health()
+
+
+def test_a_write_whose_reply_was_lost_is_stored_once(offline):
+    class LosesFirstReply:
+        sent = 0
+
+        def send(self, request, timeout):
+            reply = offline.call(request)
+            self.sent += 1
+            if self.sent == 1:
+                raise Unavailable("the connection broke")
+            return reply
+
+    ana = memgrpc.Client(LosesFirstReply()).scope("ana", "m")
+    assert ana.remember("once").content == "once"
+    assert contents(ana.memories()) == ["once"]
+
+
+def test_a_client_outlives_a_restart(tmp_path):
+    address = f"unix:{tmp_path}/s"
+    with memgrpc.connect(address, retry_seconds=60) as client, ThreadPoolExecutor() as pool:
+        ana = client.scope("ana", "m")
+        with Server(tmp_path / "data", listen=address, embedder="none"):
+            ana.remember("before")
+        writing = pool.submit(ana.remember, "after")
+        with Server(tmp_path / "data", listen=address, embedder="none"):
+            writing.result()
+            assert contents(ana.memories()) == ["after", "before"]
+
+
+def test_a_full_queue_refuses_at_once(tmp_path):
+    with Server(tmp_path, workers=1, max_waiting=0) as server, ThreadPoolExecutor() as pool:
+        items = [{"content": f"note {n}"} for n in range(500)]
+        busy = pool.submit(server.client.scope("ana", "m").remember_many, items)
+        hasty = memgrpc.connect(server.address, retry_seconds=0)
+        with hasty, pytest.raises(ResourceExhausted) as refused:
+            while not busy.done():
+                hasty.health()
+        assert refused.value.reason == "OVERLOADED" and len(busy.result()) == 500

@@ -1,0 +1,108 @@
+import random
+import unicodedata
+
+import pytest
+
+from memgrpc.errors import InvalidArgument
+from memgrpc.search.analyzer import Analyzer
+from memgrpc.search.snippets import WIDTH, snippet_parts
+
+analyzer = Analyzer()
+
+
+def finds(query, text, using=analyzer):
+    terms = using.query_terms(query)
+    return bool(terms) and set(terms) <= set(using.terms(text))
+
+
+def snippet(text, query):
+    return "**".join(snippet_parts(analyzer, text, set(analyzer.query_terms(query))))
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("running", "She runs daily"),
+        ("Ana", "Ana’s bike"),
+        ("图书馆", "周六去图书馆还书"),
+        ("还书", "周六去图书馆还书"),
+        ("猫", "我的猫很可爱"),
+        ("python", "我用Python写代码"),
+        ("コーヒー", "毎朝コーヒーを飲みます"),
+        ("ｶﾞｲﾄﾞ", "旅行ガイドを買った"),
+        ("도서관", "토요일에 도서관에서 만나요"),
+        (unicodedata.normalize("NFD", "도서관"), "도서관에서"),
+        ("ห้องสมุด", "วันเสาร์ไปห้องสมุดกับเพื่อน"),
+        ("brûlée", "Crème brûlée в субботу"),
+        (unicodedata.normalize("NFD", "brûlée"), "Crème brûlée"),
+        ("brulee", "Crème brûlée"),
+        ("субботу", "Crème brûlée в субботу"),
+        ("суббота", "в СУББОТУ"),
+        ("елка", "ёлка"),
+        ("άνθρωπος", "οι ΑΝΘΡΩΠΟΙ"),
+        ("كتاب", "قرأت الْكِتَاب"),
+        ("किताब", "मेरी किताब यहाँ है"),
+        ("STRASSE", "die Straße"),
+        ("abc123", "ＡＢＣ１２３"),
+        ("école", "à l'école"),
+        ("get_user_details", "calls get_user_details(id)"),
+        ("user details", "getUserDetails failed"),
+        ("main.py", "edit src/app/main.py now"),
+        ("src\\app\\main.py", "edit src/app/main.py."),
+        ("1.2.3", "released v1.2.3."),
+        ("bob@example.com", "mail <bob@example.com>"),
+        ("C++", "likes C++, mostly"),
+        ("🎉", "done🎉"),
+        ("to be", "To be or not"),
+    ],
+)
+def test_a_query_finds(query, text):
+    assert finds(query, text)
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("1.2.3", "1.2.4 and 3.2.1"),
+        ("get_user", "user_get"),
+        ("C++", "C# and C"),
+        ("src/a.py", "a/src.py"),
+        ("काम", "कम"),
+        ("Don", "I don't"),
+    ],
+)
+def test_a_query_does_not_find(query, text):
+    assert not finds(query, text)
+
+
+def test_a_question_keeps_its_subject_and_its_acronyms():
+    assert analyzer.query_terms("What did the WHO say about her cats?") == ["who", "say", "cat"]
+
+
+def test_the_latin_stemmer_is_a_setting():
+    assert finds("Haus", "die Häuser", Analyzer("german")) and not finds("Haus", "die Häuser")
+    assert not finds("run", "running", Analyzer("none"))
+    with pytest.raises(InvalidArgument, match="choose from"):
+        Analyzer("klingon")
+
+
+def test_a_snippet_marks_the_matches():
+    assert snippet("She  plays\nthe oboe.", "playing oboes") == "She **plays** the **oboe**."
+    assert snippet("周六去图书馆", "图书馆") == "周六去**图书馆**"
+
+
+def test_a_snippet_shows_where_most_terms_meet_in_a_long_text():
+    text = "filler " * 3000 + "kiln " + "filler " * 100 + "the kiln glaze cracked " + "end " * 900
+    found = snippet(text, "kiln glaze")
+    assert "**kiln** **glaze** cracked" in found
+    assert found[0] == found[-1] == "…" and len(found) < WIDTH + 20
+
+
+def test_a_snippet_of_any_text_is_a_piece_of_it():
+    rng, alphabet = random.Random(0), "ab Z\n._-/'é图书ก้ｶﾞ🎉*1\u0301\u200d\0İßﷺ"
+    for _ in range(500):
+        text = "".join(rng.choices(alphabet, k=rng.choice([3, 40, 600])))
+        terms = set(analyzer.query_terms("".join(rng.choices(alphabet, k=6))))
+        parts = snippet_parts(analyzer, text, terms)
+        assert "".join(parts).strip("…") in " ".join(text.split())
+        assert (len(parts) > 1) == bool(terms & set(analyzer.terms(text)))

@@ -1,0 +1,95 @@
+import itertools
+import random
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+import memgrpc
+from bench.harness import Server
+from memgrpc.api import SERVICES
+from memgrpc.errors import Unavailable
+from tests.support import contents, eventually
+
+
+def refusal(*flags):
+    command = [sys.executable, "-m", "memgrpc", "serve", "--embedder=none", *map(str, flags)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode and "Traceback" not in done.stderr
+    return done.stderr
+
+
+def test_health_and_reflection(server):
+    with grpc.insecure_channel(server.address) as channel:
+        reflected = ProtoReflectionDescriptorDatabase(channel)
+        for service in SERVICES:
+            request = health_pb2.HealthCheckRequest(service=service.full_name)
+            reply = health_pb2_grpc.HealthStub(channel).Check(request)
+            assert reply.status == reply.SERVING and service.full_name in reflected.get_services()
+            assert reflected.FindFileContainingSymbol(service.full_name).name == service.file.name
+
+
+def test_bytes_that_are_no_request_are_an_invalid_argument(server):
+    with grpc.insecure_channel(server.address) as channel, pytest.raises(grpc.RpcError) as failed:
+        channel.unary_unary("/memgrpc.v1.MemoryService/GetMemory")(b"\x12\x01\xff")
+    assert failed.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
+def test_a_second_server_gets_neither_the_folder_nor_the_address(tmp_path, server):
+    socket = f"unix:{tmp_path}/a b%20.sock"
+    with Server(tmp_path / "one", listen=socket, embedder="none") as first:
+        assert f"process {first.process.pid}" in refusal(
+            "--data", tmp_path / "one", "--listen", socket
+        )
+        assert "another server" in refusal("--data", tmp_path / "two", "--listen", socket)
+        assert "in use" in refusal("--data", tmp_path / "two", "--listen", server.address)
+        assert first.client.health().status == "healthy"
+
+
+def test_listening_beyond_loopback_must_be_asked_for(tmp_path):
+    assert "allow_insecure_remote" in refusal("--data", tmp_path, "--listen", "0.0.0.0:0")
+
+
+def test_sigterm_lets_a_running_write_finish(tmp_path):
+    server = Server(tmp_path)
+    with memgrpc.connect(server.address) as client, ThreadPoolExecutor() as pool:
+        items = [{"content": f"note number {n}"} for n in range(600)]
+        writing = pool.submit(client.scope("ana", "m").remember_many, items)
+        eventually(lambda: client.health().embedder.cache_size)
+        assert server.stop() == 0
+        assert len(writing.result()) == 600
+
+
+def test_no_acknowledged_write_is_lost_to_sigkill(tmp_path):
+    rng, numbers, acknowledged = random.Random(0), itertools.count(), set()
+
+    def write(address):
+        with memgrpc.connect(address, retry_seconds=0) as client, pytest.raises(Unavailable):
+            while True:
+                name = f"n{next(numbers)}"
+                client.scope("ana", "m").remember_many([{"content": name, "vector": [1, 2]}] * 3)
+                acknowledged.add(name)
+
+    for _ in range(5):
+        server, count = Server(tmp_path, embedder="none"), len(acknowledged)
+        with ThreadPoolExecutor() as pool:
+            writers = [pool.submit(write, server.address) for _ in range(4)]
+            eventually(lambda count=count: len(acknowledged) > count + 20)
+            time.sleep(rng.random() / 10)
+            server.stop(signal.SIGKILL)
+            for writer in writers:
+                writer.result()
+    with Server(tmp_path, embedder="none") as server:
+        ana = server.client.scope("ana", "m")
+        stored = sorted(contents(ana.memories()))
+        assert acknowledged <= set(stored) and stored == sorted(list(set(stored)) * 3)
+        assert server.client.health().record_counts["memory"] == len(stored)
+        assert all(len(ana.search(name, mode="keyword")) == 3 for name in acknowledged)

@@ -1,0 +1,131 @@
+import contextlib
+
+import pytest
+
+import memgrpc
+from memgrpc.api import METHODS
+from memgrpc.errors import InvalidArgument, NotFound
+from memgrpc.search._scan import available_kernels
+from tests.support import contents, pipeline_of
+
+OWNER = ("ana", "m", "ns")
+NEIGHBOURS = [
+    ("ana", "m", "other"),
+    ("ana", "m2", "ns"),
+    ("Ana", "m", "ns"),
+    ("an", "am", "ns"),
+    ("m", "ana", "ns"),
+    ("ana\0", "m", "ns"),
+    ("bob@example.com", "llama-2:7b", "tenant:ana"),
+]
+
+
+def fill(scope, word):
+    scope.remember(f"{word} v1", id="id", key="k", tags=word, request_id="r")
+    scope.update("id", f"{word} v2")
+    scope.add_message(word, "user", word, id="id")
+    scope.log_tool_call(word, id="id")
+
+
+def calls(scope):
+    """One use of every method that takes a scope, aimed at the owner's records."""
+    return [
+        lambda: scope.get("id"),
+        lambda: scope.history(key="k"),
+        lambda: list(scope.memories(as_of="2999-01-01")),
+        lambda: scope.search("secret"),
+        lambda: scope.stats(),
+        lambda: list(scope.messages()),
+        lambda: list(scope.conversations()),
+        lambda: scope.search_messages("secret"),
+        lambda: list(scope.tool_calls()),
+        lambda: scope.search_tool_calls("secret", mode="keyword"),
+        lambda: scope.tool_stats(),
+        lambda: scope.reflect(),
+    ], [
+        lambda: scope.update("id", "changed"),
+        lambda: scope.forget("id"),
+        lambda: scope.delete_conversation("secret"),
+        lambda: fill(scope, "mine"),
+        lambda: scope.remember_many([{"content": "mine", "similar": 5, "skip_duplicate": True}]),
+        lambda: scope.forget_where(all=True),
+        lambda: scope.delete_tool_calls(all=True),
+    ]
+
+
+def test_nothing_crosses_scopes_on_any_call(tmp_path, monkeypatch):
+    with memgrpc.open(tmp_path) as client:
+        owner = client.scope(*OWNER)
+        fill(owner, "secret")
+        before = [repr(read()) for read in calls(owner)[0]]
+        assert all("secret" in reply for reply in before)
+
+        pipeline, replies = pipeline_of(client), []
+        handle = pipeline.handle
+
+        def watched(request, call):
+            replies.append((type(request), None))
+            replies[-1] = (type(request), handle(request, call))
+            return replies[-1][1]
+
+        monkeypatch.setattr(pipeline, "handle", watched)
+        for ids in NEIGHBOURS:
+            reads, writes = calls(client.scope(*ids))
+            for call in [*reads, *writes[:-2], *reads, *writes[-2:]]:
+                with contextlib.suppress(NotFound):
+                    call()
+        monkeypatch.undo()
+
+        scoped = {request for request in METHODS if "scope" in request.DESCRIPTOR.fields_by_name}
+        assert {request for request, _ in replies} == scoped
+        assert not [reply for _, reply in replies if "secret" in str(reply)]
+        assert [repr(read()) for read in calls(owner)[0]] == before
+
+
+def test_ids_are_required_unless_the_server_has_defaults(offline, tmp_path):
+    with pytest.raises(InvalidArgument, match=r"scope\.model_id is required"):
+        offline.scope("ana").forget_where(all=True)
+    with memgrpc.open(
+        tmp_path / "d", embedder="none", default_user_id="u", default_model_id="m"
+    ) as client:
+        client.scope().remember("x")
+        assert contents(client.scope("u", "m", "default").memories()) == ["x"]
+
+
+def test_health_and_the_list_of_scopes(offline):
+    for ids in (OWNER, NEIGHBOURS[0]):
+        fill(offline.scope(*ids), "x")
+    offline.scope("reader", "m").search("reading makes no scope")
+    health = offline.health()
+    assert (health.status, health.scope_count, health.kernel) == (
+        "healthy",
+        2,
+        available_kernels()[0],
+    )
+    assert {kind: n for kind, n in health.record_counts.items() if n} == dict.fromkeys(
+        ["memory", "memory_version", "message", "tool_call"], 2
+    )
+    assert [(s.user_id, s.model_id, s.namespace) for s in offline.scopes()] == [
+        OWNER,
+        NEIGHBOURS[0],
+    ]
+    assert [s.record_counts["memory"] for s in offline.scopes(namespace="other")] == [1]
+
+
+def test_erasing_a_user_covers_every_model_and_nobody_else(offline):
+    for ids in (OWNER, *NEIGHBOURS):
+        fill(offline.scope(*ids), "x")
+    erased = offline.erase_user("ana", namespace="ns")
+    assert (erased.scope_count, erased.record_counts["message"]) == (2, 2)
+    assert offline.health().record_counts["message"] == len(NEIGHBOURS) - 1
+    assert not offline.scope(*OWNER).search("x")
+    fill(offline.scope(*OWNER), "new")  # her ids, keys and request ids are free again
+
+
+def test_an_erasure_that_was_cut_short_is_finished(offline):
+    fill(offline.scope(*OWNER), "x")
+    pipeline = pipeline_of(offline)
+    pipeline.core.catalogue.retire("ns", "ana")
+    pipeline.background.maintain()
+    with pipeline.core.store.read(1) as snapshot:
+        assert not list(snapshot.scan(b""))

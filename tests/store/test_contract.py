@@ -1,0 +1,142 @@
+"""What every back end must do. A new one is added to the `reopen` fixture."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from memgrpc.store.contract import DROPPED, MAX_KEY_BYTES, Batch, Conflict, Head, HistoryTrimmed
+from memgrpc.store.lmdb_store import LmdbStore
+
+
+@pytest.fixture(params=["lmdb"])
+def reopen(tmp_path):
+    stores = []
+
+    def open_store():
+        while stores:
+            stores.pop().close()
+        stores.append(LmdbStore(tmp_path, 1 << 30))
+        return stores[0]
+
+    yield open_store
+    stores.pop().close()
+
+
+@pytest.fixture
+def store(reopen):
+    return reopen()
+
+
+def everything(store, partition):
+    with store.read(partition) as snapshot:
+        return dict(snapshot.scan(b""))
+
+
+def head(store, partition):
+    with store.read(partition) as snapshot:
+        return snapshot.head
+
+
+def test_an_unwritten_partition_is_empty_whatever_its_neighbours_hold(store):
+    store.commit(1, Batch({b"a": b"1"}))
+    store.commit(3, Batch({b"a": b"3"}))
+    for partition in (0, 2, 4):
+        assert everything(store, partition) == {}
+        assert head(store, partition) == Head(0, 0, 0)
+
+
+def test_commits_survive_reopening(reopen):
+    store = reopen()
+    assert store.commit(1, Batch({b"a": b"1", b"b": b""}, {b"n": 2}, log_entry=b"one")) == 1
+    assert store.commit(1, Batch({b"a": None}, {b"n": -1}, log_entry=b"two")) == 2
+    before = head(store, 1)
+    with reopen().read(1) as snapshot:
+        assert snapshot.head == before
+        assert (snapshot.get(b"a"), snapshot.get(b"b"), snapshot.count(b"n")) == (None, b"", 1)
+        assert list(snapshot.changes(0)) == [(1, b"one"), (2, b"two")]
+        assert list(snapshot.changes(1)) == [(2, b"two")]
+
+
+def test_a_scan_is_ordered_and_keeps_to_its_prefix(store):
+    store.commit(1, Batch(dict.fromkeys([b"b\xff", b"a1", b"b2", b"b\0", b"c", b"b"], b"v")))
+    with store.read(1) as snapshot:
+        assert [key for key, _ in snapshot.scan(b"b")] == [b"", b"\0", b"2", b"\xff"]
+        assert [key for key, _ in snapshot.scan(b"b", b"2")] == [b"2", b"\xff"]
+        assert list(snapshot.scan(b"z")) == []
+
+
+def test_a_snapshot_does_not_move(store):
+    store.commit(1, Batch({b"a": b"old"}))
+    with store.read(1) as snapshot:
+        store.commit(1, Batch({b"a": b"new"}))
+        assert (snapshot.get(b"a"), snapshot.head.revision) == (b"old", 1)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        {"expected": {b"a": None}},
+        {"expected": {b"a": b"other"}},
+        {"expected": {b"missing": b""}},
+        {"expected_revision": 0},
+    ],
+)
+def test_a_failed_precondition_changes_nothing(store, condition):
+    store.commit(1, Batch({b"a": b"1"}))
+    with pytest.raises(Conflict):
+        store.commit(1, Batch({b"b": b"2"}, **condition))
+    assert (everything(store, 1), head(store, 1).revision) == ({b"a": b"1"}, 1)
+
+
+def test_a_key_may_be_as_long_as_the_limit_and_no_longer(store):
+    store.commit(1, Batch({b"k" * MAX_KEY_BYTES: b""}))
+    with pytest.raises(ValueError, match="longer"):
+        store.commit(1, Batch({b"k" * (MAX_KEY_BYTES + 1): b""}))
+
+
+def test_concurrent_commits_each_get_a_revision_and_a_bad_one_fails_alone(store):
+    def commit(n):
+        value = object() if n % 5 == 0 else b"v"
+        try:
+            return store.commit(1, Batch({b"x%d" % n: b"", b"y%d" % n: value}, {b"n": 1}))
+        except TypeError:
+            return None
+
+    with ThreadPoolExecutor(16) as pool:
+        revisions = list(filter(None, pool.map(commit, range(200))))
+    assert sorted(revisions) == list(range(1, 161))
+    assert len(everything(store, 1)) == 320
+    with store.read(1) as snapshot:
+        assert snapshot.count(b"n") == 160
+
+
+def test_one_of_many_racers_wins(store):
+    def claim(n):
+        try:
+            return store.commit(1, Batch({b"k": b"%d" % n}, expected={b"k": None}))
+        except Conflict:
+            return 0
+
+    with ThreadPoolExecutor(16) as pool:
+        assert sum(pool.map(claim, range(64))) == 1
+
+
+def test_trimming_keeps_the_data_and_the_later_log(store):
+    for n in range(3):
+        store.commit(1, Batch({b"a": b"%d" % n}, log_entry=b"%d" % n))
+    store.trim_log(1, through=2)
+    with store.read(1) as snapshot:
+        assert (snapshot.head.revision, snapshot.get(b"a")) == (3, b"2")
+        assert list(snapshot.changes(2)) == [(3, b"2")]
+        with pytest.raises(HistoryTrimmed):
+            snapshot.changes(1)
+
+
+def test_a_dropped_partition_is_empty_for_good(store):
+    for partition in (1, 2):
+        store.commit(partition, Batch({b"%d" % n: b"v" for n in range(25_000)}, {b"n": 1}))
+    store.drop(1)
+    assert (everything(store, 1), head(store, 1).epoch) == ({}, DROPPED)
+    assert len(everything(store, 2)) == 25_000
+    with pytest.raises(Conflict):
+        store.commit(1, Batch({b"a": b""}))
