@@ -58,7 +58,7 @@ class Settings:
     keyword_weight: float = setting(1.0, "The keyword ranking's weight in RRF.", 0, 1e6)
     semantic_weight: float = setting(1.0, "The semantic ranking's weight in RRF.", 0, 1e6)
     graph_threshold: int = setting(50_000, "An index with this many vectors gets an HNSW graph.")
-    graph_ef: int = setting(400, "The breadth of a graph search: more is slower and surer.")
+    graph_ef: int = setting(200, "The breadth of a graph search: more is slower and surer.")
     index_cache_bytes: int = setting(GIB, "Memory for cached indexes.")
 
     max_store_bytes: int = setting(256 * GIB, "The most the store may grow to.", MIB)

@@ -120,6 +120,10 @@ class Analyzer:
         self.chunk_terms.clear()
 
     def _analyse(self, chunk: str) -> Iterator[Token]:
+        word = chunk.rstrip(".,;:!?)")
+        if word.isascii() and word.isalpha() and word[1:].islower():  # most chunks, and quick
+            yield self._word(word, 0, len(word))
+            return
         for piece in _PIECES.finditer(chunk):
             if piece.lastgroup == "run":
                 yield from _overlapping_pairs(chunk, *piece.span())

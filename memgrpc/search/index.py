@@ -72,8 +72,8 @@ class Index:
 
     @property
     def nbytes(self) -> int:
-        parts = [self.times, self.sequences, self.live, *self.parts.values()]
-        return 4096 + sum(part.nbytes for part in parts)
+        rows = self.times.nbytes + self.sequences.nbytes + self.live.nbytes
+        return 4096 + rows + sum(part.nbytes for part in self.parts.values())
 
     def is_at(self, snapshot: Snapshot) -> bool:
         return self._at == snapshot.head[:2]
@@ -151,7 +151,7 @@ class Index:
         # Most changes are of new or recent records, so this first test leaves few rows.
         rows = np.flatnonzero(self.sequences.values >= min(sequences))
         rows = rows[self.live.values[rows] & np.isin(self.sequences.values[rows], sequences)]
-        return rows[np.array([at in positions for at in self.positions(rows)], bool)]
+        return np.compress([at in positions for at in self.positions(rows)], rows)
 
     def _append(self, snapshot: Snapshot, positions: list[bytes]) -> None:
         first = len(self.live)

@@ -15,6 +15,8 @@ _Span = tuple[int, int, str]  # start, end and term
 
 def snippet_parts(analyzer: Analyzer, text: str, terms: Set[str], fallback: int = 0) -> list[str]:
     """Alternately plain and matching text. With no match, the extract starts at fallback."""
+    if len(text) <= WIDTH:
+        return _cut(*_matches(analyzer, text, terms), 0, False)
     best: tuple[int, int, str, list[_Span], int] | None = None
     start, blocks_left = 0, _BLOCKS_COMPARED
     while terms and start < len(text) and blocks_left:
@@ -44,8 +46,8 @@ def _matches(analyzer: Analyzer, text: str, terms: Set[str]) -> tuple[str, list[
     chunk_terms, unmatched = analyzer.chunk_terms, terms.isdisjoint
     spans: list[_Span] = []
     at = 0
-    for chunk in chunks:
-        if not unmatched(chunk_terms[chunk]):
+    for chunk, own_terms in zip(chunks, map(chunk_terms.__getitem__, chunks), strict=True):
+        if not unmatched(own_terms):
             tokens = analyzer.chunk_tokens[chunk]
             spans += [(at + start, at + end, t) for t, start, end, _ in tokens if t in terms]
         at += len(chunk) + 1
