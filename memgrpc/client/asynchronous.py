@@ -120,7 +120,7 @@ class AsyncClient:
     def __init__(
         self,
         transport: AsyncTransport,
-        timeout: float = DEFAULT_TIMEOUT,
+        timeout: float | None = DEFAULT_TIMEOUT,
         retry_seconds: float = DEFAULT_RETRY_SECONDS,
     ) -> None:
         self.timeout, self.retry_seconds = timeout, retry_seconds
@@ -162,7 +162,7 @@ def connect_async(
     address: str | None = None,
     token: str | None = None,
     *,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = DEFAULT_TIMEOUT,
     retry_seconds: float = DEFAULT_RETRY_SECONDS,
 ) -> AsyncClient:
     """Like `connect`, with methods to await."""

@@ -113,7 +113,7 @@ class Client:
     def __init__(
         self,
         transport: Transport,
-        timeout: float = DEFAULT_TIMEOUT,
+        timeout: float | None = DEFAULT_TIMEOUT,
         retry_seconds: float = DEFAULT_RETRY_SECONDS,
     ) -> None:
         self.timeout, self.retry_seconds = timeout, retry_seconds
@@ -155,7 +155,7 @@ def connect(
     address: str | None = None,
     token: str | None = None,
     *,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = DEFAULT_TIMEOUT,
     retry_seconds: float = DEFAULT_RETRY_SECONDS,
 ) -> Client:
     """A client of the server at HOST:PORT or unix:PATH. It connects on first use.

@@ -136,8 +136,19 @@ def filter_of(given: Mapping[str, Any], options: type = Filters) -> common.Filte
     )
 
 
+def deletion_filter(given: Mapping[str, Any]) -> common.Filter | None:
+    for name in ("tags", "where"):
+        if given.get(name) is not None and not given[name]:
+            raise invalid(
+                name, "is empty, which every record matches; leave it out if that is meant"
+            )
+    return filter_of(given)
+
+
 def _conditions(key: str, test: Any) -> Iterable[common.MetadataCondition]:
     field = f"where[{quoted(key)}]"
+    if key in ("$and", "$or", "$not", "$nor"):
+        raise invalid(field, "is not supported: all conditions must hold, and `in` gives a choice")
     operations = test if isinstance(test, Mapping) and test else {"eq": test}
     for written, value in operations.items():
         name = str(written).removeprefix("$")
@@ -162,7 +173,8 @@ def query_of(text: str, limit: int, given: Mapping[str, Any]) -> search_pb2.Quer
         "keyword_weight": given.get("keyword_weight"),
         "semantic_weight": given.get("semantic_weight"),
     }
-    further = [getattr(scope, "ids", scope) for scope in given.get("further_scopes") or ()]
+    scopes = given.get("further_scopes") or ()
+    further = [getattr(s, "ids", s) for s in (scopes if isinstance(scopes, Iterable) else [scopes])]
     return build(
         search_pb2.Query,
         filter=filter_of(given, SearchOptions),

@@ -5,6 +5,7 @@ words, `x_json` is parsed and named `x`, and what is unset is None. The annotati
 commonest fields; the proto files describe them all.
 """
 
+import functools
 import json
 import logging
 from collections.abc import Iterable, Iterator
@@ -130,8 +131,13 @@ class Hits(list[H], Generic[H]):
         super().__init__(hits)
         self.keyword_only: bool = info.keyword_only
         self.warnings: list[str] = list(info.warnings)
-        for warning in self.warnings:
-            log.log(logging.WARNING if self.keyword_only else logging.INFO, "%s", warning)
+        if self.keyword_only:
+            _warn_once(self.warnings[0])
+
+
+@functools.lru_cache(16)
+def _warn_once(warning: str) -> None:
+    log.warning("%s", warning)
 
 
 def hits_of(reply: Proto) -> Hits[Hit]:

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
-from memgrpc.api import Proto
+from memgrpc.api import METHODS, Proto
 from memgrpc.client.results import view
 from memgrpc.errors import AlreadyExists, InvalidArgument, MemgrpcError, invalid, quoted
 from memgrpc.v1.common_pb2 import Scope
@@ -17,6 +17,7 @@ Steps: TypeAlias = Generator[Proto, Proto, T]
 
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_RETRY_SECONDS = 3.0
+_NO_DEADLINE = 1e7
 _BATCH_RECORDS, _BATCH_BYTES = 1000, 2 << 20
 _EMBEDDED_BYTES_PER_SECOND = 2000  # far below any CPU's rate; sets the extra time for large writes
 
@@ -48,7 +49,10 @@ class Pages(NamedTuple, Generic[T]):
 class Attempts:
     """The deadline of one request, and the pauses between tries at it."""
 
-    def __init__(self, request: Proto, timeout: float, retry_seconds: float) -> None:
+    def __init__(self, request: Proto, timeout: float | None, retry_seconds: float) -> None:
+        if type(request) not in METHODS:
+            raise invalid("request", f"must be a request of memgrpc.v1, not {quoted(request)}")
+        timeout = _NO_DEADLINE if timeout is None else min(timeout, _NO_DEADLINE)
         # With an id, a write that was stored but not acknowledged is safe to send again.
         if getattr(request, "request_id", None) == "":
             request = copy.copy(request)
@@ -83,24 +87,38 @@ def in_batches(
     if isinstance(items, str | bytes | dict) or not isinstance(items, Iterable):
         raise invalid("the items", f"must be a list of dicts, not {quoted(items)}")
     requests = [request_of(batch) for batch in _batches(items, write_of)]
+    for number, request in enumerate(requests[1:], 1):
+        if request.request_id:
+            request.request_id = uuid.uuid5(
+                uuid.NAMESPACE_OID, f"{number} {request.request_id}"
+            ).hex
     stored: list[Proto] = []
     for checking in [True, False] if len(requests) > 1 else [False]:
         first = 0
-        for number, request in enumerate(requests):
-            request.validate_only = checking
-            if number and request.request_id and checking:
-                request.request_id = uuid.uuid5(
-                    uuid.NAMESPACE_OID, f"{number} {request.request_id}"
-                ).hex
+        for request in _trials(requests) if checking else requests:
             try:
                 stored += getattr((yield request), field)
             except MemgrpcError as error:
-                if number:
+                if first:
                     done = "nothing was stored" if checking else f"the first {first:,} were stored"
                     error.args = (f"{error} (in the batch that starts at item {first:,}; {done})",)
                 raise
             first += len(request.writes)
     return stored
+
+
+def _trials(requests: list[Proto]) -> Iterator[Proto]:
+    """Requests that only check. They cannot refer to what an earlier batch has yet to store."""
+    earlier: set[str] = set()
+    for request in requests:
+        trial = copy.copy(request)
+        trial.validate_only = True
+        for write in trial.writes:
+            if getattr(write, "supersedes", None) in earlier:
+                write.supersedes, trial.request_id = "", ""
+        yield trial
+        earlier.update(write.memory.id for write in trial.writes if hasattr(write, "memory"))
+        earlier.discard("")
 
 
 def _batches(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator[list[Proto]]:

@@ -143,6 +143,9 @@ class Analyzer:
         whole = chunk[start:end].removesuffix("'s").removesuffix("’s")
         if len(words) > 1 and not {"'", "’"} & set(whole):
             end = start + len(whole)
+            if whole.replace("-", "").isalpha():  # "e-mail" is also written "email"
+                yield self._word(whole.replace("-", ""), start, end)._replace(weak=False)
+                return
             spans = [(start, end), *(s.span() for s in _SEGMENTS.finditer(chunk, start, end))]
             single_words = {word.span() for word in words}
             for first, last in dict.fromkeys(spans):
@@ -150,7 +153,7 @@ class Analyzer:
                     yield Token(fold(chunk[first:last]), first, last)
 
     def _word(self, word: str, start: int, end: int) -> Token:
-        folded = fold(word[:_LONGEST_TERM])
+        folded = fold(word[:_LONGEST_TERM]).replace("'", "")
         if "." in folded:
             return Token(folded.removeprefix("v"), start, end)
         acronym = len(word) > 1 and word.isupper()

@@ -46,7 +46,9 @@ def rank(rankers: Rankers, selection: Selection, plan: Plan) -> list[Ranked]:
         exact = plan.min_similarity is not None
         cosines = rankers.cosines(selection, *plan.vector, selection.size if exact else depth)
         if plan.min_similarity is not None:
-            selection.allowed &= cosines >= plan.min_similarity
+            selection.allowed &= (
+                cosines >= plan.min_similarity - 1e-6
+            )  # so that 1 finds an equal text
             cosines[~selection.allowed] = -np.inf
         if plan.semantic_weight:
             by_meaning = selection.best(cosines, depth)

@@ -77,7 +77,11 @@ class GrpcServer:
     def drain(self) -> None:
         """Refuses new requests, and lets the running ones finish."""
         self._health.enter_graceful_shutdown()
-        self._server.stop(self._settings.drain_seconds).wait()
+        stopped = self._server.stop(self._settings.drain_seconds)
+        # Health and reflection streams never finish, so do not wait once nothing else runs.
+        while not stopped.wait(1) and self._pipeline.idle_seconds < 1:
+            pass
+        self._server.stop(0).wait()
 
     def _bind(self, target: str, address: str) -> int:
         try:

@@ -1,18 +1,25 @@
 """The front end behind `memgrpc.open`: a client transport that calls the pipeline directly."""
 
 import asyncio
+import os
 import time
 
 from memgrpc.api import Proto
+from memgrpc.errors import FailedPrecondition
 from memgrpc.server.pipeline import Pipeline
 from memgrpc.services.core.call import Call
 
 
 class InProcess:
     def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline = pipeline
+        self.pipeline, self._process = pipeline, os.getpid()
 
     def send(self, request: Proto, timeout: float) -> Proto:
+        if os.getpid() != self._process:  # the store's threads do not survive a fork
+            raise FailedPrecondition(
+                "a folder opened before a fork cannot be used after it: "
+                "run memgrpc serve, and connect from each process"
+            )
         # Over a network, gRPC enforces this limit.
         self.pipeline.core.checks.within(
             "request", request.ByteSize(), "max_message_bytes", "bytes"
@@ -20,7 +27,8 @@ class InProcess:
         return self.pipeline.handle(request, Call(time.monotonic() + timeout))
 
     def close(self) -> None:
-        self.pipeline.close()
+        if os.getpid() == self._process:
+            self.pipeline.close()
 
 
 class AsyncInProcess:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
@@ -25,6 +26,7 @@ class Pipeline:
     def __init__(self, settings: Settings) -> None:
         self._idle = threading.Condition(threading.Lock())
         self._running, self._closed = 0, False
+        self._last_request = time.monotonic()
         with ExitStack() as cleanup:
             self.core = core = Core(settings, cleanup)
             self.background = Background(core)
@@ -44,6 +46,10 @@ class Pipeline:
             self.background.start()
             self._cleanup = cleanup.pop_all()
 
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self._running else time.monotonic() - self._last_request
+
     def handle(self, request: Proto, call: Call) -> Proto:
         """Raises only MemgrpcError."""
         with self._idle:
@@ -62,6 +68,7 @@ class Pipeline:
         finally:
             with self._idle:
                 self._running -= 1
+                self._last_request = time.monotonic()
                 if self._closed:
                     self._idle.notify_all()
 

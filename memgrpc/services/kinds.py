@@ -28,9 +28,7 @@ MEMORY = Kind(
 )
 
 # Past versions are a kind of their own, so they stay out of the current index and its statistics.
-MEMORY_VERSION = replace(
-    MEMORY, name="memory_version", code=2, sequence_field="update_time", expires=False
-)
+MEMORY_VERSION = replace(MEMORY, name="memory_version", code=2, sequence_field="update_time")
 
 MESSAGE = Kind(
     name="message",

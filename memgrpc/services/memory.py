@@ -15,7 +15,7 @@ from memgrpc.services.core.paging import Page
 from memgrpc.services.core.reader import Source, fill_page
 from memgrpc.services.core.transaction import Transaction
 from memgrpc.services.kinds import MEMORY, MEMORY_VERSION, public
-from memgrpc.services.memory_versions import Versions, holding_at, order
+from memgrpc.services.memory_versions import Versions, has_expired, holding_at, order
 from memgrpc.services.memory_writes import apply_writes, existing
 from memgrpc.store import keys
 from memgrpc.v1 import memory_pb2 as pb
@@ -132,7 +132,8 @@ class MemoryService:
                 current = keyed
             else:
                 raise NotFound(f"key {quoted(request.key)} names no memory", field="key")
-            chain = [*(public(MEMORY_VERSION, old) for old in versions.past(current)), current]
+            past = (old for old in versions.past(current) if not has_expired(old))
+            chain = [*(public(MEMORY_VERSION, old) for old in past), current]
         items = ((keys.position(*order(memory)), memory) for memory in chain)
         reply = pb.ListMemoryVersionsResponse()
         reply.next_page_token = page.fill(reply.versions, (i for i in items if i[0] > page.after))

@@ -10,6 +10,7 @@ from itertools import islice, takewhile
 from memgrpc import times
 from memgrpc.errors import AlreadyExists, quoted
 from memgrpc.search.arrays import Bools
+from memgrpc.search.kind import Kind
 from memgrpc.search.view import View
 from memgrpc.services.core.reader import Source
 from memgrpc.services.core.transaction import Transaction, copy_of
@@ -24,19 +25,25 @@ def order(memory: Memory) -> tuple[int, int]:
     return micros(memory.valid_from), memory.version
 
 
-def expired_ids(snapshot: Snapshot) -> Iterator[str]:
-    """The memories that have expired but are not yet deleted."""
+def has_expired(memory: Memory) -> bool:
+    return memory.HasField("expire_time") and micros(memory.expire_time) <= times.now()
+
+
+def expired_ids(snapshot: Snapshot, kind: Kind = MEMORY) -> Iterator[str]:
+    """The records that have expired but are not yet deleted."""
     now = keys.position(times.now(), 0)
-    due = takewhile(lambda item: item[0] < now, snapshot.scan(MEMORY.keys.expiries))
-    return (memory_id.decode() for _, memory_id in due)
+    due = takewhile(lambda item: item[0] < now, snapshot.scan(kind.keys.expiries))
+    return (record_id.decode() for _, record_id in due)
 
 
 def delete_expired(transaction: Transaction) -> bool:
     """Returns whether it found any, in which case there may be more."""
-    due = list(islice(expired_ids(transaction.snapshot), 1000))
-    for memory_id in due:
+    for memory_id in islice(expired_ids(transaction.snapshot), 1000):
         Versions(transaction).by_id(memory_id)
-    return bool(due)
+    for past_id in islice(expired_ids(transaction.snapshot, MEMORY_VERSION), 1000):
+        if old := transaction.find(MEMORY_VERSION, past_id):
+            transaction.delete(MEMORY_VERSION, old)
+    return bool(transaction.batch.writes)
 
 
 def holding_at(moment: int | None) -> list[Source]:
@@ -63,7 +70,7 @@ class Versions:
     def by_id(self, memory_id: str) -> Memory | None:
         """An expired memory is not found, and makes room for another with its id or key."""
         memory: Memory | None = self._transaction.find(MEMORY, memory_id)
-        if memory and memory.HasField("expire_time") and micros(memory.expire_time) <= times.now():
+        if memory and has_expired(memory):
             self.delete(memory)
             return None
         return memory

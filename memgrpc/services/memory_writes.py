@@ -11,7 +11,7 @@ from memgrpc.search.cache import IndexCache
 from memgrpc.services.core.checks import Checks, check_range, check_time
 from memgrpc.services.core.transaction import Transaction, copy_of, new_record
 from memgrpc.services.kinds import MEMORY
-from memgrpc.services.memory_versions import Versions
+from memgrpc.services.memory_versions import Versions, has_expired
 from memgrpc.v1 import memory_pb2
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER
 from memgrpc.v1.memory_pb2 import Memory, MemoryWrite, UpdateMemoryRequest, WriteResult
@@ -76,12 +76,13 @@ def apply_writes(
             versions.create(memory, stored, f"{field}.memory.id")
             outcome = memory_pb2.WRITE_OUTCOME_CREATED
         else:
+            if has_expired(memory):
+                problem = "has passed, so this write would delete the memory that it replaces"
+                raise invalid(f"{field}.memory.expire_time", problem)
             memory.key = memory.key or target.key
-            if not write.memory.HasField("event_time"):  # what is said now beats any date
-                start = max(times.micros(memory.valid_from), times.micros(target.valid_from))
-                times.set_time(memory.valid_from, start)
             outcome = memory_pb2.WRITE_OUTCOME_BACKDATED
-            if versions.add(target, memory, stored):
+            # What is said with no date holds from now, even over a version dated in the future.
+            if versions.add(target, memory, stored, force=not write.memory.HasField("event_time")):
                 outcome = memory_pb2.WRITE_OUTCOME_SUPERSEDED
         if memory.content in twins and memory.id not in twins[memory.content]:
             twins[memory.content].append(memory.id)
@@ -117,7 +118,7 @@ def updated(current: Memory, given: Memory, paths: list[str]) -> Memory:
     if memory.event_time != current.event_time:
         memory.valid_from.CopyFrom(memory.event_time)
     elif memory.content != current.content:
-        times.set_time(memory.valid_from, max(times.now(), times.micros(current.valid_from)))
+        times.set_time(memory.valid_from, times.now())
     return _with_defaults(memory)
 
 

@@ -37,6 +37,7 @@ class Batch:
     expected: dict[bytes, bytes | None] = field(default_factory=dict)  # None expects absence
     expected_revision: int | None = None
     log_entry: bytes = b""
+    makes_room: bool = False  # and so is taken even by a full store
 
 
 class Snapshot(Protocol):

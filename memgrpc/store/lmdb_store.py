@@ -7,6 +7,8 @@ import errno
 import queue
 import secrets
 import struct
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -24,6 +26,8 @@ _COUNTERS, _DATA, _HEAD, _LOG = b"c", b"d", b"h", b"l"
 _NUMBER = struct.Struct(">q")
 _HEAD_VALUE = struct.Struct(">qqq")
 _MAX_GROUP = 256
+_READ_ALL = """import lmdb, sys
+for _ in lmdb.open(sys.argv[1], readonly=True, lock=False).begin().cursor(): pass"""
 
 _Transaction: TypeAlias = Any  # lmdb has no usable type information
 _Job: TypeAlias = tuple[int, Callable[["_Partition"], int], Future[int]]
@@ -90,6 +94,11 @@ class _Partition:
                 self._transaction.delete(self._prefix + key)
         return self._set_head(Head(DROPPED))
 
+    def store_bytes(self) -> int:
+        pages = self._transaction.stat()
+        used = pages["branch_pages"] + pages["leaf_pages"] + pages["overflow_pages"]
+        return int(used * pages["psize"])
+
     def _set_head(self, head: Head) -> int:
         self._transaction.put(self._prefix + _HEAD, _HEAD_VALUE.pack(*head))
         return head.revision
@@ -109,7 +118,9 @@ class LmdbStore:
 
     def __init__(self, path: Path, max_bytes: int) -> None:
         self.write_failure = ""
-        self._environment = _open(path, max_bytes)
+        self._max_bytes = max_bytes
+        # The map is larger, because a deletion too must write new pages before it frees old ones.
+        self._environment = _open(path, 3 * max_bytes)
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._closing = threading.Lock()
         self._closed = False
@@ -129,7 +140,14 @@ class LmdbStore:
     def commit(self, partition: int, batch: Batch) -> int:
         if max(map(len, batch.writes), default=0) > MAX_KEY_BYTES:
             raise ValueError(f"a key is longer than {MAX_KEY_BYTES} bytes")
-        return self._submit(partition, lambda target: target.commit(batch))
+
+        def change(target: _Partition) -> int:
+            revision = target.commit(batch)
+            if not batch.makes_room and target.store_bytes() > self._max_bytes:
+                raise lmdb.MapFullError
+            return revision
+
+        return self._submit(partition, change)
 
     def trim_log(self, partition: int, through: int) -> None:
         self._submit(partition, lambda target: target.trim_log(through))
@@ -191,7 +209,7 @@ class LmdbStore:
         failure: MemgrpcError
         if isinstance(error, lmdb.MapFullError):
             failure = ResourceExhausted(
-                "the store has reached max_store_bytes", reason="STORE_FULL"
+                "the store is full: delete records, or raise max_store_bytes", reason="STORE_FULL"
             )
         elif isinstance(error, lmdb.DiskError) or getattr(error, "code", 0) == errno.EDQUOT:
             failure = ResourceExhausted("the data folder's disk is full", reason="STORE_FULL")
@@ -210,5 +228,20 @@ def _open(path: Path, max_bytes: int) -> Any:
         )
     except lmdb.Error as error:
         raise FailedPrecondition(f"cannot open the store: {error}") from None
+    if _is_cut_short(environment, path):
+        environment.close()
+        raise FailedPrecondition(f"{path / 'data.mdb'} is cut short: restore it from a backup")
     environment.reader_check()  # frees the slots of a process that was killed
     return environment
+
+
+def _is_cut_short(environment: Any, path: Path) -> bool:
+    """Reading past the end of a mapped file kills the process, so another one tries.
+
+    Length alone cannot tell: LMDB does not write final pages that it freed again at once.
+    """
+    pages = environment.info()["last_pgno"] + 1
+    if (path / "data.mdb").stat().st_size >= pages * environment.stat()["psize"]:
+        return False
+    reading = subprocess.run([sys.executable, "-c", _READ_ALL, path], capture_output=True)
+    return reading.returncode != 0

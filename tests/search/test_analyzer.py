@@ -52,6 +52,8 @@ def snippet(text, query):
         ("1.2.3", "released v1.2.3."),
         ("bob@example.com", "mail <bob@example.com>"),
         ("C++", "likes C++, mostly"),
+        ("email", "sent an e-mail"),
+        ("dont", "I don’t"),
         ("🎉", "done🎉"),
         ("to be", "To be or not"),
     ],

@@ -93,3 +93,11 @@ def test_no_acknowledged_write_is_lost_to_sigkill(tmp_path):
         assert acknowledged <= set(stored) and stored == sorted(list(set(stored)) * 3)
         assert server.client.health().record_counts["memory"] == len(stored)
         assert all(len(ana.search(name, mode="keyword")) == 3 for name in acknowledged)
+
+
+def test_a_health_watch_does_not_hold_up_a_stop(tmp_path):
+    server = Server(tmp_path, embedder="none", drain_seconds=1000)
+    with grpc.insecure_channel(server.address) as channel:
+        watch = health_pb2_grpc.HealthStub(channel).Watch(health_pb2.HealthCheckRequest())
+        next(watch)
+        assert server.stop() == 0

@@ -162,3 +162,31 @@ def test_stats(ana):
         "newest_time": "2021-01-01T00:00:00+00:00",
     }
     assert ana.stats(bank="work").tags == {"a": 1}
+
+
+def test_a_past_version_goes_at_its_own_expiry(offline):
+    ana = offline.scope("ana", "m")
+    old = ana.remember("secret", key="k", expire_time=datetime.now(UTC) + timedelta(seconds=0.5))
+    ana.remember("second", key="k")
+    eventually(lambda: contents(ana.history(key="k")) == ["second"])
+    assert not ana.search("secret", as_of=old.event_time)
+    pipeline_of(offline).background.maintain()
+    assert offline.health().record_counts["memory_version"] == 0
+    with pytest.raises(InvalidArgument, match="expire_time has passed"):
+        ana.remember("late", key="k", expire_time=at(2020, 1, 1))
+
+
+def test_a_write_may_supersede_one_of_an_earlier_batch(offline):
+    items = [{"content": "old", "id": "a"}, *[{"content": "x"}] * 1000]
+    offline.scope("ana", "m").remember_many([*items, {"content": "new", "supersedes": "a"}])
+    assert contents(offline.scope("ana", "m").history("a")) == ["old", "new"]
+
+
+def test_a_refused_batch_does_not_settle_the_dimension(offline):
+    ana = offline.scope("ana", "m")
+    with pytest.raises(InvalidArgument, match="dimensions"):
+        ana.remember_many(
+            [{"content": "a", "vector": [1, 2]}, {"content": "b", "vector": [1, 2, 3]}]
+        )
+    ana.remember("b", vector=[1, 2, 3])
+    assert contents(ana.search(vector=[1, 2, 3], min_similarity=1)) == ["b"]

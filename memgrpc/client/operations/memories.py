@@ -8,6 +8,7 @@ from memgrpc.client.requests import Filters, MemoryFields, NewMemory, SearchOpti
 from memgrpc.client.results import Hit, Hits, Memory, Remembered, Result, hits_of
 from memgrpc.client.steps import Pages, Scoped, Steps, in_batches
 from memgrpc.client.values import Names, Time, build, listed, timestamp
+from memgrpc.errors import invalid
 from memgrpc.v1 import memory_pb2 as pb
 
 _PATHS = {
@@ -62,7 +63,10 @@ def update(
     requests.known(fields, MemoryFields)
     given = {"content": content, **fields}
     names = [name for name, value in given.items() if value is not None and name != "vector"]
-    paths = [_PATHS.get(name, name) for name in [*names, *(listed("clear", clear) or ())]]
+    cleared = listed("clear", clear) or []
+    for name in set(names) & set(cleared):
+        raise invalid(name, "is both given and named in clear")
+    paths = [_PATHS.get(name, name) for name in names + cleared]
     reply = yield build(
         pb.UpdateMemoryRequest,
         scope=scope.ids,
@@ -91,7 +95,7 @@ def forget_where(
     scope: Scoped, *, all: bool = False, request_id: str | None = None, **filters: Unpack[Filters]
 ) -> Steps[int]:
     """Deletes the memories that pass the filters, and returns how many. None needs all=True."""
-    wanted = requests.filter_of(filters)
+    wanted = requests.deletion_filter(filters)
     reply = yield build(
         pb.DeleteMemoriesRequest, scope=scope.ids, filter=wanted, all=all, request_id=request_id
     )

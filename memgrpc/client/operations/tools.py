@@ -52,7 +52,7 @@ def delete_tool_calls(
     scope: Scoped, *, all: bool = False, request_id: str | None = None, **filters: Unpack[Filters]
 ) -> Steps[int]:
     """Deletes the calls that pass the filters, and returns how many. None needs all=True."""
-    wanted = requests.filter_of(filters)
+    wanted = requests.deletion_filter(filters)
     reply = yield build(
         pb.DeleteToolCallsRequest, scope=scope.ids, filter=wanted, all=all, request_id=request_id
     )

@@ -52,7 +52,7 @@ class Catalogue:
     def retire(self, *leading_ids: str) -> list[CatalogueEntry]:
         """Makes scopes unreachable in one step, and records that they are yet to be emptied."""
         while entries := self.entries(*leading_ids):
-            batch = Batch()
+            batch = Batch(makes_room=True)
             for entry in entries:
                 key = _key([entry.namespace, entry.user_id, entry.model_id])
                 batch.expected[key] = entry.SerializeToString()
@@ -67,7 +67,9 @@ class Catalogue:
             return [int(partition) for partition, _ in system.scan(keys.DROPS)]
 
     def mark_emptied(self, partition: int) -> None:
-        self._store.commit(keys.SYSTEM, Batch({keys.DROPS + b"%d" % partition: None}))
+        self._store.commit(
+            keys.SYSTEM, Batch({keys.DROPS + b"%d" % partition: None}, makes_room=True)
+        )
 
 
 def _key(ids: Iterable[str]) -> bytes:

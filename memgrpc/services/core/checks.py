@@ -85,7 +85,10 @@ class Checks:
         except UnicodeEncodeError:
             raise invalid(field, "holds half of a surrogate pair, which is not text") from None
         except ValueError as error:
-            raise invalid(field, f"is not valid JSON: {error}") from None
+            cause = str(error).partition("; use sys.")[
+                0
+            ]  # advice on long integers, not for callers
+            raise invalid(field, f"is not JSON that can be stored: {cause}") from None
         if text.count("[") + text.count("{") > self.settings.max_json_depth:
             self.within(field, _depth(value), "max_json_depth", "levels")
         return value

@@ -88,10 +88,16 @@ class Embedding:
     ) -> list[bytes | None]:
         """Vectors for each (field, record, caller's vector). None is left to the backfill."""
         vectors: list[bytes | None] = [None] * len(writes)
+        space = self.space
         for at, (field, _, given) in enumerate(writes):
             if given:
-                space, vector = self._checked(call, field, given, defines_space=not validate_only)
+                space, vector = self._checked(call, field, given, space)
                 vectors[at] = pack(space, [(0, vector)])
+        if space and not self.space and not validate_only:  # the first vectors, with no embedder
+            with self._recording:
+                if not self.space:
+                    self.record(Fingerprint(model=OFF, dimension=space.dimension, generation=1))
+            return self.for_writes(call, kind, writes)
         missing = [at for at, vector in enumerate(vectors) if vector is None]
         if missing and not validate_only:
             with suppress(ModelError):  # the write is kept, and health says why it must wait
@@ -101,7 +107,7 @@ class Embedding:
         return vectors
 
     def given(self, call: Call, field: str, values: Sequence[float]) -> tuple[Space, Quantised]:
-        space, vector = self._checked(call, field, values, defines_space=False)
+        space, vector = self._checked(call, field, values, self.space)
         return space, quantise(vector)
 
     def record(self, fingerprint: Fingerprint) -> None:
@@ -114,28 +120,25 @@ class Embedding:
         return self.embedder
 
     def _checked(
-        self, call: Call, field: str, values: Sequence[float], defines_space: bool
+        self, call: Call, field: str, values: Sequence[float], space: Space | None
     ) -> tuple[Space, Floats]:
         if len(values) > MAX_DIMENSION:
             raise invalid(field, f"has {len(values):,} dimensions; the limit is {MAX_DIMENSION:,}")
         vector = np.fromiter(values, np.float32, len(values))
         if not np.isfinite(vector).all() or not vector.any():
             raise invalid(field, "must be finite and not all zeros")
-        space = self.space or self._first_space(call, field, len(vector), defines_space)
+        space = space or self._first_space(call, field, len(vector))
         if len(vector) != space.dimension:
             raise invalid(field, f"has {len(vector)} dimensions; the store has {space.dimension}")
         return space, vector
 
-    def _first_space(self, call: Call, field: str, dimension: int, defines_space: bool) -> Space:
+    def _first_space(self, call: Call, field: str, dimension: int) -> Space:
         if not self.is_off:
             try:
                 self.embedder.wait(call.checkpoint)
             except ModelError as error:
                 problem = f"{field} cannot be used until the embedder has loaded once: {error}"
                 raise FailedPrecondition(problem, reason="EMBEDDER_DOWN", field=field) from None
-        with self._recording:
-            if defines_space and not self.space:
-                self.record(Fingerprint(model=OFF, dimension=dimension, generation=1))
         return self.space or Space(1, dimension)
 
     def _load(self) -> Encoder:

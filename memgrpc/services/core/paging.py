@@ -18,7 +18,8 @@ class Page:
     """A token holds the position of the last item, so writes between pages shift nothing."""
 
     def __init__(self, checks: Checks, request: Proto) -> None:
-        self.size = checks.count("page_size", request.page_size, DEFAULT_PAGE_SIZE)
+        asked = min(request.page_size, checks.settings.max_results)  # the rest is on later pages
+        self.size = checks.count("page_size", asked, DEFAULT_PAGE_SIZE)
         constant = copy_of(request)
         constant.page_size, constant.page_token = 0, ""
         self._request = type(request).__name__.encode() + constant.SerializeToString()

@@ -93,7 +93,8 @@ class Transaction:
 
     def _put_expiry(self, kind: Kind, record: Proto, value: bytes | None) -> None:
         if kind.expires and record.HasField("expire_time"):
-            when = keys.position(times.micros(record.expire_time), times.micros(record.create_time))
+            sequence = times.micros(getattr(record, kind.sequence_field))
+            when = keys.position(times.micros(record.expire_time), sequence)
             self.put(kind.keys.expiries + when, value)
 
     def _count(self, counter: bytes, step: int) -> None:

@@ -13,6 +13,7 @@ from memgrpc.services.core.catalogue import NOWHERE, Catalogue, ScopeId
 from memgrpc.services.core.checks import Checks
 from memgrpc.services.core.transaction import Transaction
 from memgrpc.store.contract import DROPPED, Conflict, Store
+from memgrpc.store.v1.format_pb2 import OPERATION_DELETE
 
 T = TypeVar("T")
 _ATTEMPTS = 20
@@ -86,6 +87,9 @@ class Writer:
                 if partition == NOWHERE or head.epoch == DROPPED:
                     raise ScopeMissing
                 batch.log_entry = transaction.log.SerializeToString()
+                batch.makes_room = all(
+                    c.operation == OPERATION_DELETE for c in transaction.log.changes
+                )
                 batch.expected_revision = head.revision if alone else None
                 try:
                     self._store.commit(partition, batch)
