@@ -4,6 +4,7 @@ import math
 from statistics import mean
 
 from bench import datasets
+from bench.conversations import PLAIN_RRF
 from bench.harness import Server, arguments, report, workplace
 
 
@@ -21,6 +22,11 @@ def main() -> None:
     methods = {
         "keyword": {"mode": "keyword"},
         "semantic": {"mode": "semantic"},
+        "plain RRF": PLAIN_RRF,
+        **{
+            f"without {name}": {"disabled_signals": name}
+            for name in ("all", "margin", "readability")
+        },
         "hybrid": {},
     }
     with workplace(options.keep) as folder, Server(folder / "scifact") as server:

@@ -48,6 +48,17 @@ class Settings:
     embedder: str = setting(
         DEFAULT_EMBEDDER, "A model on Hugging Face, a folder that holds one, or none."
     )
+    embedder_url: str = setting(
+        "", "An OpenAI-compatible or Ollama endpoint that runs the embedder, in place of this CPU."
+    )
+    embedder_api_key: str = setting("", "That endpoint's key. Prefer the variable to the flag.")
+    reranker: str = setting(
+        "cross-encoder/ms-marco-MiniLM-L6-v2", "The model or folder that rerank uses."
+    )
+    token_counter: str = setting(
+        "embedder",
+        "What counts a context's tokens: embedder, estimate, bytes, a model or a folder.",
+    )
     embedding_threads: int = setting(0, "Threads for bulk embedding; 0 is one a core.", 0, 1024)
     embedding_cache_size: int = setting(4096, "How many recent embeddings to keep.", 0)
 
@@ -57,6 +68,8 @@ class Settings:
     rrf_k: float = setting(10.0, "RRF's k.", 0, 1e6)
     keyword_weight: float = setting(1.5, "The keyword ranking's weight in RRF.", 0, 1e6)
     semantic_weight: float = setting(1.0, "The semantic ranking's weight in RRF.", 0, 1e6)
+    disabled_signals: str = setting("", "Ranking signals to switch off, with commas between.")
+    time_zone: str = setting("UTC", "Where days begin and end, unless a query says.")
     graph_threshold: int = setting(50_000, "An index with this many vectors gets an HNSW graph.")
     graph_ef: int = setting(200, "The breadth of a graph search: more is slower and surer.")
     index_cache_bytes: int = setting(GIB, "Memory for cached indexes.")

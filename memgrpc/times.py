@@ -1,10 +1,13 @@
 """Times as whole microseconds since 1970 in UTC, the one form that the server computes with."""
 
+import re
 import threading
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from google.protobuf.timestamp_pb2 import Timestamp
+
+from memgrpc.errors import invalid, quoted
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
@@ -37,3 +40,19 @@ def from_datetime(moment: datetime) -> int:
 
 def to_datetime(moment: int) -> datetime:
     return _EPOCH + timedelta(microseconds=moment)
+
+
+def zone_named(field: str, name: str) -> tzinfo:
+    """From a name such as Europe/Lisbon, or an offset such as +05:30."""
+    from zoneinfo import ZoneInfo
+
+    if name == "UTC":
+        return UTC
+    if offset := re.fullmatch(r"([+-])([01]\d|2[0-3]):?([0-5]\d)", name):
+        size = timedelta(hours=int(offset[2]), minutes=int(offset[3]))
+        return timezone(size if offset[1] == "+" else -size)
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError, TypeError):
+        problem = f"is {quoted(name)}; it must be like Europe/Lisbon or +05:30"
+        raise invalid(field, problem) from None

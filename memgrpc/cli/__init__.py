@@ -5,11 +5,11 @@ import sys
 import click
 
 import memgrpc
-from memgrpc.cli.serving import serve
+from memgrpc.cli.serving import reembed, serve
 from memgrpc.errors import InvalidArgument, MemgrpcError
 
 
-@click.group(commands=[serve], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[serve, reembed], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(memgrpc.__version__, prog_name="memgrpc")
 def cli() -> None:
     """Long-term memory for AI agents."""

@@ -1,12 +1,13 @@
 """The commands that hold the data folder themselves."""
 
 import logging
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
-from memgrpc.errors import invalid, quoted
+from memgrpc.errors import FailedPrecondition, invalid, quoted
 from memgrpc.settings import FIELDS, Settings, load_settings
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -53,3 +54,39 @@ def serve(**flags: Any) -> None:
     settings = load_settings(**flags)
     start_logging(settings)
     serve(settings)
+
+
+@click.command()
+@settings_options
+def reembed(**flags: Any) -> None:
+    """Embed everything again with another embedder.
+
+    Stop the server first. If this is interrupted, run it again or start the server with the new
+    embedder; either carries on. Vectors that callers supplied are replaced too.
+
+    \b
+    Example:
+      memgrpc reembed --embedder sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+    """
+    from tqdm import tqdm
+
+    from memgrpc.client.blocking import Client
+    from memgrpc.server.in_process import InProcess
+    from memgrpc.server.pipeline import Pipeline
+
+    settings = load_settings(**flags)
+    start_logging(settings)
+    pipeline = Pipeline(settings, replace_embedder=True)
+    with Client(InProcess(pipeline)) as client:
+        total = sum(client.health().record_counts.values())
+        with tqdm(total=total, desc="Embedding", unit=" records") as bar:
+            while True:
+                marking, health = pipeline.core.embedding.fingerprint.marking, client.health()
+                if health.status != "healthy":
+                    raise FailedPrecondition(f"{health.reason}. Run this again to carry on")
+                if not marking:
+                    bar.update(total - health.embedder.pending_count - bar.n)
+                    if not health.embedder.pending_count:
+                        break
+                time.sleep(0.2)
+    click.echo(f"{total:,} records are embedded with {settings.embedder}.")

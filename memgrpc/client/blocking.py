@@ -9,7 +9,7 @@ import grpc
 
 from memgrpc.api import Proto
 from memgrpc.client.channel import Stubs, Target
-from memgrpc.client.operations import admin, conversations, memories, tools
+from memgrpc.client.operations import admin, conversations, memories, recall, tools
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
 from memgrpc.client.values import build
 from memgrpc.errors import FailedPrecondition, MemgrpcError
@@ -107,6 +107,10 @@ class Scope:
     search_tool_calls = _method(tools.search_tool_calls)
     tool_stats = _method(tools.tool_stats)
     reflect = _method(tools.reflect)
+
+    context = _method(recall.context)
+    themes = _method(recall.themes)
+    recall = _method(recall.recall)
 
 
 class Client:

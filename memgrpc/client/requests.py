@@ -1,6 +1,7 @@
 """Builds the parts of requests from keyword arguments."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, tzinfo
 from typing import Any, TypedDict
 
 from memgrpc.client.values import (
@@ -8,6 +9,7 @@ from memgrpc.client.values import (
     Time,
     build,
     choice,
+    choices,
     listed,
     optional_json,
     positive,
@@ -50,6 +52,10 @@ class SearchOptions(Filters, total=False):
     keyword_weight: float | None
     semantic_weight: float | None
     further_scopes: Sequence[Any] | None  # from client.scope()
+    rerank: bool | None
+    reference_time: Time | None
+    time_zone: str | tzinfo | None
+    disabled_signals: Names | None  # or "all"
 
 
 class Origin(TypedDict, total=False):
@@ -104,8 +110,8 @@ def known(given: Any, options: type, *more: str) -> None:
         raise invalid("an item", f"must be a dict, not {quoted(given)}")
     for name in given:
         if name not in options.__annotations__ and name not in more:
-            choices = ", ".join(sorted([*options.__annotations__, *more]))
-            raise invalid(quoted(name).strip("'"), f"is not an option here; those are {choices}")
+            names = ", ".join(sorted([*options.__annotations__, *more]))
+            raise invalid(quoted(name).strip("'"), f"is not an option here; those are {names}")
 
 
 def filter_of(given: Mapping[str, Any], options: type = Filters) -> common.Filter | None:
@@ -117,9 +123,7 @@ def filter_of(given: Mapping[str, Any], options: type = Filters) -> common.Filte
         lists[field] = listed(name, given.get(name))
         if lists[field] == []:  # on the wire, that would match everything
             raise invalid(name, "is an empty list, which nothing matches; pass None for any")
-    lists["trust_levels"] = [
-        choice("trust", common.TrustLevel, word) for word in lists["trust_levels"] or ()
-    ]
+    lists["trust_levels"] = choices("trust", common.TrustLevel, lists["trust_levels"])
     where = given.get("where")
     if not isinstance(where, Mapping | None):
         raise invalid("where", f"must be a dict, not {quoted(where)}")
@@ -162,12 +166,12 @@ def _conditions(key: str, test: Any) -> Iterable[common.MetadataCondition]:
             bound = value.isoformat() if hasattr(value, "isoformat") else value
             part = {"range": build(common.Range, **{f"{name}_json": to_json(field, bound)})}
         else:
-            choices = "eq, in, gt, gte, lt, lte and exists (True or False)"
-            raise invalid(field, f"has the operator {quoted(written)}; there are {choices}")
+            names = "eq, in, gt, gte, lt, lte and exists (True or False)"
+            raise invalid(field, f"has the operator {quoted(written)}; there are {names}")
         yield build(common.MetadataCondition, key=key, **part)
 
 
-def query_of(text: str, limit: int, given: Mapping[str, Any]) -> search_pb2.Query:
+def query_of(text: str, limit: int | None, given: Mapping[str, Any]) -> search_pb2.Query:
     fusion = {
         "k": given.get("rrf_k"),
         "keyword_weight": given.get("keyword_weight"),
@@ -185,7 +189,21 @@ def query_of(text: str, limit: int, given: Mapping[str, Any]) -> search_pb2.Quer
         vector=vector_of(given),
         fusion=build(search_pb2.Fusion, **fusion),
         further_scopes=further,
+        rerank=given.get("rerank"),
+        reference_time=timestamp("reference_time", given.get("reference_time")),
+        time_zone=_zone_name(given),
+        disabled_signals=choices(
+            "disabled_signals", search_pb2.Signal, given.get("disabled_signals")
+        ),
     )
+
+
+def _zone_name(given: Mapping[str, Any]) -> Any:
+    """With no zone given, that of the reference time is meant."""
+    zone = given.get("time_zone") or getattr(given.get("reference_time"), "tzinfo", None)
+    if not isinstance(zone, tzinfo):
+        return zone
+    return getattr(zone, "key", None) or datetime.now(zone).strftime("%z")
 
 
 def vector_of(given: Mapping[str, Any]) -> Any:

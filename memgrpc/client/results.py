@@ -18,7 +18,7 @@ from memgrpc.api import Proto, enum_word
 log = logging.getLogger("memgrpc")
 
 # Nested messages whose fields are read as if they were the outer message's own.
-_INLINED = ("memory", "message", "tool_call", "passage", "match", "provenance", "scope")
+_INLINED = ("memory", "message", "tool_call", "passage", "match", "provenance", "scope", "info")
 
 
 class Result:
@@ -121,6 +121,16 @@ class Hit(Record):
     snippet: str
 
 
+class Context(Result):
+    text: str
+    token_count: int
+    counter: str
+    ids: list[str]
+
+    def __str__(self) -> str:
+        return self.text
+
+
 H = TypeVar("H", bound=Result)
 
 
@@ -131,8 +141,12 @@ class Hits(list[H], Generic[H]):
         super().__init__(hits)
         self.keyword_only: bool = info.keyword_only
         self.warnings: list[str] = list(info.warnings)
-        if self.keyword_only:
-            _warn_once(self.warnings[0])
+        warn_if_keyword_only(info)
+
+
+def warn_if_keyword_only(info: Proto) -> None:
+    if info.keyword_only:
+        _warn_once(info.warnings[0])
 
 
 @functools.lru_cache(16)

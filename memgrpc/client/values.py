@@ -98,6 +98,10 @@ def choice(field: str, enum: EnumTypeWrapper, word: str | None) -> int | None:
     return numbers[word]
 
 
+def choices(field: str, enum: EnumTypeWrapper, words: Names | None) -> list[int | None]:
+    return [choice(field, enum, word) for word in listed(field, words) or ()]
+
+
 def positive(field: str, value: int | None) -> int | None:
     """For counts, where the API would read zero as a wish for the default."""
     if value is not None and (not isinstance(value, int) or value < 1):

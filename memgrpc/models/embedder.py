@@ -37,8 +37,8 @@ class Embedder:
         self.on_ready: Callable[[], None] = lambda: None
         self._load, self._cache_size = load, cache_size
         self._cache: OrderedDict[bytes, Vector] = OrderedDict()
-        self._threads = threads or _cores()
-        self._pool = ThreadPoolExecutor(self._threads, "embed")
+        self.threads = threads or _cores()
+        self._pool = ThreadPoolExecutor(self.threads, "embed")
         self._state = threading.Condition()  # guards the cache and the two counts
         self._urgent = self._bulk = 0
         self._settled, self._closed = threading.Event(), threading.Event()
@@ -101,7 +101,7 @@ class Embedder:
         size = encoder.batch_size
         batches = [texts[at : at + size] for at in range(0, len(texts), size)]
         vectors: list[Vector] = []
-        step = max(_BATCHES_AT_ONCE, 4 * self._threads)
+        step = max(_BATCHES_AT_ONCE, 4 * self.threads)
         for at in range(0, len(batches), step):
             checkpoint()
             done = self._pool.map(
@@ -116,7 +116,7 @@ class Embedder:
             found = {key: self._cache[key] for key in keys if key in self._cache}
             missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
             # Each query takes a core from bulk work, which keeps one so that it never stops.
-            while missing and not urgent and self._bulk >= max(1, self._threads - self._urgent):
+            while missing and not urgent and self._bulk >= max(1, self.threads - self._urgent):
                 self._state.wait()
             self._urgent += urgent
             self._bulk += not urgent

@@ -3,10 +3,13 @@
 import hashlib
 import json
 import logging
+import os
 import re
-from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import platformdirs
 
 from memgrpc.settings import DEFAULT_EMBEDDER
 
@@ -26,7 +29,7 @@ class ModelFiles:
     def __init__(self, name: str) -> None:
         self.name = name
         self._folder = Path(name).expanduser()
-        self._local = self._folder.is_dir()
+        self._local, self._found_any = self._folder.is_dir(), False
         if not self._local and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
             raise ModelError(f"{name} is neither a folder nor the name of a model on Hugging Face")
         self._repository, self._revision = _PINNED.get(name, (name, "main"))
@@ -45,42 +48,67 @@ class ModelFiles:
             raise ModelError(f"{self.name} has no {' or '.join(choices)}")
         return path
 
-    def config(self, file: str) -> dict[str, Any]:
+    def config(self, file: str) -> Any:
         """A JSON file's content; empty if the model has none."""
         path = None if self.name in _PINNED else self.find(file)
-        return dict(json.loads(path.read_bytes())) if path else {}
+        return json.loads(path.read_bytes()) if path else {}
 
     def _download(self, file: str) -> Path | None:
         import huggingface_hub as hub  # slow to import, and of no use for a folder
-        from huggingface_hub import errors
 
         # The cache comes first, so that a model fetched once needs no network again.
         cached = hub.try_to_load_from_cache(self._repository, file, revision=self._revision)
-        if cached is not None and not isinstance(cached, str):
-            return None  # known not to exist
-        if cached and _is_intact(Path(cached)):
+        if isinstance(cached, str) and _is_intact(Path(cached)):
+            self._found_any = True
             return Path(cached)
-        failure = f"cannot fetch {self.name} from Hugging Face"
-        log.info("fetching %s of %s from Hugging Face", file, self._repository)
         try:
+            if self.name not in _PINNED and file not in self._listing:
+                return None
+            log.info("fetching %s of %s from Hugging Face", file, self._repository)
             # One plain request first: a download would retry for half a minute with no network,
             # and writes wait for the outcome.
-            with suppress(errors.HfHubHTTPError):
-                url = hub.hf_hub_url(self._repository, file, revision=self._revision)
-                hub.get_hf_file_metadata(url, timeout=10)
-        except Exception as error:
-            raise ModelError(f"{failure}: it cannot be reached ({error})") from error
-        try:
+            url = hub.hf_hub_url(self._repository, file, revision=self._revision)
+            hub.get_hf_file_metadata(url, timeout=10)
+            damaged = isinstance(cached, str)
             return Path(
                 hub.hf_hub_download(
-                    self._repository, file, revision=self._revision, force_download=bool(cached)
+                    self._repository, file, revision=self._revision, force_download=damaged
                 )
             )
         except Exception as error:
-            unreachable = isinstance(error, errors.LocalEntryNotFoundError)
-            if isinstance(error, errors.EntryNotFoundError) and not unreachable:
-                return None
-            raise ModelError(f"{failure}: {' '.join(str(error).split())[:300]}") from error
+            answered = isinstance(error, hub.errors.HfHubHTTPError)
+            cause = "it refused" if answered else "it cannot be reached"
+            detail = " ".join(str(error).split())[:200]
+            raise ModelError(
+                f"cannot fetch {self.name} from Hugging Face: {cause} ({detail})"
+            ) from error
+
+    @cached_property
+    def _listing(self) -> list[str]:
+        """The names of the model's files. Kept, so that one it lacks is known offline."""
+        import huggingface_hub as hub
+
+        saved = cache_folder() / f"{self._repository.replace('/', '--')}.files"
+        if saved.exists():
+            return saved.read_text().splitlines()
+        try:
+            names = [
+                file.rfilename
+                for file in hub.model_info(self._repository, timeout=10).siblings or ()
+            ]
+        except Exception:
+            if self._found_any:  # another program filled the hub's cache; make do with that
+                return []
+            raise
+        draft = saved.with_suffix(f".{os.getpid()}")
+        draft.write_text("\n".join(names))
+        draft.replace(saved)
+        return names
+
+
+def cache_folder() -> Path:
+    """For what memgrpc makes of models. Safe to delete."""
+    return platformdirs.user_cache_path("memgrpc", ensure_exists=True)
 
 
 def _is_intact(path: Path) -> bool:

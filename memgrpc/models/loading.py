@@ -1,10 +1,13 @@
 """Chooses the encoder that the settings name."""
 
 from memgrpc.models.encoder import Encoder
+from memgrpc.models.remote_encoder import RemoteEncoder
 from memgrpc.settings import Settings
 
 
 def load_encoder(settings: Settings) -> Encoder:
+    if settings.embedder_url:
+        return RemoteEncoder(settings.embedder, settings.embedder_url, settings.embedder_api_key)
     # Imported here, on the loading thread, so that the server listens sooner.
     from memgrpc.models.onnx_encoder import OnnxEncoder
 

@@ -1,6 +1,7 @@
 """Sentence embeddings on onnxruntime."""
 
 import logging
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from memgrpc.models.export import exported
 from memgrpc.models.files import ModelError, ModelFiles
 from memgrpc.models.tokenizer import Tokenizer
 from memgrpc.settings import DEFAULT_EMBEDDER
@@ -16,6 +18,8 @@ log = logging.getLogger(__name__)
 
 _INT8 = ("onnx/model_quantized.onnx", "model_quantized.onnx")
 _FLOAT = ("onnx/model.onnx", "model.onnx")
+_PLAIN = r"(Transformer|Pooling|Normalize)$"
+_WORDS = re.compile(r"[^\W\d_]+")
 
 # int8 products can saturate on a CPU without VNNI. This is how the default model's float
 # embedding of the sentence begins, in thousandths.
@@ -69,8 +73,8 @@ class OnnxEncoder:
         self.tokenizer = Tokenizer(files.require("tokenizer.json"))
         length = files.config("sentence_bert_config.json").get("max_seq_length") or 256
         self.max_tokens = length - len(self.tokenizer.opening + self.tokenizer.closing)
-        self._first_token = files.config("1_Pooling/config.json").get("pooling_mode_cls_token")
-        self._use(files.require(*_INT8, *_FLOAT))
+        self._first_token = _pools_first_token(files)
+        self._use(files.find(*_INT8, *_FLOAT) or exported(files))
         if self.variant == _INT8[1] and not self._int8_is_sound(files):
             log.warning("the int8 model is inexact on this CPU; using the float model")
             self._use(files.require(*_FLOAT))
@@ -79,8 +83,17 @@ class OnnxEncoder:
         return len(self.tokenizer.ids(text))
 
     def readability(self, text: str) -> float:
+        text = text[:1000]
         ids = self.tokenizer.ids(text)
-        return 1 - ids.count(self.tokenizer.unknown or -1) / len(ids) if ids else 0.0
+        if not ids or ids.count(self.tokenizer.unknown or -1) >= len(ids) / 2:
+            return 0.0
+        words = _WORDS.findall(text.lower())
+        if not words or not self.tokenizer.is_english_wordpiece:
+            return 1.0
+        # An English vocabulary can spell out any European word, but knows nothing by it. English
+        # text, even technical, has over 60% of its words there whole; other languages have less.
+        known = sum(word.isascii() and self.tokenizer.knows(word) for word in words) / len(words)
+        return min(max((known - 0.45) / 0.25, 0.05), 1.0)
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         return np.array([self._encode(text) for text in texts])
@@ -108,3 +121,14 @@ class OnnxEncoder:
         else:
             return True
         return bool(found @ expected > 0.97 * np.linalg.norm(found) * np.linalg.norm(expected))
+
+
+def _pools_first_token(files: ModelFiles) -> bool:
+    """Otherwise it takes the mean. A model that does anything else is refused."""
+    modes = files.config("1_Pooling/config.json")
+    chosen = [name for name, on in modes.items() if name.startswith("pooling_mode_") and on]
+    chosen = chosen or [modes.get("pooling_mode", "mean")]
+    extra = [m["type"] for m in files.config("modules.json") if not re.search(_PLAIN, m["type"])]
+    if extra or len(chosen) > 1 or not re.search(r"cls(_token)?$|mean(_tokens)?$", chosen[0]):
+        raise ModelError(f"{files.name} needs {', '.join(extra or chosen)}, which is not supported")
+    return "cls" in chosen[0]

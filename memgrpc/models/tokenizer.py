@@ -6,13 +6,18 @@ from pathlib import Path
 
 import tokenizers
 
+from memgrpc.models.files import ModelError
+
 
 class Tokenizer:
     """Never pads or truncates, and reads a literal "[SEP]" as text. Safe between threads."""
 
     def __init__(self, path: Path) -> None:
-        description = json.loads(path.read_bytes()) | {"truncation": None, "padding": None}
-        tokenizer = tokenizers.Tokenizer.from_str(json.dumps(description))
+        try:
+            description = json.loads(path.read_bytes()) | {"truncation": None, "padding": None}
+            tokenizer = tokenizers.Tokenizer.from_str(json.dumps(description))
+        except Exception as error:
+            raise ModelError(f"{path} is damaged or not a tokenizer: {error}") from error
         self.ids: Callable[[str], list[int]]  # without the special tokens at the ends
         if hasattr(tokenizer, "compile"):
             tokenizer = tokenizer.compile()
@@ -26,7 +31,16 @@ class Tokenizer:
         at = wrapped.index(bare[0])
         self.opening: list[int] = wrapped[:at]
         self.closing: list[int] = wrapped[at + len(bare) :]
+        pair = tokenizer.encode(*([("a", "a")] if options else ["a", "a"])).ids
+        self.between: list[int] = pair[at + len(bare) : len(pair) - len(bare + self.closing)]
+        self.knows: Callable[[str], bool] = lambda word: tokenizer.token_to_id(word) is not None
         model = description["model"]
+        vocabulary = model["vocab"]
+        self.is_english_wordpiece = "continuing_subword_prefix" in model and (
+            "##ing" in vocabulary
+            and "because" in vocabulary
+            and sum(map(str.isascii, vocabulary)) > 0.9 * len(vocabulary)
+        )
         self.unknown: int | None = model.get("unk_id")
         if model.get("unk_token"):
             self.unknown = tokenizer.token_to_id(model["unk_token"])

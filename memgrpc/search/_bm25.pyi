@@ -8,5 +8,11 @@ class Postings:
     def remove(self, row: int) -> None: ...
     def frequency(self, term: str) -> int: ...
     def score(
-        self, weights: dict[str, float], k1: float, b: float, allowed: Bools, scores: Floats
+        self,
+        weights: dict[str, float],
+        k1: float,
+        b: float,
+        average_length: float,
+        allowed: Bools,
+        scores: Floats,
     ) -> None: ...

@@ -100,14 +100,14 @@ cdef class Postings:
             live += self.lengths[postings.items[at].row] != 0
         return live
 
-    def score(self, dict weights not None, double k1, double b,
+    def score(self, dict weights not None, double k1, double b, double average_length,
               const uint8_t[::1] allowed, float[::1] scores):
         """Add each term's weight (its IDF) times its saturated count to the allowed rows."""
         if allowed.shape[0] != scores.shape[0] or <size_t>scores.shape[0] < self.row_count:
             raise ValueError("allowed and scores must cover every row")
         if self.total_length == 0 or not weights:
             return
-        cdef float base = k1 * (1 - b), slope = k1 * b * self.live_count / self.total_length
+        cdef float base = k1 * (1 - b), slope = k1 * b / average_length
         cdef size_t found = 0, term_at, at
         cdef PostingList* postings
         cdef Posting posting

@@ -20,7 +20,8 @@ from memgrpc.store.contract import HistoryTrimmed, Snapshot
 from memgrpc.store.v1 import format_pb2
 
 _ROWS_AT_ONCE = 512
-_MAX_PARTS = 40  # callers choose metadata keys, and each makes a column
+_MAX_PARTS = 40
+_CHOSEN = ("metadata ", "dates ")  # parts that callers can make any number of
 
 
 class Rows:
@@ -98,7 +99,7 @@ class Index:
     def _keep(self, name: str, part: Part) -> None:
         parts = self.parts | {name: part}  # a new dict, since others may be reading the old one
         if len(parts) > _MAX_PARTS:
-            del parts[next(other for other in parts if other.startswith("metadata"))]
+            del parts[next(other for other in parts if other.startswith(_CHOSEN))]
         self.parts = parts
 
     def catch_up(self, snapshot: Snapshot) -> None:

@@ -1,7 +1,7 @@
 """The keyword ranker: an index part with BM25 postings, and scoring across several of them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from memgrpc.search._bm25 import Postings
 from memgrpc.search.analyzer import Analyzer
@@ -29,7 +29,12 @@ class Keywords:
             self.postings.remove(row)
 
 
-def term_weights(terms: Sequence[str], indexes: Sequence[Postings]) -> dict[str, float]:
+def average_length(indexes: Sequence[Postings]) -> float:
+    total = sum(postings.live_count for postings in indexes)
+    return sum(postings.total_length for postings in indexes) / max(total, 1)
+
+
+def term_weights(terms: Iterable[str], indexes: Sequence[Postings]) -> dict[str, float]:
     """Lucene's IDF, over all the indexes together so that their scores compare."""
     total = sum(postings.live_count for postings in indexes)
     weights = {}

@@ -24,6 +24,8 @@ class Kind:
     heading: Callable[[Proto], str] = lambda record: ""  # searched with every passage of the text
     sequence_field: str = "create_time"  # a time that no two records of the kind share
     expires: bool = False  # by its expire_time
+    states_facts: bool = False  # which a later record may correct
+    is_turn: bool = False  # of a conversation, with a conversation_id, role and speaker
 
     @cached_property
     def keys(self) -> keys.KindKeys:

@@ -1,5 +1,7 @@
 """Scores every record of a selection by keyword or by meaning."""
 
+from itertools import chain
+
 import numpy as np
 
 from memgrpc.search._scan import dot_rows
@@ -7,7 +9,7 @@ from memgrpc.search.analyzer import Analyzer
 from memgrpc.search.arrays import Bools, Floats, Ints
 from memgrpc.search.graph import Graphs
 from memgrpc.search.index import VECTORS
-from memgrpc.search.keywords import Keywords, term_weights
+from memgrpc.search.keywords import Keywords, average_length, term_weights
 from memgrpc.search.selection import Selection
 from memgrpc.search.vectors import Quantised, Space, Vectors, unpack
 from memgrpc.search.view import View
@@ -18,16 +20,18 @@ GRAPH = "graph"
 
 class Rankers:
     def __init__(self, settings: Settings, analyzer: Analyzer, graphs: Graphs) -> None:
-        self._settings, self._analyzer, self._graphs = settings, analyzer, graphs
+        self._settings, self.analyzer, self._graphs = settings, analyzer, graphs
 
-    def keyword_scores(self, selection: Selection, terms: list[str]) -> Floats:
-        """BM25 for each row: zero if it is not allowed or shares no term."""
+    def keyword_scores(self, selection: Selection, terms: list[list[str]]) -> Floats:
+        """BM25 for each row, given each view's terms: zero if it is not allowed or shares none."""
         scores = np.zeros(selection.size, np.float32)
         indexes = [self._keywords(view).postings for view in selection.views]
-        weights = term_weights(terms, indexes)
+        weights = term_weights(dict.fromkeys(chain.from_iterable(terms)), indexes)
+        average = average_length(indexes)
         k1, b = self._settings.bm25_k1, self._settings.bm25_b
-        for postings, (_, rows) in zip(indexes, selection.pieces(), strict=True):
-            postings.score(weights, k1, b, selection.allowed[rows], scores[rows])
+        for postings, own, (_, rows) in zip(indexes, terms, selection.pieces(), strict=True):
+            own_weights = {term: weights[term] for term in own if term in weights}
+            postings.score(own_weights, k1, b, average, selection.allowed[rows], scores[rows])
         return scores
 
     def cosines(self, selection: Selection, space: Space, query: Quantised, depth: int) -> Floats:
@@ -53,7 +57,7 @@ class Rankers:
                 vectors.scan(query, selection.allowed[piece], best[piece], vectors.slots_of(own))
 
     def _keywords(self, view: View) -> Keywords:
-        return view.part("keywords", lambda: Keywords(view.kind, self._analyzer))
+        return view.part("keywords", lambda: Keywords(view.kind, self.analyzer))
 
     def _search_graph(
         self,

@@ -1,6 +1,7 @@
-"""Runs the rankers that a query asks for, and fuses them by weighted RRF."""
+"""Runs the rankers that a query asks for, fuses them by weighted RRF, and applies the signals."""
 
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,11 @@ import numpy as np
 from memgrpc.search.arrays import Floats, Ints
 from memgrpc.search.rankers import Rankers
 from memgrpc.search.selection import Selection
+from memgrpc.search.signals import Weights, periods, recency, threads
 from memgrpc.search.vectors import Quantised, Space
 
 CANDIDATES = 100  # from each ranker, unless more hits are asked for
+_PERIOD_WEIGHT = 0.3  # in RRF, of the ranking of the records from the time that is asked about
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -18,14 +21,18 @@ _NO_ROWS = np.empty(0, np.int64)
 class Plan:
     """A query, ready to run."""
 
-    limit: int
+    text: str
     terms: list[str]
+    limit: int
     vector: tuple[Space, Quantised] | None
     min_similarity: float | None
-    fused: bool  # or else one ranker's own scores order the hits
+    fused: bool  # or else one ranker's own scores order the hits, with no signals
     k: float
     keyword_weight: float  # zero leaves the ranker out
     semantic_weight: float
+    signals: Weights
+    reference_time: int
+    zone: tzinfo
 
 
 class Ranked(NamedTuple):
@@ -37,52 +44,121 @@ class Ranked(NamedTuple):
     similarity: float | None
 
 
-def rank(rankers: Rankers, selection: Selection, plan: Plan) -> list[Ranked]:
-    depth = max(plan.limit, CANDIDATES) if plan.fused else plan.limit
-    by_keyword = by_meaning = _NO_ROWS
-    bm25 = cosines = None
-    if plan.vector:
+class Ranking:
+    """One search of one selection."""
+
+    def __init__(self, rankers: Rankers, selection: Selection, plan: Plan) -> None:
+        self._rankers, self._selection, self._plan = rankers, selection, plan
+        self._depth = max(plan.limit, CANDIDATES) if plan.fused else plan.limit
+        self._by_keyword = self._by_meaning = _NO_ROWS
+        self._bm25: Floats | None = None
+        self._cosines: Floats | None = None
+        signals = plan.signals
+        shaped = signals.neighbours or signals.conversation or signals.bursts or signals.length
+        self._threads = [
+            threads.threads_of(view, rankers.analyzer)
+            if view.kind.is_turn and (shaped or signals.speaker)
+            else None
+            for view in selection.views
+        ]
+        self._speakers = [
+            links.named_voices(plan.terms, view) if links and signals.speaker else {}
+            for links, view in zip(self._threads, selection.views, strict=True)
+        ]
+
+    def run(self) -> list[Ranked]:
+        plan = self._plan
+        if plan.vector:
+            self._rank_by_meaning(*plan.vector)
+        if plan.keyword_weight:
+            self._rank_by_keyword()
+        if plan.fused:
+            rows, scores = self._fuse()
+        elif self._bm25 is not None:
+            rows, scores = self._by_keyword, self._bm25
+        else:
+            assert self._cosines is not None
+            rows, scores = self._by_meaning, np.minimum(self._cosines, 1)
+        if plan.vector and self._cosines is not None:
+            self._rankers.fill_cosines(self._selection, *plan.vector, rows, self._cosines)
+        columns = zip(
+            rows.tolist(),
+            scores[rows].tolist(),
+            _ranks(rows, self._by_keyword),
+            _scores(rows, self._bm25, above=0),
+            _ranks(rows, self._by_meaning),
+            _scores(rows, self._cosines, above=-np.inf, most=1),
+            strict=True,
+        )
+        return list(map(Ranked._make, columns))
+
+    def _rank_by_meaning(self, space: Space, query: Quantised) -> None:
+        selection, least = self._selection, self._plan.min_similarity
         # A threshold is a filter, and must be known for every row before any ranking.
-        exact = plan.min_similarity is not None
-        cosines = rankers.cosines(selection, *plan.vector, selection.size if exact else depth)
-        if plan.min_similarity is not None:
-            selection.allowed &= (
-                cosines >= plan.min_similarity - 1e-6
-            )  # so that 1 finds an equal text
+        depth = self._depth if least is None else selection.size
+        self._cosines = cosines = self._rankers.cosines(selection, space, query, depth)
+        if least is not None:
+            selection.allowed &= cosines >= least - 1e-6  # so that 1 finds an equal text
             cosines[~selection.allowed] = -np.inf
-        if plan.semantic_weight:
-            by_meaning = selection.best(cosines, depth)
-    if plan.keyword_weight:
-        bm25 = rankers.keyword_scores(selection, plan.terms)
-        by_keyword = selection.best(bm25, depth, above=0)
+        if self._plan.semantic_weight:
+            self._by_meaning = selection.best(cosines, self._depth)
 
-    if plan.fused:
+    def _rank_by_keyword(self) -> None:
+        # In a conversation a name mostly appears in what others say to that person, so a name
+        # that the speaker signal has taken up is no keyword there.
+        terms = self._plan.terms
+        own = [[term for term in terms if term not in names] or terms for names in self._speakers]
+        self._bm25 = self._rankers.keyword_scores(self._selection, own)
+        self._by_keyword = self._selection.best(self._bm25, self._depth, above=0)
+
+    def _fuse(self) -> tuple[Ints, Floats]:
+        selection, plan, signals = self._selection, self._plan, self._plan.signals
         scores = np.zeros(selection.size, np.float32)
-        scores[by_keyword] += _reciprocal_ranks(len(by_keyword), plan.keyword_weight, plan.k)
-        scores[by_meaning] += _reciprocal_ranks(len(by_meaning), plan.semantic_weight, plan.k)
-        rows = selection.best(scores, plan.limit, above=0)
-    elif bm25 is not None:
-        rows, scores = by_keyword, bm25
-    else:
-        assert cosines is not None
-        rows, scores = by_meaning, np.clip(cosines, -1, 1)
-    if plan.vector and cosines is not None:
-        rankers.fill_cosines(selection, *plan.vector, rows, cosines)
+        if self._bm25 is not None:
+            self._add(scores, self._by_keyword, plan.keyword_weight, self._bm25, floor=0)
+        if self._cosines is not None and len(self._by_meaning):
+            full = len(self._by_meaning) >= CANDIDATES  # then the last is as good as unrelated
+            floor = self._cosines.item(self._by_meaning[CANDIDATES - 1]) if full else 0
+            self._add(scores, self._by_meaning, plan.semantic_weight, self._cosines, floor)
 
-    columns = zip(
-        rows.tolist(),
-        scores[rows].tolist(),
-        _ranks(rows, by_keyword),
-        _scores(rows, bm25, above=0),
-        _ranks(rows, by_meaning),
-        _scores(rows, cosines, above=-np.inf, most=1),
-        strict=True,
-    )
-    return list(map(Ranked._make, columns))
+        for links, names, (_, piece) in zip(
+            self._threads, self._speakers, selection.pieces(), strict=True
+        ):
+            if links:
+                voices = [voice for voices in names.values() for voice in voices]
+                threads.rescore(links, scores[piece], selection.allowed[piece], voices, signals)
+        is_dated = bool(signals.time) and self._favour_period(scores)
 
+        rows = selection.best(scores, max(plan.limit, recency.COMPARED), above=0)
+        wanted = recency.direction(plan.text) if signals.recency and not is_dated else 0
+        if wanted and plan.vector and plan.semantic_weight and plan.text:
+            compared = rows[: recency.COMPARED]
+            if recency.reorder(selection, scores, compared, *plan.vector, wanted):
+                rows = selection.best(scores, plan.limit, above=0)
+        return rows[: plan.limit], scores
 
-def _reciprocal_ranks(count: int, weight: float, k: float) -> Floats:
-    return (weight / (k + np.arange(1, count + 1))).astype(np.float32)
+    def _add(self, scores: Floats, rows: Ints, weight: float, raw: Floats, floor: float) -> None:
+        """One ranking's part in RRF."""
+        shares = weight / (self._plan.k + np.arange(1, len(rows) + 1))
+        margin, own = self._plan.signals.margin, raw[rows]
+        if margin and len(rows) and own[0] > floor:
+            shares *= 1 - margin + margin * np.maximum(own - floor, 0) / (own[0] - floor)
+        scores[rows] += shares
+
+    def _favour_period(self, scores: Floats) -> bool:
+        """Returns whether the query names a time."""
+        selection, plan = self._selection, self._plan
+        asked = periods.asked_periods(selection, plan.text, plan.reference_time, plan.zone)
+        if not asked:
+            return False
+        close = periods.closeness(selection, asked, plan.zone, plan.signals.mentioned_dates)
+        # "What happened yesterday" resembles none of its answers, so they are ranked apart too.
+        likeness = 0 if self._cosines is None else np.maximum(self._cosines, 0)
+        merit = np.where(selection.allowed & (close > 0.5), close + likeness, 0).astype(np.float32)
+        rows = selection.best(merit, self._depth, above=0)
+        scores[rows] += _PERIOD_WEIGHT / (plan.k + np.arange(1, len(rows) + 1))
+        scores *= (1 + plan.signals.time * close) / (1 + plan.signals.time)
+        return True
 
 
 def _ranks(rows: Ints, ranking: Ints) -> list[int | None]:

@@ -103,6 +103,12 @@ class Vectors:
         first = int(self.first_slots.values[row])
         return range(first, first + int(self.slot_counts.values[row]))
 
+    def whole(self, row: int) -> Floats | None:
+        """The sum of a row's passages, which has length one if there is only one."""
+        slots = self.slots(row)
+        own = slice(slots.start, slots.stop)
+        return self.scales.values[own] @ self.values.values[own] if slots else None
+
     def scan(self, query: Quantised, allowed: Bools, best: Floats, slots: slice | Ints) -> None:
         """Raises best[row] to the cosine of each of these slots that an allowed row owns."""
         values, scales, owners = self.values.values, self.scales.values, self.owners.values

@@ -14,6 +14,7 @@ from memgrpc.services.conversation import ConversationService
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
 from memgrpc.services.memory import MemoryService
+from memgrpc.services.recall import RecallService
 from memgrpc.services.tool_log import ToolLogService
 from memgrpc.settings import Settings
 
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 class Pipeline:
     """Opens the data folder and holds it until closed."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, replace_embedder: bool = False) -> None:
         self._idle = threading.Condition(threading.Lock())
         self._running, self._closed = 0, False
         self._last_request = time.monotonic()
@@ -35,6 +36,7 @@ class Pipeline:
                 AdminService(core, self.background),
                 ConversationService(core),
                 MemoryService(core),
+                RecallService(core),
                 ToolLogService(core),
             ]
             by_name = {f"memgrpc.v1.{type(service).__name__}": service for service in services}
@@ -42,7 +44,7 @@ class Pipeline:
                 request: getattr(by_name[method.service], method.python_name)
                 for request, method in METHODS.items()
             }
-            core.embedding.start()
+            core.embedding.start(replace_embedder)
             self.background.start()
             self._cleanup = cleanup.pop_all()
 

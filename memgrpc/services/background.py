@@ -17,6 +17,7 @@ from memgrpc.services.core.transaction import Transaction
 from memgrpc.services.core.writer import ScopeMissing
 from memgrpc.services.kinds import KINDS
 from memgrpc.services.memory_versions import delete_expired
+from memgrpc.services.reembedding import mark_old_vectors
 from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import LogEntry
 
@@ -107,6 +108,7 @@ class Background:
 
     def _embed_waiting(self) -> None:
         self._wake.clear()
+        mark_old_vectors(self._core, self._call)
         while self._waiting and self._core.embedding.embedder.encoder:
             for partition in list(self._waiting):  # in turns, so that no scope holds up the rest
                 self._call.checkpoint()

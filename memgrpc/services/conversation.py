@@ -1,23 +1,29 @@
 """ConversationService. A conversation is nothing but the messages that name it."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
 from memgrpc import times
 from memgrpc.errors import NotFound, invalid, quoted
+from memgrpc.search import filters
 from memgrpc.search.arrays import Bools
 from memgrpc.search.selection import Selection
+from memgrpc.search.signals.threads import threads_of
 from memgrpc.search.view import View
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
 from memgrpc.services.core.checks import check_range
 from memgrpc.services.core.paging import Page
 from memgrpc.services.core.reader import Source, fill_page
+from memgrpc.services.core.searcher import Found
 from memgrpc.services.core.transaction import Transaction, new_record
 from memgrpc.services.kinds import MESSAGE
 from memgrpc.v1 import conversation_pb2 as pb
 from memgrpc.v1.common_pb2 import Filter
+
+_MOST_AROUND = 50
 
 
 class ConversationService:
@@ -108,11 +114,30 @@ class ConversationService:
     def search_messages(
         self, request: pb.SearchMessagesRequest, call: Call
     ) -> pb.SearchMessagesResponse:
+        check_range("around", request.around, 0, _MOST_AROUND)
+        given = request.query.filter
+        sides: dict[int, list[list[pb.Message]]] = {}  # by each hit's row
+
+        def bring_turns(found: Found, selection: Selection) -> None:
+            trust = Filter(trust_levels=given.trust_levels, min_trust=given.min_trust)
+            trusted = [filters.select(view, trust) for view in selection.views]
+            for hit in found.hits:
+                at, row = selection.locate(hit.row)
+                view = selection.views[at]
+                sides[hit.row] = [
+                    list(takewhile(found.fits, (view.record(r) for r in rows if trusted[at][r])))
+                    for rows in threads_of(view, self._core.analyzer).around(row, request.around)
+                ]
+
+        extend = bring_turns if request.around else None
         sources = [Source(MESSAGE)]
-        with self._core.searcher.search(call, request.scope, request.query, sources) as found:
-            reply = pb.SearchMessagesResponse(info=found.info)
+        found = self._core.searcher.search(
+            call, request.scope, request.query, sources, None, extend
+        )
+        reply = pb.SearchMessagesResponse(info=found.info)
         for hit in found.hits:
-            reply.hits.add(message=hit.record, match=hit.match)
+            before, after = sides.get(hit.row, ((), ()))
+            reply.hits.add(message=hit.record, match=hit.match, before=before, after=after)
         return reply
 
 

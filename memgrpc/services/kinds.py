@@ -7,8 +7,10 @@ from typing import Any
 
 from memgrpc.api import Proto
 from memgrpc.search.kind import PROVENANCE_FACETS, Kind
+from memgrpc.v1 import recall_pb2
 from memgrpc.v1.conversation_pb2 import Message
 from memgrpc.v1.memory_pb2 import Memory
+from memgrpc.v1.search_pb2 import Match
 from memgrpc.v1.tool_log_pb2 import ToolCall
 
 MEMORY = Kind(
@@ -25,6 +27,7 @@ MEMORY = Kind(
         "importance": lambda memory: [memory.importance],
     },
     expires=True,
+    states_facts=True,
 )
 
 # Past versions are a kind of their own, so they stay out of the current index and its statistics.
@@ -42,6 +45,8 @@ MESSAGE = Kind(
         "role": lambda message: [message.role],
         "speaker": lambda message: [message.speaker],
     },
+    states_facts=True,
+    is_turn=True,
 )
 
 
@@ -80,6 +85,20 @@ TOOL_CALL = Kind(
 
 KINDS = [MEMORY, MEMORY_VERSION, MESSAGE, TOOL_CALL]
 KIND_OF = {kind.message: kind for kind in KINDS if kind is not MEMORY_VERSION}
+API_KINDS = {
+    recall_pb2.RECORD_KIND_MEMORY: MEMORY,
+    recall_pb2.RECORD_KIND_MESSAGE: MESSAGE,
+    recall_pb2.RECORD_KIND_TOOL_CALL: TOOL_CALL,
+}
+
+
+def api_kind(kind: Kind) -> recall_pb2.RecordKind:
+    return next(number for number, known in API_KINDS.items() if known.message is kind.message)
+
+
+def recall_hit(kind: Kind, record: Proto, match: Match) -> recall_pb2.RecallHit:
+    number = api_kind(kind)
+    return recall_pb2.RecallHit(kind=number, match=match, **{API_KINDS[number].name: record})
 
 
 def version_id(memory_id: str, version: int) -> str:

@@ -142,9 +142,10 @@ class MemoryService:
     def search_memories(
         self, request: pb.SearchMemoriesRequest, call: Call
     ) -> pb.SearchMemoriesResponse:
-        sources = holding_at(check_time("as_of", request, "as_of"))
-        with self._core.searcher.search(call, request.scope, request.query, sources) as found:
-            reply = pb.SearchMemoriesResponse(info=found.info)
+        as_of = check_time("as_of", request, "as_of")
+        sources = holding_at(as_of)
+        found = self._core.searcher.search(call, request.scope, request.query, sources, as_of)
+        reply = pb.SearchMemoriesResponse(info=found.info)
         for hit in found.hits:
             reply.hits.add(memory=hit.record, match=hit.match)
         return reply

@@ -69,8 +69,8 @@ class ToolLogService:
     def search_tool_calls(
         self, request: pb.SearchToolCallsRequest, call: Call
     ) -> pb.SearchToolCallsResponse:
-        with self._core.searcher.search(call, request.scope, request.query, [_CALLS]) as found:
-            reply = pb.SearchToolCallsResponse(info=found.info)
+        found = self._core.searcher.search(call, request.scope, request.query, [_CALLS])
+        reply = pb.SearchToolCallsResponse(info=found.info)
         for hit in found.hits:
             reply.hits.add(tool_call=hit.record, match=hit.match)
         return reply

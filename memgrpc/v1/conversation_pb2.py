@@ -27,7 +27,7 @@ from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 from memgrpc.v1 import search_pb2 as memgrpc_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemgrpc/v1/conversation.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\x1a\x17memgrpc/v1/search.proto\"\x82\x02\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x0c\n\x04role\x18\x03 \x01(\t\x12\x0f\n\x07speaker\x18\x04 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x05 \x01(\t\x12\x15\n\rmetadata_json\x18\x06 \x01(\t\x12*\n\nprovenance\x18\x07 \x01(\x0b\x32\x16.memgrpc.v1.Provenance\x12.\n\nevent_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"D\n\x0cMessageWrite\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.memgrpc.v1.Message\x12\x0e\n\x06vector\x18\x02 \x03(\x02\"\x8f\x01\n\x0c\x43onversation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmessage_count\x18\x02 \x01(\x03\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"T\n\nMessageHit\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.memgrpc.v1.Message\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\"\xa7\x01\n\x15\x41ppendMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12(\n\x06writes\x18\x03 \x03(\x0b\x32\x18.memgrpc.v1.MessageWrite\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\"?\n\x16\x41ppendMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\"\xb9\x01\n\x13ListMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\"\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x0e\n\x06offset\x18\x06 \x01(\x03\x12\x0c\n\x04last\x18\x07 \x01(\x03\"j\n\x14ListMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"c\n\x18ListConversationsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"y\n\x19ListConversationsResponse\x12/\n\rconversations\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.Conversation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"j\n\x19\x44\x65leteConversationRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"3\n\x1a\x44\x65leteConversationResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"[\n\x15SearchMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\"d\n\x16SearchMessagesResponse\x12$\n\x04hits\x18\x01 \x03(\x0b\x32\x16.memgrpc.v1.MessageHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo2\xe1\x03\n\x13\x43onversationService\x12W\n\x0e\x41ppendMessages\x12!.memgrpc.v1.AppendMessagesRequest\x1a\".memgrpc.v1.AppendMessagesResponse\x12Q\n\x0cListMessages\x12\x1f.memgrpc.v1.ListMessagesRequest\x1a .memgrpc.v1.ListMessagesResponse\x12`\n\x11ListConversations\x12$.memgrpc.v1.ListConversationsRequest\x1a%.memgrpc.v1.ListConversationsResponse\x12\x63\n\x12\x44\x65leteConversation\x12%.memgrpc.v1.DeleteConversationRequest\x1a&.memgrpc.v1.DeleteConversationResponse\x12W\n\x0eSearchMessages\x12!.memgrpc.v1.SearchMessagesRequest\x1a\".memgrpc.v1.SearchMessagesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemgrpc/v1/conversation.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\x1a\x17memgrpc/v1/search.proto\"\x82\x02\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x0c\n\x04role\x18\x03 \x01(\t\x12\x0f\n\x07speaker\x18\x04 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x05 \x01(\t\x12\x15\n\rmetadata_json\x18\x06 \x01(\t\x12*\n\nprovenance\x18\x07 \x01(\x0b\x32\x16.memgrpc.v1.Provenance\x12.\n\nevent_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"D\n\x0cMessageWrite\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.memgrpc.v1.Message\x12\x0e\n\x06vector\x18\x02 \x03(\x02\"\x8f\x01\n\x0c\x43onversation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmessage_count\x18\x02 \x01(\x03\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x9d\x01\n\nMessageHit\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.memgrpc.v1.Message\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\x12#\n\x06\x62\x65\x66ore\x18\x03 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12\"\n\x05\x61\x66ter\x18\x04 \x03(\x0b\x32\x13.memgrpc.v1.Message\"\xa7\x01\n\x15\x41ppendMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12(\n\x06writes\x18\x03 \x03(\x0b\x32\x18.memgrpc.v1.MessageWrite\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\"?\n\x16\x41ppendMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\"\xb9\x01\n\x13ListMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\"\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x0e\n\x06offset\x18\x06 \x01(\x03\x12\x0c\n\x04last\x18\x07 \x01(\x03\"j\n\x14ListMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"c\n\x18ListConversationsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"y\n\x19ListConversationsResponse\x12/\n\rconversations\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.Conversation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"j\n\x19\x44\x65leteConversationRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"3\n\x1a\x44\x65leteConversationResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"k\n\x15SearchMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12\x0e\n\x06\x61round\x18\x03 \x01(\x05\"d\n\x16SearchMessagesResponse\x12$\n\x04hits\x18\x01 \x03(\x0b\x32\x16.memgrpc.v1.MessageHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo2\xe1\x03\n\x13\x43onversationService\x12W\n\x0e\x41ppendMessages\x12!.memgrpc.v1.AppendMessagesRequest\x1a\".memgrpc.v1.AppendMessagesResponse\x12Q\n\x0cListMessages\x12\x1f.memgrpc.v1.ListMessagesRequest\x1a .memgrpc.v1.ListMessagesResponse\x12`\n\x11ListConversations\x12$.memgrpc.v1.ListConversationsRequest\x1a%.memgrpc.v1.ListConversationsResponse\x12\x63\n\x12\x44\x65leteConversation\x12%.memgrpc.v1.DeleteConversationRequest\x1a&.memgrpc.v1.DeleteConversationResponse\x12W\n\x0eSearchMessages\x12!.memgrpc.v1.SearchMessagesRequest\x1a\".memgrpc.v1.SearchMessagesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,28 +40,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MESSAGEWRITE']._serialized_end=457
   _globals['_CONVERSATION']._serialized_start=460
   _globals['_CONVERSATION']._serialized_end=603
-  _globals['_MESSAGEHIT']._serialized_start=605
-  _globals['_MESSAGEHIT']._serialized_end=689
-  _globals['_APPENDMESSAGESREQUEST']._serialized_start=692
-  _globals['_APPENDMESSAGESREQUEST']._serialized_end=859
-  _globals['_APPENDMESSAGESRESPONSE']._serialized_start=861
-  _globals['_APPENDMESSAGESRESPONSE']._serialized_end=924
-  _globals['_LISTMESSAGESREQUEST']._serialized_start=927
-  _globals['_LISTMESSAGESREQUEST']._serialized_end=1112
-  _globals['_LISTMESSAGESRESPONSE']._serialized_start=1114
-  _globals['_LISTMESSAGESRESPONSE']._serialized_end=1220
-  _globals['_LISTCONVERSATIONSREQUEST']._serialized_start=1222
-  _globals['_LISTCONVERSATIONSREQUEST']._serialized_end=1321
-  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_start=1323
-  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_end=1444
-  _globals['_DELETECONVERSATIONREQUEST']._serialized_start=1446
-  _globals['_DELETECONVERSATIONREQUEST']._serialized_end=1552
-  _globals['_DELETECONVERSATIONRESPONSE']._serialized_start=1554
-  _globals['_DELETECONVERSATIONRESPONSE']._serialized_end=1605
-  _globals['_SEARCHMESSAGESREQUEST']._serialized_start=1607
-  _globals['_SEARCHMESSAGESREQUEST']._serialized_end=1698
-  _globals['_SEARCHMESSAGESRESPONSE']._serialized_start=1700
-  _globals['_SEARCHMESSAGESRESPONSE']._serialized_end=1800
-  _globals['_CONVERSATIONSERVICE']._serialized_start=1803
-  _globals['_CONVERSATIONSERVICE']._serialized_end=2284
+  _globals['_MESSAGEHIT']._serialized_start=606
+  _globals['_MESSAGEHIT']._serialized_end=763
+  _globals['_APPENDMESSAGESREQUEST']._serialized_start=766
+  _globals['_APPENDMESSAGESREQUEST']._serialized_end=933
+  _globals['_APPENDMESSAGESRESPONSE']._serialized_start=935
+  _globals['_APPENDMESSAGESRESPONSE']._serialized_end=998
+  _globals['_LISTMESSAGESREQUEST']._serialized_start=1001
+  _globals['_LISTMESSAGESREQUEST']._serialized_end=1186
+  _globals['_LISTMESSAGESRESPONSE']._serialized_start=1188
+  _globals['_LISTMESSAGESRESPONSE']._serialized_end=1294
+  _globals['_LISTCONVERSATIONSREQUEST']._serialized_start=1296
+  _globals['_LISTCONVERSATIONSREQUEST']._serialized_end=1395
+  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_start=1397
+  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_end=1518
+  _globals['_DELETECONVERSATIONREQUEST']._serialized_start=1520
+  _globals['_DELETECONVERSATIONREQUEST']._serialized_end=1626
+  _globals['_DELETECONVERSATIONRESPONSE']._serialized_start=1628
+  _globals['_DELETECONVERSATIONRESPONSE']._serialized_end=1679
+  _globals['_SEARCHMESSAGESREQUEST']._serialized_start=1681
+  _globals['_SEARCHMESSAGESREQUEST']._serialized_end=1788
+  _globals['_SEARCHMESSAGESRESPONSE']._serialized_start=1790
+  _globals['_SEARCHMESSAGESRESPONSE']._serialized_end=1890
+  _globals['_CONVERSATIONSERVICE']._serialized_start=1893
+  _globals['_CONVERSATIONSERVICE']._serialized_end=2374
 # @@protoc_insertion_point(module_scope)

@@ -54,12 +54,16 @@ class Conversation(_message.Message):
     def __init__(self, id: _Optional[str] = ..., message_count: _Optional[int] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class MessageHit(_message.Message):
-    __slots__ = ("message", "match")
+    __slots__ = ("message", "match", "before", "after")
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     MATCH_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
     message: Message
     match: _search_pb2.Match
-    def __init__(self, message: _Optional[_Union[Message, _Mapping]] = ..., match: _Optional[_Union[_search_pb2.Match, _Mapping]] = ...) -> None: ...
+    before: _containers.RepeatedCompositeFieldContainer[Message]
+    after: _containers.RepeatedCompositeFieldContainer[Message]
+    def __init__(self, message: _Optional[_Union[Message, _Mapping]] = ..., match: _Optional[_Union[_search_pb2.Match, _Mapping]] = ..., before: _Optional[_Iterable[_Union[Message, _Mapping]]] = ..., after: _Optional[_Iterable[_Union[Message, _Mapping]]] = ...) -> None: ...
 
 class AppendMessagesRequest(_message.Message):
     __slots__ = ("scope", "conversation_id", "writes", "request_id", "validate_only")
@@ -146,12 +150,14 @@ class DeleteConversationResponse(_message.Message):
     def __init__(self, deleted_count: _Optional[int] = ...) -> None: ...
 
 class SearchMessagesRequest(_message.Message):
-    __slots__ = ("scope", "query")
+    __slots__ = ("scope", "query", "around")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     QUERY_FIELD_NUMBER: _ClassVar[int]
+    AROUND_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     query: _search_pb2.Query
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ...) -> None: ...
+    around: int
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., around: _Optional[int] = ...) -> None: ...
 
 class SearchMessagesResponse(_message.Message):
     __slots__ = ("hits", "info")

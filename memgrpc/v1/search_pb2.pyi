@@ -1,3 +1,6 @@
+import datetime
+
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from memgrpc.v1 import common_pb2 as _common_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -14,13 +17,40 @@ class SearchMode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     SEARCH_MODE_HYBRID: _ClassVar[SearchMode]
     SEARCH_MODE_KEYWORD: _ClassVar[SearchMode]
     SEARCH_MODE_SEMANTIC: _ClassVar[SearchMode]
+
+class Signal(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SIGNAL_UNSPECIFIED: _ClassVar[Signal]
+    SIGNAL_ALL: _ClassVar[Signal]
+    SIGNAL_MARGIN: _ClassVar[Signal]
+    SIGNAL_NEIGHBOURS: _ClassVar[Signal]
+    SIGNAL_CONVERSATION: _ClassVar[Signal]
+    SIGNAL_BURSTS: _ClassVar[Signal]
+    SIGNAL_LENGTH: _ClassVar[Signal]
+    SIGNAL_SPEAKER: _ClassVar[Signal]
+    SIGNAL_TIME: _ClassVar[Signal]
+    SIGNAL_MENTIONED_DATES: _ClassVar[Signal]
+    SIGNAL_RECENCY: _ClassVar[Signal]
+    SIGNAL_READABILITY: _ClassVar[Signal]
 SEARCH_MODE_UNSPECIFIED: SearchMode
 SEARCH_MODE_HYBRID: SearchMode
 SEARCH_MODE_KEYWORD: SearchMode
 SEARCH_MODE_SEMANTIC: SearchMode
+SIGNAL_UNSPECIFIED: Signal
+SIGNAL_ALL: Signal
+SIGNAL_MARGIN: Signal
+SIGNAL_NEIGHBOURS: Signal
+SIGNAL_CONVERSATION: Signal
+SIGNAL_BURSTS: Signal
+SIGNAL_LENGTH: Signal
+SIGNAL_SPEAKER: Signal
+SIGNAL_TIME: Signal
+SIGNAL_MENTIONED_DATES: Signal
+SIGNAL_RECENCY: Signal
+SIGNAL_READABILITY: Signal
 
 class Query(_message.Message):
-    __slots__ = ("text", "mode", "limit", "filter", "min_similarity", "vector", "fusion", "further_scopes")
+    __slots__ = ("text", "mode", "limit", "filter", "min_similarity", "vector", "fusion", "further_scopes", "rerank", "reference_time", "time_zone", "disabled_signals")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +59,10 @@ class Query(_message.Message):
     VECTOR_FIELD_NUMBER: _ClassVar[int]
     FUSION_FIELD_NUMBER: _ClassVar[int]
     FURTHER_SCOPES_FIELD_NUMBER: _ClassVar[int]
+    RERANK_FIELD_NUMBER: _ClassVar[int]
+    REFERENCE_TIME_FIELD_NUMBER: _ClassVar[int]
+    TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
+    DISABLED_SIGNALS_FIELD_NUMBER: _ClassVar[int]
     text: str
     mode: SearchMode
     limit: int
@@ -37,7 +71,11 @@ class Query(_message.Message):
     vector: _containers.RepeatedScalarFieldContainer[float]
     fusion: Fusion
     further_scopes: _containers.RepeatedCompositeFieldContainer[_common_pb2.Scope]
-    def __init__(self, text: _Optional[str] = ..., mode: _Optional[_Union[SearchMode, str]] = ..., limit: _Optional[int] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., min_similarity: _Optional[float] = ..., vector: _Optional[_Iterable[float]] = ..., fusion: _Optional[_Union[Fusion, _Mapping]] = ..., further_scopes: _Optional[_Iterable[_Union[_common_pb2.Scope, _Mapping]]] = ...) -> None: ...
+    rerank: bool
+    reference_time: _timestamp_pb2.Timestamp
+    time_zone: str
+    disabled_signals: _containers.RepeatedScalarFieldContainer[Signal]
+    def __init__(self, text: _Optional[str] = ..., mode: _Optional[_Union[SearchMode, str]] = ..., limit: _Optional[int] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., min_similarity: _Optional[float] = ..., vector: _Optional[_Iterable[float]] = ..., fusion: _Optional[_Union[Fusion, _Mapping]] = ..., further_scopes: _Optional[_Iterable[_Union[_common_pb2.Scope, _Mapping]]] = ..., rerank: bool = ..., reference_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., time_zone: _Optional[str] = ..., disabled_signals: _Optional[_Iterable[_Union[Signal, str]]] = ...) -> None: ...
 
 class Fusion(_message.Message):
     __slots__ = ("k", "keyword_weight", "semantic_weight")
@@ -50,7 +88,7 @@ class Fusion(_message.Message):
     def __init__(self, k: _Optional[float] = ..., keyword_weight: _Optional[float] = ..., semantic_weight: _Optional[float] = ...) -> None: ...
 
 class Match(_message.Message):
-    __slots__ = ("score", "similarity", "keyword_rank", "keyword_score", "semantic_rank", "snippet", "snippet_parts", "scope_index")
+    __slots__ = ("score", "similarity", "keyword_rank", "keyword_score", "semantic_rank", "snippet", "snippet_parts", "scope_index", "rerank_score")
     SCORE_FIELD_NUMBER: _ClassVar[int]
     SIMILARITY_FIELD_NUMBER: _ClassVar[int]
     KEYWORD_RANK_FIELD_NUMBER: _ClassVar[int]
@@ -59,6 +97,7 @@ class Match(_message.Message):
     SNIPPET_FIELD_NUMBER: _ClassVar[int]
     SNIPPET_PARTS_FIELD_NUMBER: _ClassVar[int]
     SCOPE_INDEX_FIELD_NUMBER: _ClassVar[int]
+    RERANK_SCORE_FIELD_NUMBER: _ClassVar[int]
     score: float
     similarity: float
     keyword_rank: int
@@ -67,7 +106,8 @@ class Match(_message.Message):
     snippet: str
     snippet_parts: _containers.RepeatedScalarFieldContainer[str]
     scope_index: int
-    def __init__(self, score: _Optional[float] = ..., similarity: _Optional[float] = ..., keyword_rank: _Optional[int] = ..., keyword_score: _Optional[float] = ..., semantic_rank: _Optional[int] = ..., snippet: _Optional[str] = ..., snippet_parts: _Optional[_Iterable[str]] = ..., scope_index: _Optional[int] = ...) -> None: ...
+    rerank_score: float
+    def __init__(self, score: _Optional[float] = ..., similarity: _Optional[float] = ..., keyword_rank: _Optional[int] = ..., keyword_score: _Optional[float] = ..., semantic_rank: _Optional[int] = ..., snippet: _Optional[str] = ..., snippet_parts: _Optional[_Iterable[str]] = ..., scope_index: _Optional[int] = ..., rerank_score: _Optional[float] = ...) -> None: ...
 
 class SearchInfo(_message.Message):
     __slots__ = ("keyword_only", "warnings")

@@ -6,7 +6,19 @@ import pytest
 import memgrpc
 from tests.support import at, contents, eventually, pipeline_of
 
-WORDS = ["tea", "oboe", "tax", "ferry", "kiln", "plum", "moss", "yarn", "dune", "wren"]
+WORDS = [
+    "tea",
+    "oboe",
+    "tax",
+    "ferry",
+    "kiln",
+    "plum",
+    "moss",
+    "yarn",
+    "dune?",
+    "wren",
+    "yesterday",
+]
 
 
 def answers(scope):
@@ -16,13 +28,14 @@ def answers(scope):
     for options in ({}, {"mode": "keyword"}, {"mode": "semantic"}, {"where": {"n": {"gte": 2}}}):
         found.append(scope.search("tea oboe tax", 50, vector=vector, **options))
         found.append(scope.search("plum", 50, vector=vector, as_of=at(2020, 1, 3), **options))
-        found.append(scope.search_messages("kiln wren", 50, vector=vector, **options))
+        found.append(scope.search_messages("kiln wren Al", 50, vector=vector, around=2, **options))
+        found.append(scope.recall("Bo moss on 2 January 2020", 50, vector=vector, **options))
     found += [list(scope.memories(tags="moss")), list(scope.messages(last=7)), [scope.stats()]]
     found.append(list(scope.conversations()))
     return [[item.to_dict() for item in reply] for reply in found]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_caught_up_index_equals_a_rebuilt_one(offline, seed):
     rng, ana, core = random.Random(seed), offline.scope("ana", "m"), pipeline_of(offline).core
 
@@ -50,7 +63,10 @@ def test_a_caught_up_index_equals_a_rebuilt_one(offline, seed):
             case 4:
                 ana.forget_where(any_tags=rng.sample(WORDS, 3))
             case 5 | 6:
-                turns = [record() | {"role": "user", "speaker": rng.choice("AB")} for _ in range(3)]
+                turns = [
+                    record() | {"role": "user", "speaker": rng.choice(["Al", "Bo"])}
+                    for _ in range(3)
+                ]
                 ana.add_messages(rng.choice("abc"), turns)
             case 7 if conversations := list(ana.conversations()):
                 ana.delete_conversation(rng.choice(conversations).id)

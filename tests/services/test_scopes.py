@@ -42,6 +42,9 @@ def calls(scope):
         lambda: scope.search_tool_calls("secret", mode="keyword"),
         lambda: scope.tool_stats(),
         lambda: scope.reflect(),
+        lambda: scope.recall("secret", as_of="2999-01-01", mode="keyword"),
+        lambda: scope.context("secret").text,
+        lambda: scope.themes(),
     ], [
         lambda: scope.update("id", "changed"),
         lambda: scope.forget("id"),

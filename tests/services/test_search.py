@@ -19,7 +19,9 @@ def test_min_similarity_is_a_cosine_in_every_mode(ana, mode):
 
 def test_a_hit_explains_itself(ana):
     ana.remember_many([{"content": "Plays the oboe"}, {"content": "The tax form is due"}])
-    first, second = ana.search("oboe", rrf_k=60, keyword_weight=2, semantic_weight=1)
+    first, second = ana.search(
+        "oboe", rrf_k=60, keyword_weight=2, semantic_weight=1, disabled_signals="all"
+    )
     assert (first.keyword_rank, first.semantic_rank, first.snippet) == (1, 1, "Plays the **oboe**")
     assert (second.keyword_rank, second.keyword_score, second.semantic_rank) == (None, None, 2)
     assert [first.score, second.score] == pytest.approx([3 / 61, 1 / 62])

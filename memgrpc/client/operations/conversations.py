@@ -88,8 +88,15 @@ def delete_conversation(
 
 
 def search_messages(
-    scope: Scoped, query: str = "", limit: int = 10, **options: Unpack[SearchOptions]
+    scope: Scoped,
+    query: str = "",
+    limit: int = 10,
+    *,
+    around: int = 0,
+    **options: Unpack[SearchOptions],
 ) -> Steps[Hits[Hit]]:
-    """Finds messages, in all conversations or those of `conversation_id`."""
+    """Finds messages. With `around`, each hit has that many turns `before` and `after` it."""
     wanted = requests.query_of(query, limit, options)
-    return hits_of((yield pb.SearchMessagesRequest(scope=scope.ids, query=wanted)))
+    return hits_of(
+        (yield build(pb.SearchMessagesRequest, scope=scope.ids, query=wanted, around=around))
+    )

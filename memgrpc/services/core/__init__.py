@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 
+from memgrpc.models.reranker import Reranker
 from memgrpc.search.analyzer import Analyzer
 from memgrpc.search.cache import IndexCache
 from memgrpc.search.graph import Graphs
@@ -9,6 +10,7 @@ from memgrpc.search.rankers import Rankers
 from memgrpc.services.core.catalogue import Catalogue
 from memgrpc.services.core.checks import Checks
 from memgrpc.services.core.embedding import Embedding
+from memgrpc.services.core.planner import Planner
 from memgrpc.services.core.reader import Reader
 from memgrpc.services.core.searcher import Searcher
 from memgrpc.services.core.writer import Writer
@@ -38,6 +40,7 @@ class Core:
         self.indexes = IndexCache(self.store, settings.index_cache_bytes)
         self.reader = Reader(self.indexes, self.catalogue, self.checks)
         self.rankers = Rankers(settings, self.analyzer, self.graphs)
-        self.searcher = Searcher(
-            self.checks, self.reader, self.analyzer, self.rankers, self.embedding
-        )
+        self.planner = Planner(self.checks, self.analyzer, self.embedding)
+        reranker = Reranker(settings.reranker, self.embedding.embedder.threads)
+        cleanup.callback(reranker.close)
+        self.searcher = Searcher(self.checks, self.reader, self.planner, self.rankers, reranker)

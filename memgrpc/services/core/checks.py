@@ -12,7 +12,6 @@ from memgrpc.errors import invalid, quoted
 from memgrpc.services.core.catalogue import ScopeId
 from memgrpc.settings import Settings
 from memgrpc.times import micros
-from memgrpc.v1 import common_pb2
 from memgrpc.v1.common_pb2 import Filter, MetadataCondition, Provenance, Scope
 from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Query
 
@@ -130,8 +129,6 @@ class Checks:
                 self.within(path, len(value), "max_batch", "items")
                 for at, item in enumerate(value):
                     self.name(f"{path}[{at}]", item)
-        if common_pb2.TRUST_LEVEL_UNSPECIFIED in wanted.trust_levels:
-            raise invalid(f"{field}.trust_levels", "may not hold TRUST_LEVEL_UNSPECIFIED")
         both = wanted.HasField("start_time") and wanted.HasField("end_time")
         if both and micros(wanted.start_time) >= micros(wanted.end_time):
             raise invalid(f"{field}.end_time", "must be after start_time; it is itself left out")
@@ -142,9 +139,11 @@ class Checks:
             raise invalid("filter", "is empty; to delete everything in the scope, set all")
 
     def query(self, query: Query) -> None:
-        needs_text = not query.vector or query.mode == SEARCH_MODE_KEYWORD
+        needs_text = not query.vector or query.rerank or query.mode == SEARCH_MODE_KEYWORD
         self.text("query.text", query.text, "max_query_bytes", required=needs_text)
         check_enum("query.mode", query, "mode")
+        check_enum("query.disabled_signals", query, "disabled_signals")
+        check_time("query.reference_time", query, "reference_time")
         self.filter("query.filter", query.filter)
         check_range("query.min_similarity", query.min_similarity, -1, 1)
         for spec, value in query.fusion.ListFields():
@@ -184,6 +183,8 @@ def check_enum(field: str, message: Proto, name: str) -> None:
     for number in value if spec.is_repeated else [value]:
         if number not in spec.enum_type.values_by_number:
             raise invalid(field, f"is {number}, which is no {spec.enum_type.name}")
+        if spec.is_repeated and not number:
+            raise invalid(field, f"may not hold {spec.enum_type.values[0].name}")
 
 
 def check_time(field: str, message: Proto, name: str) -> int | None:

@@ -1,5 +1,6 @@
 """Joins the embedder to the store: vectors in their stored form, all from one embedder."""
 
+import shlex
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -41,20 +42,30 @@ class Embedding:
             self._load, settings.embedding_threads, settings.embedding_cache_size
         )
         self._recording = threading.Lock()
+        self._may_replace = False
         with store.read(keys.SYSTEM) as system:
             self.fingerprint = Fingerprint.FromString(system.get(keys.FINGERPRINT) or b"")
 
-    def start(self) -> None:
-        """Loads in the background, unless the embedder's name has changed and may be refused."""
+    def start(self, replace: bool = False) -> None:
+        """Loads in the background, unless the embedder's name has changed and may be refused.
+
+        With replace, a different embedder is taken, and the stored vectors become outdated.
+        """
+        self._may_replace = replace
         if self.is_off:
+            if replace:
+                raise invalid("embedder", f"is {OFF}, so there is nothing to embed with")
             return
+        if self._settings.embedder_url:
+            load_encoder(self._settings)  # refuses bad settings now; it contacts nothing
         self.embedder.start()
-        if self.space and self.fingerprint.model != self._settings.embedder:
+        if replace or (self.space and self.fingerprint.model != self._settings.embedder):
             try:
                 self.embedder.wait(lambda: None)
             except ModelError as error:
-                if isinstance(self.embedder.cause, FailedPrecondition):
-                    raise self.embedder.cause from error
+                if replace or isinstance(self.embedder.cause, FailedPrecondition):
+                    raise FailedPrecondition(str(error), reason="EMBEDDER_CHANGED") from None
+        self._may_replace = False
 
     def close(self) -> None:
         self.embedder.close()
@@ -63,6 +74,10 @@ class Embedding:
     def space(self) -> Space | None:
         known = self.fingerprint
         return Space(known.generation, known.dimension) if known.dimension else None
+
+    def encoder(self, call: Call) -> Encoder:
+        """Raises ModelError if there is no embedder."""
+        return self._embedder().wait(call.checkpoint)
 
     def of_query(self, call: Call, text: str) -> tuple[Space, Quantised]:
         """Raises ModelError if there is no embedder."""
@@ -146,13 +161,25 @@ class Embedding:
         found, known = fingerprint_of(self._settings.embedder, encoder), self.fingerprint
         if not known.dimension:
             self.record(found)
+        elif self._may_replace and not is_same_embedder(found, known):
+            found.generation, found.marking = known.generation + 1, True
+            self.record(found)
         elif not is_same_embedder(found, known):
+            settings = self._settings
             before = "vectors that callers supplied" if known.model == OFF else known.model
+            command = [
+                "memgrpc",
+                "reembed",
+                "--data",
+                str(settings.data),
+                "--embedder",
+                found.model,
+            ]
+            command += ["--embedder-url", "URL"] if settings.embedder_url else []
             raise FailedPrecondition(
                 f"this data folder was embedded with {before} ({known.dimension} dimensions), and "
-                f"{found.model} ({found.dimension} dimensions) gives different vectors. Start with "
-                f"--embedder {known.model}",
-                reason="EMBEDDER_CHANGED",
+                f"{found.model} ({found.dimension} dimensions) gives different vectors. Go back to "
+                f"--embedder {known.model}, or embed everything again: {shlex.join(command)}"
             )
         return encoder
 

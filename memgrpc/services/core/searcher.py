@@ -1,34 +1,29 @@
-"""Answers a Query: embeds it, ranks a selection, and describes each hit."""
+"""Answers a Query: ranks a selection, reranks it if asked, and describes each hit."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memgrpc.api import Proto
-from memgrpc.errors import FailedPrecondition, invalid
+from memgrpc.errors import FailedPrecondition
 from memgrpc.models.files import ModelError
-from memgrpc.search.analyzer import Analyzer
+from memgrpc.models.reranker import Reranker
 from memgrpc.search.kind import Kind
 from memgrpc.search.rankers import Rankers, best_passage_start
-from memgrpc.search.ranking import Plan, Ranked, rank
+from memgrpc.search.ranking import Plan, Ranked, Ranking
 from memgrpc.search.selection import Selection
 from memgrpc.search.snippets import WIDTH, snippet_parts
 from memgrpc.services.core.call import Call
 from memgrpc.services.core.catalogue import ScopeId
 from memgrpc.services.core.checks import Checks
-from memgrpc.services.core.embedding import Embedding
+from memgrpc.services.core.planner import Planner
 from memgrpc.services.core.reader import Reader, Source, record_at
 from memgrpc.v1.common_pb2 import Scope
-from memgrpc.v1.search_pb2 import (
-    SEARCH_MODE_KEYWORD,
-    SEARCH_MODE_SEMANTIC,
-    Match,
-    Query,
-    SearchInfo,
-)
+from memgrpc.v1.search_pb2 import Match, Query, SearchInfo
 
-DEFAULT_LIMIT = 10
+RERANKED = 30
+_RERANK_K = 10
+_RERANKED_CHARACTERS = 2000
 
 
 class Hit(NamedTuple):
@@ -36,28 +31,64 @@ class Hit(NamedTuple):
     record: Proto
     match: Match
     row: int  # in the selection
+    passage_start: int  # of the part of its text that is nearest to the query
 
 
 @dataclass
 class Found:
     hits: list[Hit]
     info: SearchInfo
-    selection: Selection
+    plan: Plan
+    room: int  # bytes that the reply may still grow by
+
+    def fits(self, record: Proto) -> bool:
+        """Takes room for a record, or warns that there is none."""
+        had_room = self.room >= 0
+        self.room -= int(record.ByteSize())
+        if had_room and self.room < 0:
+            self.info.warnings.append("some records were left out to keep to max_message_bytes")
+        return self.room >= 0
 
 
 class Searcher:
     def __init__(
-        self,
-        checks: Checks,
-        reader: Reader,
-        analyzer: Analyzer,
-        rankers: Rankers,
-        embedding: Embedding,
+        self, checks: Checks, reader: Reader, planner: Planner, rankers: Rankers, reranker: Reranker
     ) -> None:
-        self._checks, self._settings, self._reader = checks, checks.settings, reader
-        self._analyzer, self._rankers, self._embedding = analyzer, rankers, embedding
+        self._checks, self._reader, self._planner = checks, reader, planner
+        self._rankers, self._reranker = rankers, reranker
 
-    def scopes(self, scope: Scope, query: Query) -> list[ScopeId]:
+    def search(
+        self,
+        call: Call,
+        scope: Scope,
+        query: Query,
+        sources: Sequence[Source],
+        as_of: int | None = None,
+        extend: Callable[[Found, Selection], None] | None = None,
+    ) -> Found:
+        """`extend` may read more about the hits while the selection is still open."""
+        scopes = self._scopes(scope, query)
+        wanted = [(each, source) for each in dict.fromkeys(scopes) for source in sources]
+        info = SearchInfo()
+        plan = self._planner.plan(call, query, as_of, info)
+        found = Found([], info, plan, self._checks.settings.max_message_bytes)
+        deeper = replace(plan, limit=max(plan.limit, RERANKED)) if query.rerank else plan
+        with self._reader.select(wanted, query.filter) as selection:
+            for ranked in Ranking(self._rankers, selection, deeper).run():
+                hit = self._hit(selection, ranked, plan)
+                hit.match.scope_index = scopes.index(wanted[selection.locate(hit.row)[0]][0])
+                if not found.fits(hit.record) and found.hits:
+                    break
+                found.hits.append(hit)
+            if plan.vector and plan.semantic_weight:
+                _warn_of_pending(selection, info)
+            if extend:
+                extend(found, selection)
+        if query.rerank:  # slow, so not while the indexes are locked
+            found.hits = self._reranked(call, plan, found.hits)[: plan.limit]
+        return found
+
+    def _scopes(self, scope: Scope, query: Query) -> list[ScopeId]:
         """The request's scope and the further ones, in that order."""
         self._checks.query(query)
         further = enumerate(query.further_scopes)
@@ -66,71 +97,13 @@ class Searcher:
             *(self._checks.scope(other, f"query.further_scopes[{at}]") for at, other in further),
         ]
 
-    @contextmanager
-    def search(
-        self, call: Call, scope: Scope, query: Query, sources: Sequence[Source]
-    ) -> Iterator[Found]:
-        """The selection stays readable inside the block."""
-        scopes = self.scopes(scope, query)
-        wanted = [(each, source) for each in dict.fromkeys(scopes) for source in sources]
-        info = SearchInfo()
-        plan = self._plan(call, query, info)
-        with self._reader.select(wanted, query.filter) as selection:
-            hits: list[Hit] = []
-            room = self._settings.max_message_bytes
-            for ranked in rank(self._rankers, selection, plan):
-                hit = self._hit(selection, ranked, plan)
-                hit.match.scope_index = scopes.index(wanted[selection.locate(hit.row)[0]][0])
-                room -= hit.record.ByteSize()
-                if room < 0 and hits:
-                    info.warnings.append(f"only {len(hits)} hits fit in max_message_bytes")
-                    break
-                hits.append(hit)
-            if plan.vector and plan.semantic_weight:
-                _warn_of_pending(selection, info)
-            yield Found(hits, info, selection)
-
-    def _plan(self, call: Call, query: Query, info: SearchInfo) -> Plan:
-        fusion, settings = query.fusion, self._settings
-        plan = Plan(
-            limit=self._checks.count("query.limit", query.limit, DEFAULT_LIMIT),
-            terms=self._analyzer.query_terms(query.text),
-            vector=None,
-            min_similarity=query.min_similarity if query.HasField("min_similarity") else None,
-            fused=query.mode not in (SEARCH_MODE_KEYWORD, SEARCH_MODE_SEMANTIC),
-            k=fusion.k if fusion.HasField("k") else settings.rrf_k,
-            keyword_weight=query.mode != SEARCH_MODE_SEMANTIC,
-            semantic_weight=query.mode != SEARCH_MODE_KEYWORD,
-        )
-        if plan.fused:
-            for name in ("keyword_weight", "semantic_weight"):
-                setattr(plan, name, getattr(fusion if fusion.HasField(name) else settings, name))
-            if not plan.keyword_weight and not plan.semantic_weight:
-                raise invalid("query.fusion", "needs a weight above zero")
-        if query.vector:
-            plan.vector = self._embedding.given(call, "query.vector", query.vector)
-        elif plan.semantic_weight or plan.min_similarity is not None:
-            try:
-                plan.vector = self._embedding.of_query(call, query.text)
-            except ModelError as error:
-                if plan.min_similarity is not None:
-                    raise FailedPrecondition(
-                        f"query.min_similarity needs the embedder: {error}",
-                        reason="EMBEDDER_DOWN",
-                        field="query.min_similarity",
-                    ) from None
-                info.keyword_only = True
-                info.warnings.append(f"searched by keyword only: {error}")
-                plan.keyword_weight, plan.semantic_weight = plan.keyword_weight or 1, 0
-        return plan
-
     def _hit(self, selection: Selection, ranked: Ranked, plan: Plan) -> Hit:
         at, own_row = selection.locate(ranked.row)
         view, record = selection.views[at], record_at(selection, ranked.row)
         text, start = view.kind.text(record), 0
         if plan.vector and len(text) > WIDTH:
             start = best_passage_start(view, own_row, *plan.vector)
-        parts = snippet_parts(self._analyzer, text, frozenset(plan.terms), start)
+        parts = snippet_parts(self._rankers.analyzer, text, frozenset(plan.terms), start)
         match = Match(
             score=ranked.score,
             similarity=ranked.similarity,
@@ -140,7 +113,27 @@ class Searcher:
             snippet="**".join(parts),
             snippet_parts=parts,
         )
-        return Hit(view.kind, record, match, ranked.row)
+        return Hit(view.kind, record, match, ranked.row, start)
+
+    def _reranked(self, call: Call, plan: Plan, hits: list[Hit]) -> list[Hit]:
+        """Fused with the first order, which knows of time and structure as the model does not."""
+        texts = []
+        for kind, record, _, _, start in hits[:RERANKED]:
+            passage = kind.text(record)[start : start + _RERANKED_CHARACTERS]
+            texts.append(": ".join(filter(None, [kind.heading(record), passage])))
+        try:
+            logits = self._reranker.score(plan.text, texts, call.checkpoint)
+        except ModelError as error:
+            problem = f"query.rerank needs the reranker: {error}"
+            raise FailedPrecondition(
+                problem, reason="RERANKER_DOWN", field="query.rerank"
+            ) from None
+        for place, hit in enumerate(hits, 1):
+            hit.match.score = 1 / (_RERANK_K + place)
+        for place, at in enumerate(sorted(range(len(logits)), key=lambda at: -logits[at]), 1):
+            hits[at].match.score += 1 / (_RERANK_K + place)
+            hits[at].match.rerank_score = logits[at]
+        return sorted(hits, key=lambda hit: (-hit.match.score, -hit.match.rerank_score))
 
 
 def _warn_of_pending(selection: Selection, info: SearchInfo) -> None:

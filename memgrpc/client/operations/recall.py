@@ -1,0 +1,73 @@
+from typing import Unpack
+
+from memgrpc.client import requests
+from memgrpc.client.requests import Filters, SearchOptions
+from memgrpc.client.results import Context, Hit, Hits, Result, hits_of, log, warn_if_keyword_only
+from memgrpc.client.steps import Scoped, Steps
+from memgrpc.client.values import Names, Time, build, choices, positive, timestamp
+from memgrpc.v1 import recall_pb2 as pb
+
+
+def recall(
+    scope: Scoped,
+    query: str = "",
+    limit: int = 10,
+    *,
+    kinds: Names | None = None,
+    as_of: Time | None = None,
+    **options: Unpack[SearchOptions],
+) -> Steps[Hits[Hit]]:
+    """Searches all kinds of record, or those in `kinds`, as one list. Each hit has its `kind`."""
+    reply = yield build(
+        pb.RecallRequest,
+        scope=scope.ids,
+        query=requests.query_of(query, limit, options),
+        kinds=choices("kinds", pb.RecordKind, kinds),
+        as_of=timestamp("as_of", as_of),
+    )
+    return hits_of(reply)
+
+
+def context(
+    scope: Scoped,
+    query: str,
+    max_tokens: int = 1000,
+    *,
+    limit: int | None = None,
+    kinds: Names | None = None,
+    as_of: Time | None = None,
+    **options: Unpack[SearchOptions],
+) -> Steps[Context]:
+    """What is relevant to the query, as `text` for a prompt, with the `ids` that it used."""
+    reply = yield build(
+        pb.BuildContextRequest,
+        scope=scope.ids,
+        query=requests.query_of(query, limit, options),
+        kinds=choices("kinds", pb.RecordKind, kinds),
+        as_of=timestamp("as_of", as_of),
+        max_tokens=positive("max_tokens", max_tokens),
+    )
+    warn_if_keyword_only(reply.info)
+    return Context(reply)
+
+
+def themes(
+    scope: Scoped,
+    count: int | None = None,
+    *,
+    central: int | None = None,
+    kinds: Names | None = None,
+    **filters: Unpack[Filters],
+) -> Steps[list[Result]]:
+    """Groups records by subject. A theme has `terms`, `size`, times and `central` records."""
+    reply = yield build(
+        pb.FindThemesRequest,
+        scope=scope.ids,
+        filter=requests.filter_of(filters),
+        kinds=choices("kinds", pb.RecordKind, kinds),
+        count=positive("count", count),
+        central_count=positive("central", central),
+    )
+    for warning in reply.warnings:
+        log.warning("%s", warning)
+    return list(map(Result, reply.themes))

@@ -1,0 +1,113 @@
+"""Of two short statements about the same thing, puts the newer first.
+
+Similarity cannot tell a changed fact from a related one, so this only ever reorders, and only when
+the query leans to neither statement.
+"""
+
+import re
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from memgrpc.search.arrays import Floats, Ints
+from memgrpc.search.rankers import vectors_of
+from memgrpc.search.selection import Selection
+from memgrpc.search.vectors import Quantised, Space
+from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
+
+COMPARED = 10  # of the best hits
+_LONGEST_STATEMENT = 300
+# The least cosine between the two, and the most that the query may lean to the one to be passed:
+# its cosine with their difference. The second pair holds if the newer says that something changed.
+_ALIKE, _NEUTRAL = 0.55, 0.15
+_ALIKE_IF_CHANGED, _NEUTRAL_IF_CHANGED = 0.3, 0.22
+_ALIKE_IF_NAMED = 0.8
+
+_CHANGE = re.compile(
+    r"\b(now|nowadays|these days|no longer|any ?more|instead|new|moved|relocated|switched|changed"
+    r"|migrated|replaced|renamed|updated|rescheduled|postponed|quit|stopped|gave up|sold)\b",
+    re.IGNORECASE,
+)
+_PRESENT = re.compile(r"\b(now|nowadays|current(ly)?|latest|these days|still)\b", re.IGNORECASE)
+_FORMER = re.compile(
+    r"\b(did(n't)? (\w+ ){1,3}used? to|(i|we|you|s?he|they|user) used to|previous(ly)?|former(ly)?"
+    r"|original(ly)?|earlier|at first|in the past|back then|before)\b",
+    re.IGNORECASE,
+)
+_PAST_TENSE = re.compile(r"\b(did|was|were|had)\b", re.IGNORECASE)
+
+
+class _Statement(NamedTuple):
+    origin: tuple[int, bool, str]  # only the same scope, standing and role can correct it
+    heading: str
+    text: str
+
+
+def direction(query: str) -> int:
+    """1 if the query wants the newer, -1 if it wants what was before, 0 if that cannot be told."""
+    present = bool(_PRESENT.search(query))
+    if _FORMER.search(query):
+        return 0 if present else -1
+    return 1 if present or not _PAST_TENSE.search(query) else 0
+
+
+def reorder(
+    selection: Selection, scores: Floats, rows: Ints, space: Space, query: Quantised, wanted: int
+) -> bool:
+    """Gives the wanted one of each such pair the other's score. Returns whether any changed."""
+    found = [
+        (row, vector)
+        for row in rows.tolist()
+        if (vector := _vector(selection, row, space)) is not None
+    ]
+    if len(found) < 2:
+        return False
+    vectors = np.array([vector for _, vector in found])
+    alike, leanings = (
+        (vectors @ vectors.T).tolist(),
+        (vectors @ query.values * query.scale).tolist(),
+    )
+    changed = False
+    for upper, lower in combinations(range(len(found)), 2):
+        cosine, high, low = alike[upper][lower], found[upper][0], found[lower][0]
+        if cosine < _ALIKE_IF_CHANGED:
+            continue
+        if wanted * (selection.times.item(low) - selection.times.item(high)) <= 0:
+            continue
+        lean = (leanings[upper] - leanings[lower]) / max(2 - 2 * cosine, 1e-6) ** 0.5
+        if lean > _NEUTRAL_IF_CHANGED or scores[low] > scores[high]:
+            continue
+        older, newer = (_statement(selection, row) for row in (high, low)[::wanted])
+        if not older or not newer or older[:2] != newer[:2]:
+            continue
+        # A shared speaker's name makes any two short messages alike.
+        alike_enough = cosine >= (_ALIKE_IF_NAMED if newer.heading else _ALIKE)
+        if (alike_enough and lean <= _NEUTRAL) or _says_changed(newer, cosine):
+            # Ties go to the newer record, so the older needs a hair more.
+            scores[low] = scores[high] if wanted > 0 else np.nextafter(scores[high], np.inf)
+            changed = True
+    return changed
+
+
+def _says_changed(newer: _Statement, cosine: float) -> bool:
+    return bool(_CHANGE.search(newer.text)) and (cosine >= _ALIKE or not newer.heading)
+
+
+def _vector(selection: Selection, row: int, space: Space) -> Floats | None:
+    at, own_row = selection.locate(row)
+    vectors = vectors_of(selection.views[at], space)
+    is_short = len(vectors.slots(own_row)) == 1
+    return vectors.whole(own_row) if is_short and selection.views[at].kind.states_facts else None
+
+
+def _statement(selection: Selection, row: int) -> _Statement | None:
+    at, own_row = selection.locate(row)
+    view = selection.views[at]
+    record = view.record(own_row)
+    text = view.kind.text(record)
+    if len(text) > _LONGEST_STATEMENT or "?" in text:
+        return None
+    untrusted = record.provenance.trust == TRUST_LEVEL_UNTRUSTED
+    heading = view.kind.heading(record)
+    return _Statement((view.index.partition, untrusted, getattr(record, "role", "")), heading, text)
