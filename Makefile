@@ -43,7 +43,7 @@ endef
 .venv/installed: pyproject.toml setup.py $(COMPILED)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet 'pip>=25.1'
-	$(BIN)/pip install --quiet --editable '.[all]' --config-settings editable_mode=compat --group test
+	$(BIN)/pip install --quiet --editable '.[all]' --group test
 	touch $@
 
 .venv/linters: .venv/installed
