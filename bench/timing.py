@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-WARM_UP = 50
-_TURN = 25
-
 
 def in_turns(
-    subjects: dict[str, Callable[[Any], object]], inputs: Sequence[Any]
+    subjects: dict[str, Callable[[Any], object]],
+    inputs: Sequence[Any],
+    warm_up: int = 50,
+    turn: int = 25,
 ) -> dict[str, dict[str, float]]:
     """Percentiles in ms. Each subject gets each input once; the first few are not counted."""
     samples: dict[str, list[float]] = {name: [] for name in subjects}
-    for start in range(0, len(inputs), _TURN):
+    for start in range(0, len(inputs), turn):
         for name, subject in subjects.items():
-            for item in inputs[start : start + _TURN]:
+            for item in inputs[start : start + turn]:
                 began = time.perf_counter()
                 subject(item)
                 samples[name].append(1000 * (time.perf_counter() - began))
     return {
-        name: {f"p{p}": float(np.percentile(times[WARM_UP:], p)) for p in (50, 95, 99)}
+        name: {f"p{p}": float(np.percentile(times[warm_up:], p)) for p in (50, 95, 99)}
         for name, times in samples.items()
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 from memgrpc.errors import invalid, quoted
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
+LONGEST_SOCKET_PATH = 103
 
 
 def socket_path(address: str) -> Path | None:

@@ -6,14 +6,21 @@ from typing import Any, TypeAlias
 
 from google.protobuf import message_factory
 
-from memgrpc.v1 import admin_pb2, conversation_pb2, memory_pb2, recall_pb2, tool_log_pb2
+from memgrpc.v1 import (
+    admin_pb2,
+    conversation_pb2,
+    memory_pb2,
+    recall_pb2,
+    tool_log_pb2,
+    workspace_pb2,
+)
 
 # A protobuf message whose type is known only at run time, such as a record of any kind.
 Proto: TypeAlias = Any
 
 SERVICES = [
     service
-    for module in (admin_pb2, conversation_pb2, memory_pb2, recall_pb2, tool_log_pb2)
+    for module in (admin_pb2, conversation_pb2, memory_pb2, recall_pb2, tool_log_pb2, workspace_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
 ]
 

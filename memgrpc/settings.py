@@ -1,10 +1,9 @@
 """The server's settings: from flags, then MEMGRPC_* variables, then a TOML file."""
 
-import difflib
+import json
 import math
 import os
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
@@ -19,6 +18,12 @@ from memgrpc.text_files import decode
 T = TypeVar("T")
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_COLLECTIONS: Mapping[str, tuple[str, ...]] = {
+    "posts": ("/Blog Posts/",),
+    "outlines": ("/Post Outlines/",),
+    "prompts": ("/Prompt*",),
+    "kb": ("/KB*",),
+}
 
 # The client's variables, and those that Kubernetes sets for a Service named memgrpc.
 _NOT_SETTINGS = re.compile(r"MEMGRPC_(CONFIG|ADDRESS|TOKEN|(\w+_)?(SERVICE_\w+|PORT(_\w+)?))")
@@ -32,7 +37,7 @@ def setting(default: T, help: str, low: float = 1, high: float = 2**62) -> T:
     return field(default=default, metadata={"help": help, "low": low, "high": high})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)  # a repr would show the API key
 class Settings:
     data: Path = setting(  # noqa: RUF009
         platformdirs.user_data_path("memgrpc"), "The data folder."
@@ -74,6 +79,18 @@ class Settings:
     graph_ef: int = setting(200, "The breadth of a graph search: more is slower and surer.")
     index_cache_bytes: int = setting(GIB, "Memory for cached indexes.")
 
+    workspace_roots: tuple[Path, ...] = setting(
+        (), "Folders that any caller may add as workspaces, with colons between."
+    )
+    collections: Mapping[str, tuple[str, ...]] = field(
+        default_factory=lambda: DEFAULT_COLLECTIONS,
+        metadata={"help": "Named globs of workspace files: a TOML table, or the same in JSON."},
+    )
+    watch_seconds: float = setting(2.0, "How often watched folders are looked at.", 0.01, 1e6)
+    idle_seconds: float = setting(
+        600.0, "A background server exits after so long unused.", 0.1, 1e9
+    )
+
     max_store_bytes: int = setting(256 * GIB, "The most the store may grow to.", MIB)
     log_retention_days: float = setting(30.0, "How long the log of changes is kept.", 0, 1e5)
     maintenance_seconds: float = setting(30.0, "How often expired data is deleted.", 0.01, 1e6)
@@ -86,6 +103,7 @@ class Settings:
     max_content_bytes: int = setting(MIB, "The longest content, or tool arguments or result.")
     max_metadata_bytes: int = setting(64 * KIB, "The longest metadata.")
     max_json_depth: int = setting(32, "The deepest nesting of JSON.", 1, 200)
+    max_file_bytes: int = setting(16 * MIB, "The largest workspace file that is read.")
     max_query_bytes: int = setting(32 * KIB, "The longest query.")
     max_results: int = setting(1000, "The most hits, or records on a page.")
     max_batch: int = setting(1000, "The most records in a batch, or values in a filter's list.")
@@ -114,6 +132,8 @@ def load_settings(config: str | os.PathLike[str] | None = None, **given: Any) ->
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
+    import tomllib  # like difflib below, not on the path of a quick command
+
     try:
         return tomllib.loads(decode(path.read_bytes()))
     except OSError as error:
@@ -126,13 +146,20 @@ def _checked(
     values: Mapping[str, Any], label: Callable[[str], str], folder: Path
 ) -> dict[str, Any]:
     for name in values.keys() - FIELDS.keys():
-        close = difflib.get_close_matches(name.lower(), FIELDS, 1)
+        from difflib import get_close_matches
+
+        close = get_close_matches(name.lower(), FIELDS, 1)
         raise invalid(label(name), "is not a setting" + "".join(f"; try {c}" for c in close))
     return {name: _parsed(FIELDS[name], v, label(name), folder) for name, v in values.items()}
 
 
 def _parsed(spec: Field[Any], value: Any, label: str, folder: Path) -> Any:
     """A value of the setting's type. Relative paths start at folder."""
+    if spec.name == "collections":
+        return _collections(value, label)
+    if spec.name == "workspace_roots":
+        paths = value if isinstance(value, list | tuple) else str(value).split(os.pathsep)
+        return tuple(_parsed(FIELDS["data"], path, label, folder) for path in paths if path != "")
     if spec.type is bool:
         if str(value).lower() not in _BOOLEANS:
             raise invalid(label, f"must be true or false, not {quoted(value)}")
@@ -144,6 +171,17 @@ def _parsed(spec: Field[Any], value: Any, label: str, folder: Path) -> Any:
     if spec.type is Path:
         return (folder / Path(value).expanduser()).absolute()
     return os.fspath(value)
+
+
+def _collections(value: Any, label: str) -> dict[str, tuple[str, ...]]:
+    try:
+        table = json.loads(value) if isinstance(value, str) else value
+        found = {name: (v,) if isinstance(v, str) else tuple(v) for name, v in table.items()}
+        if "all" not in found and all(isinstance(g, str) for v in found.values() for g in v):
+            return found
+    except (ValueError, TypeError, AttributeError):
+        pass
+    raise invalid(label, 'must give each name but "all" a glob or a list of globs')
 
 
 def _number(spec: Field[Any], value: Any, label: str) -> float:

@@ -5,6 +5,7 @@ import pytest
 
 import memgrpc
 from bench.harness import Server
+from memgrpc.client.local import stop_server
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,3 +46,10 @@ def offline(tmp_path):
     """A store of its own with no embedder, for tests that supply vectors or need none."""
     with memgrpc.open(tmp_path / "offline", embedder="none") as client:
         yield client
+
+
+@pytest.fixture
+def data(tmp_path):
+    """A data folder whose background server, if a test starts one, is stopped afterwards."""
+    yield tmp_path / "data"
+    stop_server(tmp_path / "data")

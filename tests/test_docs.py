@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 import memgrpc
+from memgrpc.cli import cli
+from memgrpc.integrations.mcp import SETS
 from memgrpc.settings import FIELDS
 
 ROOT = Path(__file__).parents[1]
@@ -41,10 +43,21 @@ def test_every_method_of_the_client_is_in_the_docs():
     assert not [n for n in names if n[0] != "_" and not re.search(rf"[`.]{n}[`(]", text)]
 
 
+def test_every_command_and_mcp_tool_is_in_the_docs():
+    assert all(f"`{name}" in (ROOT / "docs/cli.md").read_text() for name in cli.list_commands(None))
+    assert all(
+        f"`{name}`" in (ROOT / "docs/mcp.md").read_text()
+        for names in SETS.values()
+        for name in names
+    )
+
+
 def test_the_table_of_settings_is_current():
     def shown(name, value):
         if name == "data":
             return "the user's data folder"
+        if name == "collections":
+            return "[AI Engram's](workspaces.md#collections)"
         return f"{value:,}" if type(value) in (int, float) else f"`{value}`" if value else ""
 
     rows = [f"| `{n}` | {shown(n, f.default)} | {f.metadata['help']} |" for n, f in FIELDS.items()]

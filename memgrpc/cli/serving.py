@@ -1,13 +1,18 @@
-"""The commands that hold the data folder themselves."""
+"""The commands that run, check and maintain a server."""
 
 import logging
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import MISSING
 from typing import Any, TypeVar
 
 import click
 
+from memgrpc.cli import output
+from memgrpc.cli.session import Session, client_command, data_options, json_option
 from memgrpc.errors import FailedPrecondition, invalid, quoted
+from memgrpc.run_folder import is_held, require_data_folder
 from memgrpc.settings import FIELDS, Settings, load_settings
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,7 +26,11 @@ def settings_options(command: F) -> F:
         if spec.type is bool:
             command = click.option(f"{flag}/--no-{flag[2:]}", default=None, help=text)(command)
         else:
-            text += f"  [default: {spec.default}]" if spec.default else ""
+            text += (
+                f"  [default: {spec.default}]"
+                if spec.default and spec.default is not MISSING
+                else ""
+            )
             metavar = _METAVARS.get(getattr(spec.type, "__name__", ""), "TEXT")
             command = click.option(flag, metavar=metavar, help=text)(command)
     return click.option("--config", metavar="FILE", help="A TOML file of settings.")(command)
@@ -39,7 +48,8 @@ def start_logging(settings: Settings) -> None:
 
 @click.command()
 @settings_options
-def serve(**flags: Any) -> None:
+@click.option("--background", is_flag=True, hidden=True)  # how other commands start one
+def serve(background: bool, **flags: Any) -> None:
     """Run the server until it gets SIGTERM or Ctrl-C.
 
     Each flag can also be a variable (MEMGRPC_LISTEN) or a key of the --config file (listen).
@@ -53,16 +63,17 @@ def serve(**flags: Any) -> None:
 
     settings = load_settings(**flags)
     start_logging(settings)
-    serve(settings)
+    serve(settings, background)
 
 
 @click.command()
 @settings_options
-def reembed(**flags: Any) -> None:
+@json_option
+def reembed(as_json: bool, **flags: Any) -> None:
     """Embed everything again with another embedder.
 
-    Stop the server first. If this is interrupted, run it again or start the server with the new
-    embedder; either carries on. Vectors that callers supplied are replaced too.
+    Stop a running `serve` first. If this is interrupted, run it again or start the server with the
+    new embedder; either carries on. Vectors that callers supplied are replaced too.
 
     \b
     Example:
@@ -71,13 +82,17 @@ def reembed(**flags: Any) -> None:
     from tqdm import tqdm
 
     from memgrpc.client.blocking import Client
+    from memgrpc.client.local import taking_over
     from memgrpc.server.in_process import InProcess
     from memgrpc.server.pipeline import Pipeline
 
     settings = load_settings(**flags)
     start_logging(settings)
-    pipeline = Pipeline(settings, replace_embedder=True)
-    with Client(InProcess(pipeline)) as client:
+    require_data_folder(settings.data)
+    with ExitStack() as held:
+        held.enter_context(taking_over(settings.data))
+        pipeline = Pipeline(settings, replace_embedder=True)
+        client = held.enter_context(Client(InProcess(pipeline)))
         total = sum(client.health().record_counts.values())
         with tqdm(total=total, desc="Embedding", unit=" records") as bar:
             while True:
@@ -89,4 +104,78 @@ def reembed(**flags: Any) -> None:
                     if not health.embedder.pending_count:
                         break
                 time.sleep(0.2)
-    click.echo(f"{total:,} records are embedded with {settings.embedder}.")
+    _report(
+        as_json, {"records": total}, f"{total:,} records are embedded with {settings.embedder}."
+    )
+
+
+@client_command
+def health(session: Session) -> None:
+    """Say how the server is. Exits with 1 unless it is healthy.
+
+    \b
+    Example:
+      memgrpc health --json
+    """
+    found = session.client.health()
+    while found.embedder.state == "loading":
+        time.sleep(0.1)
+        found = session.client.health()
+    embedder = found.embedder
+    rows = {
+        "status": f"{found.status} {found.reason}",
+        "version": found.version + (", in the background" if found.in_background else ""),
+        "embedder": f"{embedder.model}, {embedder.state}, {embedder.pending_count:,} waiting",
+        "kernel": found.kernel,
+        **found.record_counts,
+    }
+    session.show(found, lambda _: output.print_table(rows))
+    if found.status != "healthy":
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@data_options
+@json_option
+def stop(as_json: bool, **flags: Any) -> None:
+    """Stop the data folder's server, if one is running.
+
+    \b
+    Example:
+      memgrpc stop
+    """
+    from memgrpc.client.local import stop_server
+
+    data = load_settings(**flags).data
+    stopped = stop_server(data)
+    if not stopped and is_held(data):
+        raise FailedPrecondition(f"{data} is held by a program that is no server, or not yet one")
+    _report(as_json, {"stopped": stopped}, "Stopped." if stopped else "No server is running.")
+
+
+@click.command()
+@data_options
+@json_option
+def compact(as_json: bool, **flags: Any) -> None:
+    """Shrink the data folder, and rid its files of everything that was deleted.
+
+    It takes over from a background server; stop a running `serve` first. It needs as much free
+    disk as the records take.
+
+    \b
+    Example:
+      memgrpc compact
+    """
+    from memgrpc.server.compact import compact
+
+    with output.Working("Compacting"):
+        before, after = compact(load_settings(**flags))
+    sizes = {"bytes_before": before, "bytes_after": after}
+    _report(as_json, sizes, f"Compacted from {before:,} to {after:,} bytes.")
+
+
+def _report(as_json: bool, facts: dict[str, Any], sentence: str) -> None:
+    if as_json:
+        output.print_json(facts)
+    else:
+        click.echo(sentence)

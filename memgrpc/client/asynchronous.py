@@ -9,7 +9,7 @@ import grpc
 
 from memgrpc.api import Proto
 from memgrpc.client.channel import Stubs, Target
-from memgrpc.client.operations import admin, conversations, memories, recall, tools
+from memgrpc.client.operations import admin, conversations, memories, recall, tools, workspaces
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
 from memgrpc.client.values import build
 from memgrpc.errors import FailedPrecondition, MemgrpcError
@@ -160,6 +160,16 @@ class AsyncClient:
     health = _method(admin.health)
     scopes = _iterator(admin.scopes)
     erase_user = _method(admin.erase_user)
+
+    add_workspace = _method(workspaces.add_workspace)
+    remove_workspace = _method(workspaces.remove_workspace)
+    sync_workspace = _method(workspaces.sync_workspace)
+    push_files = _method(workspaces.push_files)
+    workspace_stats = _method(workspaces.workspace_stats)
+    files = _iterator(workspaces.files)
+    read_file = _method(workspaces.read_file)
+    search_files = _method(workspaces.search_files)
+    workspaces = _iterator(workspaces.workspaces)
 
 
 def connect_async(

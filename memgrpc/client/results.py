@@ -18,7 +18,17 @@ from memgrpc.api import Proto, enum_word
 log = logging.getLogger("memgrpc")
 
 # Nested messages whose fields are read as if they were the outer message's own.
-_INLINED = ("memory", "message", "tool_call", "passage", "match", "provenance", "scope", "info")
+_INLINED = (
+    "memory",
+    "message",
+    "tool_call",
+    "passage",
+    "match",
+    "provenance",
+    "scope",
+    "info",
+    "file",
+)
 
 
 class Result:

@@ -7,6 +7,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from typing import TypeAlias
 
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memgrpc.models.encoder import Encoder
-from memgrpc.models.files import ModelError
+from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.models.passages import split_passages
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ class Embedder:
     def __init__(self, load: Callable[[], Encoder], threads: int, cache_size: int) -> None:
         self.encoder: Encoder | None = None
         self.cause: Exception | None = None  # of the encoder's absence
+        self.running_requests: Callable[[], int] = lambda: 0
         self.on_ready: Callable[[], None] = lambda: None
         self._load, self._cache_size = load, cache_size
         self._cache: OrderedDict[bytes, Vector] = OrderedDict()
@@ -92,11 +94,11 @@ class Embedder:
         if len(texts) <= _INLINE_TEXTS and not background:
             vectors = iter(self._encode(encoder, texts, urgent=True))
         else:
-            vectors = iter(self._encode_in_bulk(encoder, texts, checkpoint))
+            vectors = iter(self._encode_in_bulk(encoder, texts, checkpoint, background))
         return [[(start, next(vectors)) for start in record] for record in starts]
 
     def _encode_in_bulk(
-        self, encoder: Encoder, texts: list[str], checkpoint: Checkpoint
+        self, encoder: Encoder, texts: list[str], checkpoint: Checkpoint, background: bool
     ) -> list[Vector]:
         size = encoder.batch_size
         batches = [texts[at : at + size] for at in range(0, len(texts), size)]
@@ -105,18 +107,19 @@ class Embedder:
         for at in range(0, len(batches), step):
             checkpoint()
             done = self._pool.map(
-                lambda batch: self._encode(encoder, batch), batches[at : at + step]
+                partial(self._encode, encoder, background=background), batches[at : at + step]
             )
             vectors += chain.from_iterable(done)
         return vectors
 
-    def _encode(self, encoder: Encoder, texts: list[str], urgent: bool = False) -> list[Vector]:
+    def _encode(
+        self, encoder: Encoder, texts: list[str], urgent: bool = False, background: bool = False
+    ) -> list[Vector]:
         keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
         with self._state:
             found = {key: self._cache[key] for key in keys if key in self._cache}
             missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
-            # Each query takes a core from bulk work, which keeps one so that it never stops.
-            while missing and not urgent and self._bulk >= max(1, self.threads - self._urgent):
+            while missing and not urgent and self._bulk >= self._bulk_share(background):
                 self._state.wait()
             self._urgent += urgent
             self._bulk += not urgent
@@ -124,7 +127,8 @@ class Embedder:
             if missing:
                 found.update(zip(missing, encoder.encode(list(missing.values())), strict=True))
         except ModelError as error:
-            self._lost(encoder, error)
+            if not isinstance(error, TextRefused):
+                self._lost(encoder, error)
             raise
         finally:
             with self._state:
@@ -137,6 +141,13 @@ class Embedder:
                 while len(self._cache) > self._cache_size:
                     self._cache.popitem(last=False)
         return [found[key] for key in keys]
+
+    def _bulk_share(self, background: bool) -> int:
+        """Each query takes a core from bulk work, and any request takes one from background work.
+
+        One is always left, so that it never stops.
+        """
+        return max(1, self.threads - max(self._urgent, background * self.running_requests()))
 
     def _lost(self, encoder: Encoder, error: ModelError) -> None:
         with self._state:

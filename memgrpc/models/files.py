@@ -25,6 +25,10 @@ class ModelError(Exception):
     """A model cannot be loaded or run. The message says why."""
 
 
+class TextRefused(ModelError):
+    """The model works, but will not take one of these texts."""
+
+
 class ModelFiles:
     def __init__(self, name: str) -> None:
         self.name = name

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from memgrpc.addresses import is_loopback
 from memgrpc.errors import invalid
-from memgrpc.models.files import ModelError
+from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.models.token_counting import estimate
 
 _TIMEOUT = 30
@@ -84,6 +84,6 @@ class RemoteEncoder:
             # Its body is left out, since it may quote a user's text or the key.
             hint = {401: ": check embedder_api_key", 404: f": check that it has {self._model}"}
             problem = f"{self.variant} answered HTTP {error.code}{hint.get(error.code, '')}"
-            raise ModelError(problem) from None
+            raise (TextRefused if error.code in (400, 413, 422) else ModelError)(problem) from None
         except (OSError, HTTPException) as error:
             raise ModelError(f"cannot reach {self.variant}: {error}") from None

@@ -4,11 +4,12 @@ Text is cut at white space into chunks, and each distinct chunk is analysed once
 so most of the work is a dictionary lookup for each word.
 """
 
+import re
 import threading
 import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import chain, pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import regex
 import Stemmer
@@ -24,20 +25,31 @@ _UNSPACED = (
 )
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _WORD = rf"{_LETTER}[{_LETTER}\p{{M}}\u00ad\u200c\u200d]*+"
+
+
+def _identifiers(word: str) -> str:
+    return rf"{word}(?:[-_./\\:@'’]++{word})*+(?:(?<=[A-Za-z])(?:\+\+|#)(?!\w))?"
+
+
+def _words(word: str, letter: str) -> str:
+    """Within an identifier: a dotted number stays whole, and so does a negation such as "don't"."""
+    return (
+        rf"[vV]?\d++(?:\.\d++)++|{letter}++(?=\d++\.\d)|{letter}+[nN]['’][tT]\b|{word}(?:\+\+|#)?"
+    )
+
+
 _PIECES = regex.compile(
-    rf"(?P<run>{_UNSPACED}[{_UNSPACED}\p{{M}}]*+)"
-    rf"|{_WORD}(?:[-_./\\:@'’]++{_WORD})*+(?:(?<=[A-Za-z])(?:\+\+|#)(?!\w))?"
+    rf"(?P<run>{_UNSPACED}[{_UNSPACED}\p{{M}}]*+)|{_identifiers(_WORD)}"
     r"|(?P<symbol>\p{Extended_Pictographic}|\p{Regional_Indicator}{2})",
     regex.V1,
 )
-# Within an identifier: a dotted number stays whole, and so does a negation such as "don't".
-_WORDS = regex.compile(
-    rf"[vV]?\d++(?:\.\d++)++|\p{{L}}+[nN]['’][tT]\b|{_WORD}(?:\+\+|#)?",
-    regex.V1,
-)
-_SEGMENTS = regex.compile(r"[^/\\:@]+")
+_WORDS = regex.compile(_words(_WORD, r"\p{L}"), regex.V1)
+# The same for ASCII, where the standard library's engine is several times as fast.
+_ASCII_PIECES = re.compile(_identifiers("[A-Za-z0-9]++"))
+_ASCII_WORDS = re.compile(_words("[A-Za-z0-9]++", "[A-Za-z]"))
+_SEGMENTS = re.compile(r"[^/\\:@]+")
 _HUMPS = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+\d*|\p{Lu}+(?!\p{Ll})\d*")
-_CAMEL_CASE = regex.compile(r"\p{Ll}\p{Lu}\p{Ll}")
+_CAMEL_CASE = regex.compile(r"\p{L}\p{Lu}\p{Ll}{2}|\p{Ll}\p{Lu}\p{Ll}")
 _CLUSTERS = regex.compile(r"\X")
 _HAN = regex.compile(r"\p{Han}")
 # Marks that writers leave out at will. Those of other scripts are vowels, and so is that of й.
@@ -77,6 +89,9 @@ class Token(NamedTuple):
     weak: bool = False  # a query uses it only if it has nothing better
 
 
+_Found: TypeAlias = tuple[str, int, int, bool]  # a Token's fields, which are quicker to make
+
+
 class _Memo(dict[str, T]):
     def __init__(self, compute: Callable[[str], T]) -> None:
         self._compute = compute
@@ -103,8 +118,9 @@ class Analyzer:
         if latin_stemmer != "none":
             self._languages["LATIN"] = latin_stemmer
         self._stemmers = threading.local()  # a Snowball stemmer has state
-        self.chunk_tokens = _Memo(lambda chunk: tuple(self._analyse(chunk)))
-        self.chunk_terms = _Memo(lambda chunk: tuple(t.term for t in self._analyse(chunk)))
+        self._word_tokens = _Memo(self._tokens_of_word)
+        self.chunk_tokens = _Memo(lambda chunk: list(map(Token._make, self._analyse(chunk))))
+        self.chunk_terms = _Memo(lambda chunk: tuple([found[0] for found in self._analyse(chunk)]))
 
     def terms(self, text: str) -> list[str]:
         return list(chain.from_iterable(map(self.chunk_terms.__getitem__, text.split())))
@@ -118,46 +134,58 @@ class Analyzer:
     def forget(self) -> None:
         self.chunk_tokens.clear()
         self.chunk_terms.clear()
+        self._word_tokens.clear()
 
-    def _analyse(self, chunk: str) -> Iterator[Token]:
-        word = chunk.rstrip(".,;:!?)")
-        if word.isascii() and word.isalpha() and word[1:].islower():  # most chunks, and quick
-            yield self._word(word, 0, len(word))
-            return
-        for piece in _PIECES.finditer(chunk):
+    def _analyse(self, chunk: str) -> list[_Found]:
+        if chunk.isascii() and chunk.isalnum():
+            return self._word_tokens[chunk]
+        pieces, words = (_ASCII_PIECES, _ASCII_WORDS) if chunk.isascii() else (_PIECES, _WORDS)
+        found: list[_Found] = []
+        for piece in pieces.finditer(chunk):
+            start, end = piece.span()
             if piece.lastgroup == "run":
-                yield from _overlapping_pairs(chunk, *piece.span())
+                found += _overlapping_pairs(chunk, start, end)
             elif piece.lastgroup == "symbol":
-                yield Token(piece[0], *piece.span())
+                found.append((piece[0], start, end, False))
             else:
-                yield from self._identifier(chunk, *piece.span())
+                spans = [word.span() for word in words.finditer(chunk, start, end)]
+                for at, stop in spans:
+                    for term, first, last, weak in self._word_tokens[chunk[at:stop]]:
+                        found.append((term, at + first, at + last, weak))
+                if len(spans) > 1:
+                    found += self._wholes(chunk, start, end, spans)
+        return found
 
-    def _identifier(self, chunk: str, start: int, end: int) -> Iterator[Token]:
-        """Its words and, if it has several, the whole and each step of a path, unstemmed."""
-        words = list(_WORDS.finditer(chunk, start, end))
-        for word in words:
-            yield self._word(word[0], *word.span())
-            if _CAMEL_CASE.search(word[0]):
-                for hump in _HUMPS.finditer(chunk, *word.span()):
-                    yield self._word(hump[0], *hump.span())
+    def _wholes(
+        self, chunk: str, start: int, end: int, words: list[tuple[int, int]]
+    ) -> list[_Found]:
+        """An identifier of several words is also a term as a whole, as is each step of a path."""
         whole = chunk[start:end].removesuffix("'s").removesuffix("’s")
-        if len(words) > 1 and not {"'", "’"} & set(whole):
-            end = start + len(whole)
-            if whole.replace("-", "").isalpha():  # "e-mail" is also written "email"
-                yield self._word(whole.replace("-", ""), start, end)._replace(weak=False)
-                return
-            spans = [(start, end), *(s.span() for s in _SEGMENTS.finditer(chunk, start, end))]
-            single_words = {word.span() for word in words}
-            for first, last in dict.fromkeys(spans):
-                if (first, last) not in single_words and last - first <= _LONGEST_TERM:
-                    yield Token(fold(chunk[first:last]), first, last)
+        end = start + len(whole)
+        if "'" in whole or "’" in whole or (start, end) in words:
+            return []
+        if (joined := whole.replace("-", "")).isalpha():  # "e-mail" is also written "email"
+            return [(self._word_tokens[joined][0][0], start, end, False)]
+        spans = {(start, end), *(step.span() for step in _SEGMENTS.finditer(chunk, start, end))}
+        return [
+            (fold(chunk[first:last]), first, last, False)
+            for first, last in sorted(spans.difference(words))
+            if last - first <= _LONGEST_TERM
+        ]
 
-    def _word(self, word: str, start: int, end: int) -> Token:
-        folded = fold(word[:_LONGEST_TERM]).replace("'", "")
-        if "." in folded:
-            return Token(folded.removeprefix("v"), start, end)
-        acronym = len(word) > 1 and word.isupper()
-        return Token(self._stem(folded), start, end, folded in FUNCTION_WORDS and not acronym)
+    def _tokens_of_word(self, word: str) -> list[_Found]:
+        """The word and, if it is in camel case, its parts."""
+        spans = [(0, len(word))]
+        if not word[1:].islower() and _CAMEL_CASE.search(word):
+            spans += [hump.span() for hump in _HUMPS.finditer(word)]
+        found = []
+        for start, end in spans:
+            part = word[start:end]
+            folded = fold(part[:_LONGEST_TERM]).replace("'", "")
+            term = folded.removeprefix("v") if "." in folded else self._stem(folded)
+            is_acronym = len(part) > 1 and part.isupper()
+            found.append((term, start, end, folded in FUNCTION_WORDS and not is_acronym))
+        return found
 
     def _stem(self, word: str) -> str:
         script = "LATIN" if word.isascii() else unicodedata.name(word[0], "").partition(" ")[0]

@@ -48,10 +48,11 @@ def unsupported_fields(kind: Kind, wanted: Filter) -> list[str]:
     return [name for name in names if name in FACETS and FACETS[name] not in kind.facets]
 
 
-def select(view: View, wanted: Filter) -> Bools:
+def select(view: View, wanted: Filter, lenient: bool = False) -> Bools:
     """The rows that are live, have not expired and pass the filter, which has been validated."""
-    for name in unsupported_fields(view.kind, wanted):
-        raise invalid(f"filter.{name}", f"does not apply to a {view.kind.label}")
+    unsupported = unsupported_fields(view.kind, wanted)
+    if unsupported and not lenient:
+        raise invalid(f"filter.{unsupported[0]}", f"does not apply to a {view.kind.label}")
     mask = view.present()
     for field, value in wanted.ListFields():
         if field.name == "start_time":
@@ -61,7 +62,7 @@ def select(view: View, wanted: Filter) -> Bools:
         elif field.name == "metadata":
             for condition in value:
                 mask &= _passing(view, condition)
-        else:
+        elif field.name not in unsupported:
             column = view.facet(FACETS[field.name])
             for choices in _choices(field.name, value, column.code_of):
                 mask &= column.having(choices, view.size)

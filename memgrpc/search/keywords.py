@@ -20,9 +20,11 @@ class Keywords:
         return self.postings.nbytes
 
     def add(self, rows: Rows) -> None:
-        heading, text, terms = self._kind.heading, self._kind.text, self._analyzer.terms
+        kind, terms = self._kind, self._analyzer.terms
         for row, record in zip(rows.numbers, rows.records, strict=True):
-            self.postings.add(row, terms(f"{heading(record)} {text(record)}"))
+            self.postings.add(
+                row, terms(f"{kind.heading(record)} {kind.labels(record)} {kind.text(record)}")
+            )
 
     def remove(self, rows: Ints) -> None:
         for row in rows.tolist():

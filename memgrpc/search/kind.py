@@ -22,6 +22,8 @@ class Kind:
     text: Callable[[Proto], str]  # what is searched, and what snippets come from
     facets: Mapping[str, Values]  # what filters can test, by name
     heading: Callable[[Proto], str] = lambda record: ""  # searched with every passage of the text
+    labels: Callable[[Proto], str] = lambda record: ""  # searched by keyword only
+    group: str = ""  # a facet whose records can be ranked as one, by the best of them
     sequence_field: str = "create_time"  # a time that no two records of the kind share
     expires: bool = False  # by its expire_time
     states_facts: bool = False  # which a later record may correct

@@ -11,9 +11,11 @@ from memgrpc.search.rankers import Rankers
 from memgrpc.search.selection import Selection
 from memgrpc.search.signals import Weights, periods, recency, threads
 from memgrpc.search.vectors import Quantised, Space
+from memgrpc.search.view import View
 
 CANDIDATES = 100  # from each ranker, unless more hits are asked for
 _PERIOD_WEIGHT = 0.3  # in RRF, of the ranking of the records from the time that is asked about
+_GROUP_DEPTH = 4  # asks a graph for more, since several of its finds may be of one group
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -67,11 +69,18 @@ class Ranking:
         ]
 
     def run(self) -> list[Ranked]:
-        plan = self._plan
+        selection, plan = self._selection, self._plan
         if plan.vector:
-            self._rank_by_meaning(*plan.vector)
+            self._score_by_meaning(*plan.vector)
         if plan.keyword_weight:
-            self._rank_by_keyword()
+            self._score_by_keyword()
+        for (view, piece), grouped in zip(selection.pieces(), selection.grouped, strict=True):
+            if grouped:
+                self._keep_best_of_groups(view, piece)
+        if self._cosines is not None and plan.semantic_weight:
+            self._by_meaning = selection.best(self._cosines, self._depth)
+        if self._bm25 is not None:
+            self._by_keyword = selection.best(self._bm25, self._depth, above=0)
         if plan.fused:
             rows, scores = self._fuse()
         elif self._bm25 is not None:
@@ -92,24 +101,43 @@ class Ranking:
         )
         return list(map(Ranked._make, columns))
 
-    def _rank_by_meaning(self, space: Space, query: Quantised) -> None:
+    def _score_by_meaning(self, space: Space, query: Quantised) -> None:
         selection, least = self._selection, self._plan.min_similarity
         # A threshold is a filter, and must be known for every row before any ranking.
         depth = self._depth if least is None else selection.size
+        depth *= _GROUP_DEPTH if any(selection.grouped) else 1
         self._cosines = cosines = self._rankers.cosines(selection, space, query, depth)
         if least is not None:
             selection.allowed &= cosines >= least - 1e-6  # so that 1 finds an equal text
             cosines[~selection.allowed] = -np.inf
-        if self._plan.semantic_weight:
-            self._by_meaning = selection.best(cosines, self._depth)
 
-    def _rank_by_keyword(self) -> None:
+    def _score_by_keyword(self) -> None:
         # In a conversation a name mostly appears in what others say to that person, so a name
         # that the speaker signal has taken up is no keyword there.
         terms = self._plan.terms
         own = [[term for term in terms if term not in names] or terms for names in self._speakers]
         self._bm25 = self._rankers.keyword_scores(self._selection, own)
-        self._by_keyword = self._selection.best(self._bm25, self._depth, above=0)
+
+    def _keep_best_of_groups(self, view: View, piece: slice) -> None:
+        """Leaves one row of each group, and gives it the group's best score from each ranker."""
+        allowed = self._selection.allowed[piece]
+        rows = np.flatnonzero(allowed)
+        column = view.facet(view.kind.group)
+        groups, count = column.code_by_row(view.size)[rows], len(column.code_of)
+        merit, rankers = np.zeros(len(rows), np.float32), []
+        for scores, nothing in ((self._bm25, 0), (self._cosines, -np.inf)):
+            if scores is not None:
+                own = scores[piece][rows]
+                rankers.append((scores[piece], nothing, _group_maxima(own, groups, count)))
+                if scores is self._bm25 or self._plan.semantic_weight:
+                    merit += np.maximum(own, 0) / own.max(initial=1e-9)
+        best = np.flatnonzero(merit == _group_maxima(merit, groups, count)[groups])
+        best = best[np.unique(groups[best], return_index=True)[1]]
+        allowed[:] = False
+        allowed[rows[best]] = True
+        for own, nothing, maxima in rankers:
+            own[:] = nothing
+            own[rows[best]] = maxima[groups[best]]
 
     def _fuse(self) -> tuple[Ints, Floats]:
         selection, plan, signals = self._selection, self._plan, self._plan.signals
@@ -159,6 +187,12 @@ class Ranking:
         scores[rows] += _PERIOD_WEIGHT / (plan.k + np.arange(1, len(rows) + 1))
         scores *= (1 + plan.signals.time * close) / (1 + plan.signals.time)
         return True
+
+
+def _group_maxima(values: Floats, groups: Ints, count: int) -> Floats:
+    maxima = np.full(count, -np.inf, np.float32)
+    np.maximum.at(maxima, groups, values)
+    return maxima
 
 
 def _ranks(rows: Ints, ranking: Ints) -> list[int | None]:

@@ -15,8 +15,10 @@ from memgrpc.store import keys
 
 
 class Selection:
-    def __init__(self, views: Sequence[View], masks: Sequence[Bools]) -> None:
-        self.views = views
+    def __init__(
+        self, views: Sequence[View], masks: Sequence[Bools], grouped: Sequence[bool]
+    ) -> None:
+        self.views, self.grouped = views, grouped
         self._starts = [0, *accumulate(view.size for view in views)]
         self.size = self._starts[-1]
         self.allowed: Bools = _joined(masks)

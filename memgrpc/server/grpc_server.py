@@ -1,6 +1,6 @@
 """The gRPC front end, with the standard health and reflection services."""
 
-import socket
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,18 +15,19 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from grpc_status import rpc_status
 
-from memgrpc.addresses import host_and_port, is_loopback, socket_path
+from memgrpc.addresses import LONGEST_SOCKET_PATH, host_and_port, is_loopback, socket_path
 from memgrpc.api import METHODS, SERVICES, Method
 from memgrpc.errors import ERROR_DOMAIN, FailedPrecondition, InvalidArgument, MemgrpcError, invalid
+from memgrpc.run_folder import answers
 from memgrpc.server.pipeline import Pipeline
 from memgrpc.services.core.call import Call
 
 _LONGEST_MESSAGE = 700  # characters: gRPC refuses trailers past 8 KiB, and escapes non-ASCII
-_LONGEST_SOCKET_PATH = 103
 
 
 class GrpcServer:
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: Pipeline, for_owner: bool = False) -> None:
+        self._for_owner = for_owner
         self._pipeline, self._settings = pipeline, pipeline.core.settings
         settings = self._settings
         self._server = grpc.server(
@@ -74,10 +75,13 @@ class GrpcServer:
     def start(self) -> None:
         self._server.start()
 
-    def drain(self) -> None:
-        """Refuses new requests, and lets the running ones finish."""
+    def refuse_new(self) -> threading.Event:
+        """Returns an event for when the running requests have finished."""
         self._health.enter_graceful_shutdown()
-        stopped = self._server.stop(self._settings.drain_seconds)
+        return self._server.stop(self._settings.drain_seconds)
+
+    def drain(self) -> None:
+        stopped = self.refuse_new()
         # Health and reflection streams never finish, so do not wait once nothing else runs.
         while not stopped.wait(1) and self._pipeline.idle_seconds < 1:
             pass
@@ -94,7 +98,8 @@ class GrpcServer:
         def handle(data: bytes, context: grpc.ServicerContext) -> Any:
             try:
                 request = method.request.FromString(data)
-                call = Call(time.monotonic() + context.time_remaining(), context.is_active)
+                deadline = time.monotonic() + context.time_remaining()
+                call = Call(deadline, context.is_active, is_owner=self._for_owner)
                 return self._pipeline.handle(request, call).SerializeToString()
             except DecodeError:
                 problem = f"the request is not a {method.request.__name__}, or has invalid UTF-8"
@@ -117,10 +122,9 @@ def _abort(context: grpc.ServicerContext, error: MemgrpcError) -> NoReturn:
 
 def _check_socket(path: Path) -> None:
     """gRPC would replace a live socket without a word."""
-    if len(bytes(path)) > _LONGEST_SOCKET_PATH:
-        raise invalid("listen", f"is a path of more than {_LONGEST_SOCKET_PATH} bytes: {path}")
+    if len(bytes(path)) > LONGEST_SOCKET_PATH:
+        raise invalid("listen", f"is a path of more than {LONGEST_SOCKET_PATH} bytes: {path}")
     if not path.parent.is_dir() or (path.exists() and not path.is_socket()):
         raise invalid("listen", f"is {path}, which is another file or in no existing folder")
-    with socket.socket(socket.AF_UNIX) as probe:
-        if probe.connect_ex(str(path)) == 0:
-            raise FailedPrecondition(f"cannot listen on unix:{path}: another server does")
+    if answers(path):
+        raise FailedPrecondition(f"cannot listen on unix:{path}: another server does")

@@ -24,7 +24,7 @@ class InProcess:
         self.pipeline.core.checks.within(
             "request", request.ByteSize(), "max_message_bytes", "bytes"
         )
-        return self.pipeline.handle(request, Call(time.monotonic() + timeout))
+        return self.pipeline.handle(request, Call(time.monotonic() + timeout, is_owner=True))
 
     def close(self) -> None:
         if os.getpid() == self._process:

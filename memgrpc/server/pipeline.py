@@ -5,10 +5,11 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
 from memgrpc.api import METHODS, Proto
 from memgrpc.errors import Internal, MemgrpcError, Unavailable
-from memgrpc.services.admin import AdminService
+from memgrpc.services.admin import AdminService, Lifetime
 from memgrpc.services.background import Background
 from memgrpc.services.conversation import ConversationService
 from memgrpc.services.core import Core
@@ -16,6 +17,7 @@ from memgrpc.services.core.call import Call
 from memgrpc.services.memory import MemoryService
 from memgrpc.services.recall import RecallService
 from memgrpc.services.tool_log import ToolLogService
+from memgrpc.services.workspace.service import WorkspaceService
 from memgrpc.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -32,11 +34,15 @@ class Pipeline:
             self.core = core = Core(settings, cleanup)
             self.background = Background(core)
             cleanup.callback(self.background.close)
+            core.embedding.embedder.running_requests = lambda: self._running
+            self.lifetime = Lifetime()
+            workspaces = WorkspaceService(core, self.background)
             services = [
-                AdminService(core, self.background),
+                AdminService(core, self.background, self.lifetime),
+                workspaces,
                 ConversationService(core),
                 MemoryService(core),
-                RecallService(core),
+                RecallService(core, workspaces),
                 ToolLogService(core),
             ]
             by_name = {f"memgrpc.v1.{type(service).__name__}": service for service in services}
@@ -46,6 +52,8 @@ class Pipeline:
             }
             core.embedding.start(replace_embedder)
             self.background.start()
+            watch = partial(workspaces.watch, self.background.call)
+            self.background.repeat("watching", watch, settings.watch_seconds)
             self._cleanup = cleanup.pop_all()
 
     @property

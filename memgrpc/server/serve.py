@@ -1,10 +1,11 @@
-"""Runs a server until it is told to stop."""
+"""Runs a server until it is told to stop or, in the background, has nothing to do."""
 
 import logging
 import signal
-import threading
-from contextlib import closing
+from contextlib import ExitStack, closing, nullcontext
 
+from memgrpc.client.local import taking_over
+from memgrpc.run_folder import private_socket
 from memgrpc.server.grpc_server import GrpcServer
 from memgrpc.server.pipeline import Pipeline
 from memgrpc.settings import Settings
@@ -12,17 +13,29 @@ from memgrpc.settings import Settings
 log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings) -> None:
-    stop = threading.Event()
-    with closing(Pipeline(settings)) as pipeline:
-        server = GrpcServer(pipeline)
-        address = server.listen(settings.listen)
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: stop.set())
-        server.start()
+def serve(settings: Settings, in_background: bool = False) -> None:
+    """A background server has only the private socket. The client that starts it holds the lock."""
+    with ExitStack() as running:
+        with nullcontext() if in_background else taking_over(settings.data):
+            pipeline = running.enter_context(closing(Pipeline(settings)))
+            pipeline.lifetime.is_served, pipeline.lifetime.in_background = True, in_background
+            servers = [GrpcServer(pipeline, for_owner=True)]
+            address = servers[0].listen(f"unix:{private_socket(settings.data)}")
+            if not in_background:
+                servers.append(GrpcServer(pipeline))
+                address = servers[1].listen(settings.listen)
+            stop = pipeline.lifetime.stop
+            for number in (signal.SIGTERM, signal.SIGINT):
+                signal.signal(number, lambda *_: stop.set())
+            for server in servers:
+                server.start()
+                running.callback(server.drain)
         log.info("listening on %s, with data in %s", address, settings.data)
         # In steps, because a signal that lands on another thread does not end a wait.
         while not stop.wait(0.2):
-            pass
+            idle = pipeline.idle_seconds > settings.idle_seconds
+            if in_background and idle and not pipeline.background.is_embedding:
+                break
         log.info("stopping")
-        server.drain()
+        for server in servers:
+            server.refuse_new()

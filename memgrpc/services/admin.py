@@ -1,8 +1,11 @@
 """AdminService."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
+from memgrpc.errors import FailedPrecondition, PermissionDenied
 from memgrpc.search._scan import available_kernels
 from memgrpc.search.graph import Graph
 from memgrpc.services.background import Background
@@ -18,8 +21,18 @@ from memgrpc.v1.common_pb2 import Scope
 from memgrpc.version import VERSION
 
 
+@dataclass
+class Lifetime:
+    """How the process that holds the pipeline runs, and how to end it."""
+
+    is_served: bool = False
+    in_background: bool = False
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
 class AdminService:
-    def __init__(self, core: Core, background: Background) -> None:
+    def __init__(self, core: Core, background: Background, lifetime: Lifetime) -> None:
+        self._lifetime = lifetime
         self._core, self._checks, self._background = core, core.checks, background
 
     def get_health(self, request: pb.GetHealthRequest, call: Call) -> pb.GetHealthResponse:
@@ -36,6 +49,7 @@ class AdminService:
             index_cache_bytes=core.indexes.nbytes,
             graph_count=sum(isinstance(part, Graph) and part.covered > 0 for part in parts),
             version=VERSION,
+            in_background=self._lifetime.in_background,
         )
         if core.store.write_failure:
             reply.status, reply.reason = pb.HEALTH_STATUS_CRITICAL, core.store.write_failure
@@ -71,6 +85,16 @@ class AdminService:
         counts, _ = self._counts(scopes)
         self._background.empty_retired_scopes()
         return pb.EraseUserResponse(scope_count=len(scopes), record_counts=counts)
+
+    def stop_server(self, request: pb.StopServerRequest, call: Call) -> pb.StopServerResponse:
+        if not call.is_owner:
+            raise PermissionDenied("only the server's owner can stop it: run memgrpc stop")
+        if not self._lifetime.is_served:
+            raise FailedPrecondition("this folder is open in your own process: close the client")
+        stopping = self._lifetime.in_background or not request.only_background
+        if stopping:
+            self._lifetime.stop.set()
+        return pb.StopServerResponse(stopping=stopping)
 
     def _summary(self, entry: CatalogueEntry) -> pb.ScopeSummary:
         scope = Scope(namespace=entry.namespace, user_id=entry.user_id, model_id=entry.model_id)

@@ -8,9 +8,11 @@ from functools import partial
 from itertools import islice, takewhile
 
 from memgrpc import times
+from memgrpc.api import Proto
 from memgrpc.errors import DeadlineExceeded
-from memgrpc.models.files import ModelError
+from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.search.kind import Kind
+from memgrpc.search.vectors import pack
 from memgrpc.services.core import Core, replay
 from memgrpc.services.core.call import Call
 from memgrpc.services.core.transaction import Transaction
@@ -28,22 +30,27 @@ _EMBEDDED_AT_ONCE = 64
 
 
 class Background:
-    """The store says what is left to do, so both loops carry on after a crash."""
+    """The store says what is left to do, so every loop carries on after a crash."""
 
     def __init__(self, core: Core) -> None:
         self._core = core
         self.failures: dict[str, str] = {}  # by loop, until it next succeeds
         self._stop, self._wake = threading.Event(), threading.Event()
-        self._call = Call(is_wanted=lambda: not self._stop.is_set(), actor=ACTOR)
+        self.call = Call(is_wanted=lambda: not self._stop.is_set(), actor=ACTOR)
         self._waiting: set[int] = set()  # partitions that may have records to embed
+        self._working = threading.Lock()
         self._threads: list[threading.Thread] = []
         core.writer.on_pending = self._note_pending
         core.embedding.embedder.on_ready = self._wake.set
 
+    @property
+    def is_embedding(self) -> bool:
+        return self._working.locked()
+
     def start(self) -> None:
         self._waiting.update(self._partitions())
-        self.repeat("embedding", self._embed_waiting, self._wake)
-        self.repeat("maintenance", self.maintain, self._stop)
+        self.repeat("embedding", self._embed_waiting, wake=self._wake)
+        self.repeat("maintenance", self.maintain)
 
     def close(self) -> None:
         self._stop.set()
@@ -51,8 +58,14 @@ class Background:
         for thread in self._threads:
             thread.join()
 
-    def repeat(self, name: str, step: Callable[[], None], wake: threading.Event) -> None:
-        """Runs a step now, whenever it is woken, and every maintenance_seconds."""
+    def repeat(
+        self,
+        name: str,
+        step: Callable[[], None],
+        seconds: float = 0,
+        wake: threading.Event | None = None,
+    ) -> None:
+        """Runs a step now, when woken, and every so many seconds or else maintenance_seconds."""
 
         def loop() -> None:
             while not self._stop.is_set():
@@ -65,7 +78,7 @@ class Background:
                     log.exception("background %s failed, and will be tried again", name)
                     self.failures[name] = f"background {name} failed: {error}"
                 if not self._stop.is_set():
-                    wake.wait(self._core.settings.maintenance_seconds)
+                    (wake or self._stop).wait(seconds or self._core.settings.maintenance_seconds)
 
         self._threads.append(threading.Thread(target=loop, name=name, daemon=True))
         self._threads[-1].start()
@@ -78,11 +91,11 @@ class Background:
             partial(replay.forget_old_replies, before=now - replay.KEPT_FOR),
         ]
         for partition in [keys.SYSTEM, *self._partitions()]:
-            self._call.checkpoint()
+            self.call.checkpoint()
             for step in steps:
                 with suppress(ScopeMissing):
                     while self._core.writer.apply(partition, ACTOR, step):
-                        self._call.checkpoint()
+                        self.call.checkpoint()
             self._trim_log(partition, now - int(self._core.settings.log_retention_days * times.DAY))
 
     def empty_retired_scopes(self) -> None:
@@ -108,10 +121,14 @@ class Background:
 
     def _embed_waiting(self) -> None:
         self._wake.clear()
-        mark_old_vectors(self._core, self._call)
+        mark_old_vectors(self._core, self.call)
+        with self._working:
+            self._embed_in_turns()
+
+    def _embed_in_turns(self) -> None:
         while self._waiting and self._core.embedding.embedder.encoder:
             for partition in list(self._waiting):  # in turns, so that no scope holds up the rest
-                self._call.checkpoint()
+                self.call.checkpoint()
                 self._waiting.discard(partition)
                 more = True
                 try:
@@ -129,7 +146,7 @@ class Background:
         if not positions:
             return 0
         records = list(map(kind.message.FromString, stored))
-        embedded = self._core.embedding.of_records(self._call, kind, records, background=True)
+        embedded = self._embedded(kind, records)
 
         def plan(transaction: Transaction) -> None:
             for at, before, record, vectors in zip(
@@ -141,6 +158,19 @@ class Background:
         with suppress(ScopeMissing):
             self._core.writer.apply(partition, ACTOR, plan)
         return len(positions)
+
+    def _embedded(self, kind: Kind, records: list[Proto]) -> list[bytes]:
+        """A record that the model refuses gets no passages, so that it holds up no others."""
+        embedding = self._core.embedding
+        try:
+            return embedding.of_records(self.call, kind, records, background=True)
+        except TextRefused as error:
+            if len(records) > 1:
+                return [self._embedded(kind, [record])[0] for record in records]
+            embedding.check_alive(self.call)
+            log.warning("%s %r is found by keyword only: %s", kind.label, records[0].id, error)
+            assert embedding.space
+            return [pack(embedding.space, [])]
 
     def _trim_log(self, partition: int, before: int) -> None:
         with self._core.store.read(partition) as snapshot:

@@ -12,6 +12,7 @@ from memgrpc.v1.conversation_pb2 import Message
 from memgrpc.v1.memory_pb2 import Memory
 from memgrpc.v1.search_pb2 import Match
 from memgrpc.v1.tool_log_pb2 import ToolCall
+from memgrpc.v1.workspace_pb2 import Passage
 
 MEMORY = Kind(
     name="memory",
@@ -83,12 +84,29 @@ TOOL_CALL = Kind(
     },
 )
 
-KINDS = [MEMORY, MEMORY_VERSION, MESSAGE, TOOL_CALL]
+PASSAGE = Kind(
+    name="passage",
+    code=5,
+    message=Passage,
+    text=lambda passage: passage.content,
+    heading=lambda passage: " > ".join(dict.fromkeys([passage.title, *passage.headings])),
+    # Not embedded, so that moving a file or changing its tags embeds nothing again.
+    labels=lambda passage: " ".join([passage.path.rpartition(".")[0], *passage.tags]),
+    facets={
+        **PROVENANCE_FACETS,
+        "path": lambda passage: [passage.path],
+        "tag": lambda passage: passage.tags,
+    },
+    group="path",
+)
+
+KINDS = [MEMORY, MEMORY_VERSION, MESSAGE, TOOL_CALL, PASSAGE]
 KIND_OF = {kind.message: kind for kind in KINDS if kind is not MEMORY_VERSION}
 API_KINDS = {
     recall_pb2.RECORD_KIND_MEMORY: MEMORY,
     recall_pb2.RECORD_KIND_MESSAGE: MESSAGE,
     recall_pb2.RECORD_KIND_TOOL_CALL: TOOL_CALL,
+    recall_pb2.RECORD_KIND_PASSAGE: PASSAGE,
 }
 
 

@@ -136,7 +136,7 @@ class MemoryService:
             chain = [*(public(MEMORY_VERSION, old) for old in past), current]
         items = ((keys.position(*order(memory)), memory) for memory in chain)
         reply = pb.ListMemoryVersionsResponse()
-        reply.next_page_token = page.fill(reply.versions, (i for i in items if i[0] > page.after))
+        reply.next_page_token = page.fill(reply.versions, page.later(items))
         return reply
 
     def search_memories(
@@ -195,4 +195,5 @@ class MemoryService:
         )
         found = self.search_memories(pb.SearchMemoriesRequest(scope=scope, query=query), call)
         others = [hit for hit in found.hits if hit.memory.id != result.memory.id]
+        result.info.CopyFrom(found.info)
         result.similar.extend(others[: write.similar_limit])

@@ -10,7 +10,7 @@ from memgrpc.errors import Aborted, AlreadyExists, NotFound, invalid, quoted
 from memgrpc.search.cache import IndexCache
 from memgrpc.services.core.checks import Checks, check_range, check_time
 from memgrpc.services.core.transaction import Transaction, copy_of, new_record
-from memgrpc.services.kinds import MEMORY
+from memgrpc.services.kinds import MEMORY, MEMORY_VERSION, public
 from memgrpc.services.memory_versions import Versions, has_expired
 from memgrpc.v1 import memory_pb2
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER
@@ -64,13 +64,8 @@ def apply_writes(
         memory = _with_defaults(new_record(write.memory))
         memory.valid_from.CopyFrom(memory.event_time)
         target = _target(versions, field, write)
-        rivals = [target] if target else []
-        if write.skip_duplicate and not target and not memory.key:
-            rivals = list(filter(None, map(versions.by_id, twins[memory.content])))
-        twin = next(
-            (r for r in rivals if (r.bank, r.content) == (memory.bank, memory.content)), None
-        )
-        if write.skip_duplicate and twin:
+        twin = _twin(versions, write, memory, target, twins) if write.skip_duplicate else None
+        if twin:
             memory, outcome = twin, memory_pb2.WRITE_OUTCOME_DUPLICATE
         elif target is None:
             versions.create(memory, stored, f"{field}.memory.id")
@@ -144,6 +139,33 @@ def _target(versions: Versions, field: str, write: MemoryWrite) -> Memory | None
         )
         raise invalid(f"{field}.memory.id", problem)
     return target
+
+
+def _twin(
+    versions: Versions,
+    write: MemoryWrite,
+    memory: Memory,
+    target: Memory | None,
+    twins: dict[str, list[str]],
+) -> Memory | None:
+    """What already says all that this write would: the same content, and at least its trust."""
+    if target is None:
+        rivals = (
+            [] if memory.key else list(filter(None, map(versions.by_id, twins[memory.content])))
+        )
+    elif write.memory.HasField("event_time"):  # that it held at another time is news
+        past = [
+            public(MEMORY_VERSION, old) for old in versions.past(target) if not has_expired(old)
+        ]
+        rivals = [version for version in [target, *past] if version.event_time == memory.event_time]
+    else:
+        rivals = [target]
+    same = (
+        rival for rival in rivals if (rival.bank, rival.content) == (memory.bank, memory.content)
+    )
+    return next(
+        (rival for rival in same if rival.provenance.trust >= memory.provenance.trust), None
+    )
 
 
 def _possible_twins(

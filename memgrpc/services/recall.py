@@ -3,20 +3,31 @@
 from collections.abc import Sequence
 
 from memgrpc.api import Proto
-from memgrpc.errors import invalid
+from memgrpc.errors import NotFound, invalid
 from memgrpc.models.token_counting import Counters
 from memgrpc.search.filters import unsupported_fields
 from memgrpc.search.kind import Kind
+from memgrpc.search.view import View
 from memgrpc.services import context
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
+from memgrpc.services.core.catalogue import ScopeId
 from memgrpc.services.core.checks import check_enum, check_range, check_time
 from memgrpc.services.core.reader import Source
 from memgrpc.services.core.searcher import Found
 from memgrpc.services.core.transaction import copy_of
-from memgrpc.services.kinds import API_KINDS, MEMORY, MESSAGE, TOOL_CALL, api_kind, recall_hit
+from memgrpc.services.kinds import (
+    API_KINDS,
+    MEMORY,
+    MESSAGE,
+    PASSAGE,
+    TOOL_CALL,
+    api_kind,
+    recall_hit,
+)
 from memgrpc.services.memory_versions import holding_at
 from memgrpc.services.themes import Themes
+from memgrpc.services.workspace.service import WorkspaceService
 from memgrpc.v1 import recall_pb2 as pb
 from memgrpc.v1.common_pb2 import Filter
 from memgrpc.v1.search_pb2 import Query
@@ -25,8 +36,8 @@ _SHORTEST_LINE = 16  # tokens
 
 
 class RecallService:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, core: Core, workspaces: WorkspaceService) -> None:
+        self._core, self._workspaces = core, workspaces
         self._counters = Counters(core.settings.token_counter, core.settings.embedder)
 
     def recall(self, request: pb.RecallRequest, call: Call) -> pb.RecallResponse:
@@ -62,6 +73,8 @@ class RecallService:
     def find_themes(self, request: pb.FindThemesRequest, call: Call) -> pb.FindThemesResponse:
         check_range("count", request.count, 0, 100)
         check_range("central_count", request.central_count, 0, 20)
+        if pb.RECORD_KIND_PASSAGE in request.kinds:
+            raise invalid("kinds", "may not hold passages, which belong to no user's scope")
         sources = map(Source, _kinds(request, request.filter, [MEMORY, MESSAGE]))
         with self._core.reader.requested(request, *sources) as selection:
             themes = Themes(selection, self._core.embedding.space)
@@ -69,13 +82,39 @@ class RecallService:
 
     def _search(self, call: Call, request: Proto, query: Query, usual: Sequence[Kind]) -> Found:
         as_of = check_time("as_of", request, "as_of")
-        sources = []
-        for kind in _kinds(request, query.filter, usual):
+        lenient, namespace = (
+            request.lenient_filter,
+            self._core.checks.scope(request.scope).namespace,
+        )
+        workspaces = self._workspaces.scopes(namespace, request.workspaces)
+        files = self._workspaces.source(request.collection)
+        if pb.RECORD_KIND_PASSAGE in request.kinds and not request.workspaces:
+            raise invalid("workspaces", "is empty, so there are no passages to search")
+        sources: list[Source] = []
+        others: list[tuple[ScopeId, Source]] = []
+        usual = [kind for kind in usual if workspaces or kind is not PASSAGE]
+        for kind in _kinds(request, Filter() if lenient else query.filter, usual):
             if kind is MEMORY:
-                sources += holding_at(as_of)
+                sources += [source._replace(lenient=lenient) for source in holding_at(as_of)]
+            elif kind is PASSAGE:
+                files = files._replace(
+                    lenient=lenient, grouped=isinstance(request, pb.RecallRequest)
+                )
+                others = [(scope, _until(as_of, files)) for scope in workspaces]
             else:
-                sources.append(Source(kind, None if as_of is None else lambda v: v.times <= as_of))
-        return self._core.searcher.search(call, request.scope, query, sources, as_of)
+                sources.append(_until(as_of, Source(kind, lenient=lenient)))
+        if not sources and not others:
+            raise NotFound("the namespace has no workspaces", field="workspaces")
+        searcher = self._core.searcher
+        return searcher.search(call, request.scope, query, sources, as_of, others=others)
+
+
+def _until(moment: int | None, source: Source) -> Source:
+    """Leaves out what came later."""
+    if moment is None:
+        return source
+    also = source.condition or View.present
+    return source._replace(condition=lambda view: (view.times <= moment) & also(view))
 
 
 def _kinds(request: Proto, wanted: Filter, usual: Sequence[Kind]) -> list[Kind]:

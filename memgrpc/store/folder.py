@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from memgrpc.errors import FailedPrecondition
+from memgrpc.run_folder import make_data_folder
 
 FORMAT_VERSION = 1
 
@@ -14,10 +15,8 @@ class DataFolder:
         self.path = path
         self.store = path / "store"
         self.graphs = path / "graphs"
+        make_data_folder(path)
         try:
-            path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not any(path.iterdir()):
-                path.chmod(0o700)  # a folder with other files keeps its mode; ours are private
             self._lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
         except OSError as error:
             raise FailedPrecondition(f"cannot use {path} as the data folder: {error}") from None

@@ -46,3 +46,9 @@ SCOPES = b"s"  # + digests of namespace, user and model
 LAST_PARTITION = b"n"
 FINGERPRINT = b"f"
 DROPS = b"j"  # + partition number: left the catalogue, and must still be emptied
+
+# In a workspace's partition.
+WORKSPACE = b"w"
+FOLDER_IDENTITY = b"m"  # its folder's device and inode
+FILES = b"d"  # + digest of the path
+FILE_TEXTS = b"b"  # + digest of the path

@@ -21,6 +21,7 @@ import lmdb
 
 from memgrpc.errors import FailedPrecondition, MemgrpcError, ResourceExhausted, Unavailable
 from memgrpc.store.contract import DROPPED, MAX_KEY_BYTES, Batch, Conflict, Head, HistoryTrimmed
+from memgrpc.store.folder import replace_durably
 
 _COUNTERS, _DATA, _HEAD, _LOG = b"c", b"d", b"h", b"l"
 _NUMBER = struct.Struct(">q")
@@ -118,7 +119,7 @@ class LmdbStore:
 
     def __init__(self, path: Path, max_bytes: int) -> None:
         self.write_failure = ""
-        self._max_bytes = max_bytes
+        self._path, self._max_bytes = path, max_bytes
         # The map is larger, because a deletion too must write new pages before it frees old ones.
         self._environment = _open(path, 3 * max_bytes)
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
@@ -161,6 +162,22 @@ class LmdbStore:
             self._jobs.put(None)
         self._writer.join()
         self._environment.close()
+
+    def compact_and_close(self) -> tuple[int, int]:
+        """Rewrites the file without its free pages. Returns its size before and after."""
+        file, draft = self._path / "data.mdb", self._path / "compacted.mdb"
+        before = file.stat().st_size
+        try:
+            with draft.open("wb") as copy:
+                self._environment.copyfd(copy.fileno(), compact=True)
+        except lmdb.Error as error:
+            draft.unlink()
+            raise FailedPrecondition(
+                f"cannot compact the store, which is unchanged: {error}"
+            ) from None
+        self.close()
+        replace_durably(draft, file)
+        return before, file.stat().st_size
 
     def _submit(self, partition: int, change: Callable[[_Partition], int]) -> int:
         done: Future[int] = Future()

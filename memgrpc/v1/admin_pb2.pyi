@@ -68,7 +68,7 @@ class GetHealthRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetHealthResponse(_message.Message):
-    __slots__ = ("status", "reason", "record_counts", "scope_count", "embedder", "kernel", "index_cache_bytes", "graph_count", "version")
+    __slots__ = ("status", "reason", "record_counts", "scope_count", "embedder", "kernel", "index_cache_bytes", "graph_count", "version", "in_background")
     class RecordCountsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -85,6 +85,7 @@ class GetHealthResponse(_message.Message):
     INDEX_CACHE_BYTES_FIELD_NUMBER: _ClassVar[int]
     GRAPH_COUNT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    IN_BACKGROUND_FIELD_NUMBER: _ClassVar[int]
     status: HealthStatus
     reason: str
     record_counts: _containers.ScalarMap[str, int]
@@ -94,7 +95,8 @@ class GetHealthResponse(_message.Message):
     index_cache_bytes: int
     graph_count: int
     version: str
-    def __init__(self, status: _Optional[_Union[HealthStatus, str]] = ..., reason: _Optional[str] = ..., record_counts: _Optional[_Mapping[str, int]] = ..., scope_count: _Optional[int] = ..., embedder: _Optional[_Union[EmbedderStatus, _Mapping]] = ..., kernel: _Optional[str] = ..., index_cache_bytes: _Optional[int] = ..., graph_count: _Optional[int] = ..., version: _Optional[str] = ...) -> None: ...
+    in_background: bool
+    def __init__(self, status: _Optional[_Union[HealthStatus, str]] = ..., reason: _Optional[str] = ..., record_counts: _Optional[_Mapping[str, int]] = ..., scope_count: _Optional[int] = ..., embedder: _Optional[_Union[EmbedderStatus, _Mapping]] = ..., kernel: _Optional[str] = ..., index_cache_bytes: _Optional[int] = ..., graph_count: _Optional[int] = ..., version: _Optional[str] = ..., in_background: bool = ...) -> None: ...
 
 class ListScopesRequest(_message.Message):
     __slots__ = ("namespace", "user_id", "page_size", "page_token")
@@ -138,3 +140,15 @@ class EraseUserResponse(_message.Message):
     scope_count: int
     record_counts: _containers.ScalarMap[str, int]
     def __init__(self, scope_count: _Optional[int] = ..., record_counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class StopServerRequest(_message.Message):
+    __slots__ = ("only_background",)
+    ONLY_BACKGROUND_FIELD_NUMBER: _ClassVar[int]
+    only_background: bool
+    def __init__(self, only_background: bool = ...) -> None: ...
+
+class StopServerResponse(_message.Message):
+    __slots__ = ("stopping",)
+    STOPPING_FIELD_NUMBER: _ClassVar[int]
+    stopping: bool
+    def __init__(self, stopping: bool = ...) -> None: ...

@@ -50,6 +50,11 @@ class AdminServiceStub(object):
                 request_serializer=memgrpc_dot_v1_dot_admin__pb2.EraseUserRequest.SerializeToString,
                 response_deserializer=memgrpc_dot_v1_dot_admin__pb2.EraseUserResponse.FromString,
                 _registered_method=True)
+        self.StopServer = channel.unary_unary(
+                '/memgrpc.v1.AdminService/StopServer',
+                request_serializer=memgrpc_dot_v1_dot_admin__pb2.StopServerRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_admin__pb2.StopServerResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer(object):
@@ -64,7 +69,7 @@ class AdminServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListScopes(self, request, context):
-        """Lists the scopes that have been written to.
+        """Lists the users' scopes that have been written to.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -73,6 +78,13 @@ class AdminServiceServicer(object):
     def EraseUser(self, request, context):
         """Deletes everything of one user, under every model id. It resumes after a crash. The text
         leaves the data folder's files when "memgrpc compact" is run.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StopServer(self, request, context):
+        """Makes the server drain and exit. Only by its private socket; otherwise PERMISSION_DENIED.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -95,6 +107,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.EraseUser,
                     request_deserializer=memgrpc_dot_v1_dot_admin__pb2.EraseUserRequest.FromString,
                     response_serializer=memgrpc_dot_v1_dot_admin__pb2.EraseUserResponse.SerializeToString,
+            ),
+            'StopServer': grpc.unary_unary_rpc_method_handler(
+                    servicer.StopServer,
+                    request_deserializer=memgrpc_dot_v1_dot_admin__pb2.StopServerRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_admin__pb2.StopServerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -179,6 +196,33 @@ class AdminService(object):
             '/memgrpc.v1.AdminService/EraseUser',
             memgrpc_dot_v1_dot_admin__pb2.EraseUserRequest.SerializeToString,
             memgrpc_dot_v1_dot_admin__pb2.EraseUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StopServer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.AdminService/StopServer',
+            memgrpc_dot_v1_dot_admin__pb2.StopServerRequest.SerializeToString,
+            memgrpc_dot_v1_dot_admin__pb2.StopServerResponse.FromString,
             options,
             channel_credentials,
             insecure,

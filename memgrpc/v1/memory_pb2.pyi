@@ -83,14 +83,16 @@ class MemoryWrite(_message.Message):
     def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., vector: _Optional[_Iterable[float]] = ..., supersedes: _Optional[str] = ..., skip_duplicate: bool = ..., similar_limit: _Optional[int] = ...) -> None: ...
 
 class WriteResult(_message.Message):
-    __slots__ = ("memory", "outcome", "similar")
+    __slots__ = ("memory", "outcome", "similar", "info")
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     SIMILAR_FIELD_NUMBER: _ClassVar[int]
+    INFO_FIELD_NUMBER: _ClassVar[int]
     memory: Memory
     outcome: WriteOutcome
     similar: _containers.RepeatedCompositeFieldContainer[MemoryHit]
-    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., outcome: _Optional[_Union[WriteOutcome, str]] = ..., similar: _Optional[_Iterable[_Union[MemoryHit, _Mapping]]] = ...) -> None: ...
+    info: _search_pb2.SearchInfo
+    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., outcome: _Optional[_Union[WriteOutcome, str]] = ..., similar: _Optional[_Iterable[_Union[MemoryHit, _Mapping]]] = ..., info: _Optional[_Union[_search_pb2.SearchInfo, _Mapping]] = ...) -> None: ...
 
 class MemoryHit(_message.Message):
     __slots__ = ("memory", "match")

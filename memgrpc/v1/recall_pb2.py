@@ -28,35 +28,36 @@ from memgrpc.v1 import conversation_pb2 as memgrpc_dot_v1_dot_conversation__pb2
 from memgrpc.v1 import memory_pb2 as memgrpc_dot_v1_dot_memory__pb2
 from memgrpc.v1 import search_pb2 as memgrpc_dot_v1_dot_search__pb2
 from memgrpc.v1 import tool_log_pb2 as memgrpc_dot_v1_dot_tool__log__pb2
+from memgrpc.v1 import workspace_pb2 as memgrpc_dot_v1_dot_workspace__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/recall.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\x1a\x1dmemgrpc/v1/conversation.proto\x1a\x17memgrpc/v1/memory.proto\x1a\x17memgrpc/v1/search.proto\x1a\x19memgrpc/v1/tool_log.proto\"\xd6\x01\n\tRecallHit\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.memgrpc.v1.RecordKind\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\x12$\n\x06memory\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.MemoryH\x00\x12&\n\x07message\x18\x04 \x01(\x0b\x32\x13.memgrpc.v1.MessageH\x00\x12)\n\ttool_call\x18\x05 \x01(\x0b\x32\x14.memgrpc.v1.ToolCallH\x00\x42\x08\n\x06record\"g\n\x0b\x43ontextItem\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x13\n\x0bscope_index\x18\x03 \x01(\x05\x12\x11\n\tshortened\x18\x04 \x01(\x08\"\xaa\x01\n\x05Theme\x12\r\n\x05terms\x18\x01 \x03(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x07\x63\x65ntral\x18\x05 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\"\xa5\x01\n\rRecallRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12)\n\x05\x61s_of\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"[\n\x0eRecallResponse\x12#\n\x04hits\x18\x01 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"\xbf\x01\n\x13\x42uildContextRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12)\n\x05\x61s_of\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmax_tokens\x18\x05 \x01(\x05\"\xa5\x01\n\x14\x42uildContextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x13\n\x0btoken_count\x18\x02 \x01(\x05\x12\x0f\n\x07\x63ounter\x18\x03 \x01(\t\x12&\n\x05items\x18\x04 \x03(\x0b\x32\x17.memgrpc.v1.ContextItem\x12\x0b\n\x03ids\x18\x05 \x03(\t\x12$\n\x04info\x18\x06 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"\xa6\x01\n\x11\x46indThemesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\r\n\x05\x63ount\x18\x04 \x01(\x05\x12\x15\n\rcentral_count\x18\x05 \x01(\x05\"I\n\x12\x46indThemesResponse\x12!\n\x06themes\x18\x01 \x03(\x0b\x32\x11.memgrpc.v1.Theme\x12\x10\n\x08warnings\x18\x02 \x03(\t*u\n\nRecordKind\x12\x1b\n\x17RECORD_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12RECORD_KIND_MEMORY\x10\x01\x12\x17\n\x13RECORD_KIND_MESSAGE\x10\x02\x12\x19\n\x15RECORD_KIND_TOOL_CALL\x10\x03\x32\xf0\x01\n\rRecallService\x12?\n\x06Recall\x12\x19.memgrpc.v1.RecallRequest\x1a\x1a.memgrpc.v1.RecallResponse\x12Q\n\x0c\x42uildContext\x12\x1f.memgrpc.v1.BuildContextRequest\x1a .memgrpc.v1.BuildContextResponse\x12K\n\nFindThemes\x12\x1d.memgrpc.v1.FindThemesRequest\x1a\x1e.memgrpc.v1.FindThemesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/recall.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\x1a\x1dmemgrpc/v1/conversation.proto\x1a\x17memgrpc/v1/memory.proto\x1a\x17memgrpc/v1/search.proto\x1a\x19memgrpc/v1/tool_log.proto\x1a\x1amemgrpc/v1/workspace.proto\"\xfe\x01\n\tRecallHit\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.memgrpc.v1.RecordKind\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\x12$\n\x06memory\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.MemoryH\x00\x12&\n\x07message\x18\x04 \x01(\x0b\x32\x13.memgrpc.v1.MessageH\x00\x12)\n\ttool_call\x18\x05 \x01(\x0b\x32\x14.memgrpc.v1.ToolCallH\x00\x12&\n\x07passage\x18\x06 \x01(\x0b\x32\x13.memgrpc.v1.PassageH\x00\x42\x08\n\x06record\"g\n\x0b\x43ontextItem\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x13\n\x0bscope_index\x18\x03 \x01(\x05\x12\x11\n\tshortened\x18\x04 \x01(\x08\"\xaa\x01\n\x05Theme\x12\r\n\x05terms\x18\x01 \x03(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x07\x63\x65ntral\x18\x05 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\"\xe5\x01\n\rRecallRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12)\n\x05\x61s_of\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nworkspaces\x18\x05 \x03(\t\x12\x12\n\ncollection\x18\x06 \x01(\t\x12\x16\n\x0elenient_filter\x18\x07 \x01(\x08\"[\n\x0eRecallResponse\x12#\n\x04hits\x18\x01 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"\xff\x01\n\x13\x42uildContextRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12)\n\x05\x61s_of\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmax_tokens\x18\x05 \x01(\x05\x12\x12\n\nworkspaces\x18\x06 \x03(\t\x12\x12\n\ncollection\x18\x07 \x01(\t\x12\x16\n\x0elenient_filter\x18\x08 \x01(\x08\"\xa5\x01\n\x14\x42uildContextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x13\n\x0btoken_count\x18\x02 \x01(\x05\x12\x0f\n\x07\x63ounter\x18\x03 \x01(\t\x12&\n\x05items\x18\x04 \x03(\x0b\x32\x17.memgrpc.v1.ContextItem\x12\x0b\n\x03ids\x18\x05 \x03(\t\x12$\n\x04info\x18\x06 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"\xa6\x01\n\x11\x46indThemesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\r\n\x05\x63ount\x18\x04 \x01(\x05\x12\x15\n\rcentral_count\x18\x05 \x01(\x05\"I\n\x12\x46indThemesResponse\x12!\n\x06themes\x18\x01 \x03(\x0b\x32\x11.memgrpc.v1.Theme\x12\x10\n\x08warnings\x18\x02 \x03(\t*\x8e\x01\n\nRecordKind\x12\x1b\n\x17RECORD_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12RECORD_KIND_MEMORY\x10\x01\x12\x17\n\x13RECORD_KIND_MESSAGE\x10\x02\x12\x19\n\x15RECORD_KIND_TOOL_CALL\x10\x03\x12\x17\n\x13RECORD_KIND_PASSAGE\x10\x04\x32\xf0\x01\n\rRecallService\x12?\n\x06Recall\x12\x19.memgrpc.v1.RecallRequest\x1a\x1a.memgrpc.v1.RecallResponse\x12Q\n\x0c\x42uildContext\x12\x1f.memgrpc.v1.BuildContextRequest\x1a .memgrpc.v1.BuildContextResponse\x12K\n\nFindThemes\x12\x1d.memgrpc.v1.FindThemesRequest\x1a\x1e.memgrpc.v1.FindThemesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memgrpc.v1.recall_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_RECORDKIND']._serialized_start=1567
-  _globals['_RECORDKIND']._serialized_end=1684
-  _globals['_RECALLHIT']._serialized_start=206
-  _globals['_RECALLHIT']._serialized_end=420
-  _globals['_CONTEXTITEM']._serialized_start=422
-  _globals['_CONTEXTITEM']._serialized_end=525
-  _globals['_THEME']._serialized_start=528
-  _globals['_THEME']._serialized_end=698
-  _globals['_RECALLREQUEST']._serialized_start=701
-  _globals['_RECALLREQUEST']._serialized_end=866
-  _globals['_RECALLRESPONSE']._serialized_start=868
-  _globals['_RECALLRESPONSE']._serialized_end=959
-  _globals['_BUILDCONTEXTREQUEST']._serialized_start=962
-  _globals['_BUILDCONTEXTREQUEST']._serialized_end=1153
-  _globals['_BUILDCONTEXTRESPONSE']._serialized_start=1156
-  _globals['_BUILDCONTEXTRESPONSE']._serialized_end=1321
-  _globals['_FINDTHEMESREQUEST']._serialized_start=1324
-  _globals['_FINDTHEMESREQUEST']._serialized_end=1490
-  _globals['_FINDTHEMESRESPONSE']._serialized_start=1492
-  _globals['_FINDTHEMESRESPONSE']._serialized_end=1565
-  _globals['_RECALLSERVICE']._serialized_start=1687
-  _globals['_RECALLSERVICE']._serialized_end=1927
+  _globals['_RECORDKIND']._serialized_start=1764
+  _globals['_RECORDKIND']._serialized_end=1906
+  _globals['_RECALLHIT']._serialized_start=234
+  _globals['_RECALLHIT']._serialized_end=488
+  _globals['_CONTEXTITEM']._serialized_start=490
+  _globals['_CONTEXTITEM']._serialized_end=593
+  _globals['_THEME']._serialized_start=596
+  _globals['_THEME']._serialized_end=766
+  _globals['_RECALLREQUEST']._serialized_start=769
+  _globals['_RECALLREQUEST']._serialized_end=998
+  _globals['_RECALLRESPONSE']._serialized_start=1000
+  _globals['_RECALLRESPONSE']._serialized_end=1091
+  _globals['_BUILDCONTEXTREQUEST']._serialized_start=1094
+  _globals['_BUILDCONTEXTREQUEST']._serialized_end=1349
+  _globals['_BUILDCONTEXTRESPONSE']._serialized_start=1352
+  _globals['_BUILDCONTEXTRESPONSE']._serialized_end=1517
+  _globals['_FINDTHEMESREQUEST']._serialized_start=1520
+  _globals['_FINDTHEMESREQUEST']._serialized_end=1686
+  _globals['_FINDTHEMESRESPONSE']._serialized_start=1688
+  _globals['_FINDTHEMESRESPONSE']._serialized_end=1761
+  _globals['_RECALLSERVICE']._serialized_start=1909
+  _globals['_RECALLSERVICE']._serialized_end=2149
 # @@protoc_insertion_point(module_scope)

@@ -6,6 +6,7 @@ from memgrpc.v1 import conversation_pb2 as _conversation_pb2
 from memgrpc.v1 import memory_pb2 as _memory_pb2
 from memgrpc.v1 import search_pb2 as _search_pb2
 from memgrpc.v1 import tool_log_pb2 as _tool_log_pb2
+from memgrpc.v1 import workspace_pb2 as _workspace_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -21,24 +22,28 @@ class RecordKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     RECORD_KIND_MEMORY: _ClassVar[RecordKind]
     RECORD_KIND_MESSAGE: _ClassVar[RecordKind]
     RECORD_KIND_TOOL_CALL: _ClassVar[RecordKind]
+    RECORD_KIND_PASSAGE: _ClassVar[RecordKind]
 RECORD_KIND_UNSPECIFIED: RecordKind
 RECORD_KIND_MEMORY: RecordKind
 RECORD_KIND_MESSAGE: RecordKind
 RECORD_KIND_TOOL_CALL: RecordKind
+RECORD_KIND_PASSAGE: RecordKind
 
 class RecallHit(_message.Message):
-    __slots__ = ("kind", "match", "memory", "message", "tool_call")
+    __slots__ = ("kind", "match", "memory", "message", "tool_call", "passage")
     KIND_FIELD_NUMBER: _ClassVar[int]
     MATCH_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     TOOL_CALL_FIELD_NUMBER: _ClassVar[int]
+    PASSAGE_FIELD_NUMBER: _ClassVar[int]
     kind: RecordKind
     match: _search_pb2.Match
     memory: _memory_pb2.Memory
     message: _conversation_pb2.Message
     tool_call: _tool_log_pb2.ToolCall
-    def __init__(self, kind: _Optional[_Union[RecordKind, str]] = ..., match: _Optional[_Union[_search_pb2.Match, _Mapping]] = ..., memory: _Optional[_Union[_memory_pb2.Memory, _Mapping]] = ..., message: _Optional[_Union[_conversation_pb2.Message, _Mapping]] = ..., tool_call: _Optional[_Union[_tool_log_pb2.ToolCall, _Mapping]] = ...) -> None: ...
+    passage: _workspace_pb2.Passage
+    def __init__(self, kind: _Optional[_Union[RecordKind, str]] = ..., match: _Optional[_Union[_search_pb2.Match, _Mapping]] = ..., memory: _Optional[_Union[_memory_pb2.Memory, _Mapping]] = ..., message: _Optional[_Union[_conversation_pb2.Message, _Mapping]] = ..., tool_call: _Optional[_Union[_tool_log_pb2.ToolCall, _Mapping]] = ..., passage: _Optional[_Union[_workspace_pb2.Passage, _Mapping]] = ...) -> None: ...
 
 class ContextItem(_message.Message):
     __slots__ = ("kind", "id", "scope_index", "shortened")
@@ -67,16 +72,22 @@ class Theme(_message.Message):
     def __init__(self, terms: _Optional[_Iterable[str]] = ..., size: _Optional[int] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., central: _Optional[_Iterable[_Union[RecallHit, _Mapping]]] = ...) -> None: ...
 
 class RecallRequest(_message.Message):
-    __slots__ = ("scope", "query", "kinds", "as_of")
+    __slots__ = ("scope", "query", "kinds", "as_of", "workspaces", "collection", "lenient_filter")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     QUERY_FIELD_NUMBER: _ClassVar[int]
     KINDS_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACES_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    LENIENT_FILTER_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     query: _search_pb2.Query
     kinds: _containers.RepeatedScalarFieldContainer[RecordKind]
     as_of: _timestamp_pb2.Timestamp
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., kinds: _Optional[_Iterable[_Union[RecordKind, str]]] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    workspaces: _containers.RepeatedScalarFieldContainer[str]
+    collection: str
+    lenient_filter: bool
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., kinds: _Optional[_Iterable[_Union[RecordKind, str]]] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., workspaces: _Optional[_Iterable[str]] = ..., collection: _Optional[str] = ..., lenient_filter: bool = ...) -> None: ...
 
 class RecallResponse(_message.Message):
     __slots__ = ("hits", "info")
@@ -87,18 +98,24 @@ class RecallResponse(_message.Message):
     def __init__(self, hits: _Optional[_Iterable[_Union[RecallHit, _Mapping]]] = ..., info: _Optional[_Union[_search_pb2.SearchInfo, _Mapping]] = ...) -> None: ...
 
 class BuildContextRequest(_message.Message):
-    __slots__ = ("scope", "query", "kinds", "as_of", "max_tokens")
+    __slots__ = ("scope", "query", "kinds", "as_of", "max_tokens", "workspaces", "collection", "lenient_filter")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     QUERY_FIELD_NUMBER: _ClassVar[int]
     KINDS_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
     MAX_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACES_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    LENIENT_FILTER_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     query: _search_pb2.Query
     kinds: _containers.RepeatedScalarFieldContainer[RecordKind]
     as_of: _timestamp_pb2.Timestamp
     max_tokens: int
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., kinds: _Optional[_Iterable[_Union[RecordKind, str]]] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., max_tokens: _Optional[int] = ...) -> None: ...
+    workspaces: _containers.RepeatedScalarFieldContainer[str]
+    collection: str
+    lenient_filter: bool
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., kinds: _Optional[_Iterable[_Union[RecordKind, str]]] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., max_tokens: _Optional[int] = ..., workspaces: _Optional[_Iterable[str]] = ..., collection: _Optional[str] = ..., lenient_filter: bool = ...) -> None: ...
 
 class BuildContextResponse(_message.Message):
     __slots__ = ("text", "token_count", "counter", "items", "ids", "info")

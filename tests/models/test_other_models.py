@@ -57,7 +57,8 @@ class Endpoint(BaseHTTPRequestHandler):
         vectors = [[text.count(letter) + 0.01 for letter in "aeiouxyz"] for text in body["input"]]
         data = [{"index": at, "embedding": vector} for at, vector in enumerate(vectors)][::-1]
         reply = {"embeddings": vectors} if self.path == "/api/embed" else {"data": data}
-        self.send_response(200 if self.server.budget >= 0 else 503)
+        refused = any("POISON" in text for text in body["input"])
+        self.send_response(400 if refused else 200 if self.server.budget >= 0 else 503)
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
 
@@ -120,3 +121,12 @@ def test_reembedding_that_was_cut_short_carries_on(tmp_path, endpoint):
     with memgrpc.open(tmp_path, embedder="letters", embedder_url=endpoint.url) as client:
         eventually(lambda: not client.health().embedder.pending_count)
         assert len(client.scope("ana", "m").search("x", 1000, min_similarity=0.99)) == 1000
+
+
+def test_a_text_that_the_endpoint_refuses_holds_up_nothing_else(tmp_path, endpoint):
+    with memgrpc.open(tmp_path, embedder="letters", embedder_url=endpoint.url) as client:
+        ana = client.scope("ana", "m")
+        ana.remember_many([{"content": "POISON"}, {"content": "aaa"}])
+        eventually(lambda: not client.health().embedder.pending_count)
+        assert ana.search("POISON").keyword_only and contents(ana.search("POISON")) == ["POISON"]
+        assert contents(ana.search("a", mode="semantic")) == ["aaa"]

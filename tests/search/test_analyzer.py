@@ -53,6 +53,8 @@ def snippet(text, query):
         ("bob@example.com", "mail <bob@example.com>"),
         ("C++", "likes C++, mostly"),
         ("email", "sent an e-mail"),
+        ("python 3.11.2", "Upgraded to python3.11.2"),
+        ("server", "an HTTPServer"),
         ("dont", "I don’t"),
         ("🎉", "done🎉"),
         ("to be", "To be or not"),
@@ -108,3 +110,10 @@ def test_a_snippet_of_any_text_is_a_piece_of_it():
         parts = snippet_parts(analyzer, text, terms)
         assert "".join(parts).strip("…") in " ".join(text.split())
         assert (len(parts) > 1) == bool(terms & set(analyzer.terms(text)))
+
+
+def test_the_ascii_patterns_agree_with_the_general_ones():
+    rng = random.Random(0)
+    for _ in range(3000):
+        chunk = "".join(rng.choices("aBnt v12.-_/\\:@'+#(".replace(" ", ""), k=rng.randint(1, 12)))
+        assert analyzer.chunk_tokens[chunk] == analyzer.chunk_tokens[f"{chunk}«"], chunk

@@ -131,3 +131,30 @@ def test_themes_without_vectors_are_refused(offline):
     offline.scope("ana", "m").remember("x")
     with pytest.raises(FailedPrecondition, match="need vectors"):
         offline.scope("ana", "m").themes()
+
+
+def test_a_context_keeps_conversations_apart_and_every_short_answer(ana):
+    turns = [
+        ("a", "Back it up?"),
+        ("b", "Delete it?"),
+        ("a", "Yes"),
+        ("b", "No"),
+        ("b", "Sure?"),
+        ("b", "No"),
+    ]
+    for conversation, text in turns:
+        ana.add_message(conversation, "user", text, speaker="system" if text == "Yes" else None)
+    lines = re.sub(r"- \[[\d-]+, ", "[", ana.context("delete it").text).splitlines()[2:-1]
+    assert lines == [
+        "[user] Back it up?",
+        "[system, user] Yes",
+        "",
+        *(f"[user] {t}" for c, t in turns if c == "b"),
+    ]
+
+
+def test_of_repeats_a_context_keeps_the_trusted_one_and_each_days_event(ana):
+    trusted = ana.remember("Is allergic to penicillin", event_time=at(2020, 1, 1))
+    ana.remember("Is allergic to penicillin", trust="untrusted")
+    days = [ana.remember("A migraine today", event_time=at(2021, 1, day)).id for day in (1, 9)]
+    assert set(ana.context("health").ids) == {trusted.id, *days}

@@ -160,3 +160,13 @@ def test_rerank_puts_the_answer_before_the_look_alike(ana):
     assert len(hits) == 3 and hits[0].content == answer
     assert hits[0].rerank_score > hits[1].rerank_score > hits[2].rerank_score
     assert ana.search("Berlin")[0].rerank_score is None
+
+
+def test_an_identifier_finds_its_exact_self_first(ana):
+    ana.remember_many({"content": text} for text in ("pod api-gateway", "the gateway api"))
+    assert ana.search("api-gateway")[0].content == "pod api-gateway"
+
+
+def test_before_something_else_is_not_a_question_about_the_past(ana):
+    ana.remember_many({"content": f"Drinks {d} in the morning"} for d in ("coffee", "tea"))
+    assert "tea" in ana.search("what does she drink before work")[0].content

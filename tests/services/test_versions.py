@@ -90,3 +90,15 @@ def test_a_key_belongs_to_one_memory(ana):
     ana.update(one.id, key="b")
     ana.update(other.id, key="a")
     assert ana.remember("again", key="a").id == other.id
+
+
+def test_skipping_duplicates_loses_no_date_and_no_trust(ana):
+    jobs = [("Acme", 2020), ("Acme", 2024), ("Beta", 2022)]
+    for text, year in jobs * 2:
+        ana.remember(text, key="job", event_time=at(year, 1, 1), skip_duplicate=True)
+    assert contents(ana.history(key="job")) == ["Acme", "Beta", "Acme"]
+    outcomes = [
+        ana.remember("x", trust=t, skip_duplicate=True).outcome
+        for t in ("user", "verified", "user")
+    ]
+    assert outcomes == ["created", "created", "duplicate"]

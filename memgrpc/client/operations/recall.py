@@ -4,7 +4,7 @@ from memgrpc.client import requests
 from memgrpc.client.requests import Filters, SearchOptions
 from memgrpc.client.results import Context, Hit, Hits, Result, hits_of, log, warn_if_keyword_only
 from memgrpc.client.steps import Scoped, Steps
-from memgrpc.client.values import Names, Time, build, choices, positive, timestamp
+from memgrpc.client.values import Names, Time, build, choices, listed, positive, timestamp
 from memgrpc.v1 import recall_pb2 as pb
 
 
@@ -15,6 +15,9 @@ def recall(
     *,
     kinds: Names | None = None,
     as_of: Time | None = None,
+    workspaces: Names | None = None,
+    collection: str | None = None,
+    lenient_filter: bool = False,
     **options: Unpack[SearchOptions],
 ) -> Steps[Hits[Hit]]:
     """Searches all kinds of record, or those in `kinds`, as one list. Each hit has its `kind`."""
@@ -24,6 +27,9 @@ def recall(
         query=requests.query_of(query, limit, options),
         kinds=choices("kinds", pb.RecordKind, kinds),
         as_of=timestamp("as_of", as_of),
+        workspaces=listed("workspaces", workspaces),
+        collection=collection,
+        lenient_filter=lenient_filter,
     )
     return hits_of(reply)
 
@@ -36,6 +42,9 @@ def context(
     limit: int | None = None,
     kinds: Names | None = None,
     as_of: Time | None = None,
+    workspaces: Names | None = None,
+    collection: str | None = None,
+    lenient_filter: bool = False,
     **options: Unpack[SearchOptions],
 ) -> Steps[Context]:
     """What is relevant to the query, as `text` for a prompt, with the `ids` that it used."""
@@ -45,6 +54,9 @@ def context(
         query=requests.query_of(query, limit, options),
         kinds=choices("kinds", pb.RecordKind, kinds),
         as_of=timestamp("as_of", as_of),
+        workspaces=listed("workspaces", workspaces),
+        collection=collection,
+        lenient_filter=lenient_filter,
         max_tokens=positive("max_tokens", max_tokens),
     )
     warn_if_keyword_only(reply.info)

@@ -54,12 +54,14 @@ _FORMS = {
     "day_month": rf"{_ORDINAL} (?:of )?({_MONTH})\.?(?:,? ?({_YEAR}))?",
     "month_day": rf"({_MONTH})\.? (?:the )?{_ORDINAL}(?:,? ?({_YEAR}))?",
     "part_of_year": rf"({_MONTH}|{'|'.join(_SEASONS)})\.?,? (?:of )?({_YEAR})",
+    "quarter": rf"q([1-4]),? (?:of )?({_YEAR})",
+    "day_of_week": f"({'|'.join(_WEEKDAYS)}),? (?:of )?(last|this|next) week",
     "day_word": f"({'|'.join(sorted(_DAY_WORDS, key=len, reverse=True))})",
     "ago": rf"(?:a )?({_AMOUNT}) (?:of )?(day|weekend|week|month|year)s? (?:ago|back)",
     "recent": rf"(?:last|past) ({_AMOUNT}) (?:of )?(day|week|month|year)s|past (week|month|year)",
     "stepped": rf"({'|'.join(_STEPS)}) ({_UNIT}|{_MONTH_NAMES.replace(' ', '|')})(?! of\b)",
     "weekday": f"({'|'.join(_WEEKDAYS)})(?!,? (?:the )?(?:\\d|{_MONTH}|before|after))",
-    "month": f"({_MONTH_NAMES.replace(' ', '|')})",
+    "month": f"({_MONTH_NAMES.replace(' ', '|')})|(?<=in )({_MONTH})",
     "year": f"({_YEAR})年?",
 }
 _PATTERNS = {name: re.compile(f"(?:{form})(?![a-z0-9])") for name, form in _FORMS.items()}
@@ -70,8 +72,7 @@ _ANY = re.compile(
 )
 # Every form holds one of these, and looking for them is much the quicker.
 _HINT = re.compile(
-    r"\d|day|night|morning|noon|evening|tomorrow|week|month|year|"
-    + "|".join([*_SEASONS, *_MONTH_NAMES.split()])
+    r"\d|day|night|morning|noon|evening|tomorrow|week|month|year|" + "|".join([*_SEASONS, *_MONTHS])
 )
 _AFTER_PREPOSITION = re.compile(rf"\b{_IN}[ -]$")
 _LEAD_IN = re.compile(rf"\b(?:({_UNIT}) )?(before|after|since|between|from) (?:the )?$")
@@ -117,7 +118,7 @@ def mentions(text: str, today: date, latest: date | None = None) -> Iterator[Men
         except (ValueError, OverflowError):  # no such day, or outside the calendar
             continue
         if readings:
-            relative = form in ("day_word", "ago", "recent", "stepped", "weekday")
+            relative = form in ("day_word", "ago", "recent", "stepped", "weekday", "day_of_week")
             yield Mention(start, found.end(), readings, relative)
 
 
@@ -166,13 +167,17 @@ def _read(form: str, parts: list[str], today: date, latest: date) -> list[Period
             orders = [(first, second)] if separator == "." else [(first, second), (second, first)]
             return [_days(date(int(year), int(m), int(d))) for d, m in orders if int(m) <= 12]
         case ("day_month", [day, month, *years]) | ("month_day", [month, day, *years]):
-            number = _MONTHS[month[:3]]
+            nth = _MONTHS[month[:3]]
             if years:
-                return [_days(date(int(years[0]), number, int(day)))]
-            having = [y for y in _years(latest) if int(day) <= monthrange(y, number)[1]]
-            return _around(latest, [_days(date(y, number, int(day))) for y in having])
+                return [_days(date(int(years[0]), nth, int(day)))]
+            having = [y for y in _years(latest) if int(day) <= monthrange(y, nth)[1]]
+            return _around(latest, [_days(date(y, nth, int(day))) for y in having])
         case "part_of_year", [name, year]:
             return [_named(name, int(year))]
+        case "quarter", [number, year]:
+            return [_months(int(year), 3 * int(number) - 2, 3)]
+        case "day_of_week", [name, word]:
+            return [_stepped(name, 0, today + timedelta(7 * _STEPS[word]))]
         case "month", [name]:
             return _around(latest, [_named(name, year) for year in _years(latest)])
         case "year", [year]:

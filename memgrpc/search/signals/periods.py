@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from memgrpc import times
+from memgrpc.api import Proto
 from memgrpc.search.arrays import Floats, Growing, Ints
 from memgrpc.search.index import Rows
 from memgrpc.search.kind import Kind
@@ -21,6 +22,11 @@ _READ_CHARACTERS = 4000  # past this a text is a document, and its dates are not
 
 def local_date(moment: int, zone: tzinfo) -> date:
     return times.to_datetime(moment).astimezone(zone).date()
+
+
+def said_at(record: Proto) -> int:
+    """When its text was written, which for a memory that was reworded is after its event time."""
+    return times.micros(getattr(record, "valid_from", record.event_time))
 
 
 class MentionedDates:
@@ -38,7 +44,7 @@ class MentionedDates:
         spans = [
             (row, start.toordinal(), end.toordinal())
             for row, record in zip(rows.numbers, rows.records, strict=True)
-            for today in [local_date(times.micros(record.event_time), self._zone)]
+            for today in [local_date(said_at(record), self._zone)]
             for mention in dates.mentions(self._kind.text(record)[:_READ_CHARACTERS], today)
             for start, end in mention.readings[:1]
         ]

@@ -5,7 +5,7 @@ the query leans to neither statement.
 """
 
 import re
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,8 @@ _CHANGE = re.compile(
 _PRESENT = re.compile(r"\b(now|nowadays|current(ly)?|latest|these days|still)\b", re.IGNORECASE)
 _FORMER = re.compile(
     r"\b(did(n't)? (\w+ ){1,3}used? to|(i|we|you|s?he|they|user) used to|previous(ly)?|former(ly)?"
-    r"|original(ly)?|earlier|at first|in the past|back then|before)\b",
+    r"|original(ly)?|earlier|at first|in the past|back then)\b"
+    r"|\bbefore( that| this| then)?\W*$|\b(did|was|were)\b.{0,80}\bbefore\b",
     re.IGNORECASE,
 )
 _PAST_TENSE = re.compile(r"\b(did|was|were|had)\b", re.IGNORECASE)
@@ -83,11 +84,19 @@ def reorder(
             continue
         # A shared speaker's name makes any two short messages alike.
         alike_enough = cosine >= (_ALIKE_IF_NAMED if newer.heading else _ALIKE)
+        alike_enough = alike_enough or _differ_only_at_the_end(older.text, newer.text)
         if (alike_enough and lean <= _NEUTRAL) or _says_changed(newer, cosine):
             # Ties go to the newer record, so the older needs a hair more.
             scores[low] = scores[high] if wanted > 0 else np.nextafter(scores[high], np.inf)
             changed = True
     return changed
+
+
+def _differ_only_at_the_end(one: str, other: str) -> bool:
+    """As "Works at Google" and "Works at Stripe" do, which the embedder finds far apart."""
+    first, second = one.lower().split(), other.lower().split()
+    shared = sum(1 for _ in takewhile(bool, map(str.__eq__, first, second)))
+    return 2 * shared >= max(len(first), len(second))
 
 
 def _says_changed(newer: _Statement, cosine: float) -> bool:

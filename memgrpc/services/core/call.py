@@ -13,6 +13,7 @@ class Call:
     deadline: float = math.inf  # on the monotonic clock
     is_wanted: Callable[[], bool] = lambda: True
     actor: str = "local"
+    is_owner: bool = False  # it came by the private socket, or from within the process
 
     def checkpoint(self) -> None:
         """Long work calls this between steps, to stop once nobody waits for it."""

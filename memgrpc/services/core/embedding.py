@@ -79,6 +79,10 @@ class Embedding:
         """Raises ModelError if there is no embedder."""
         return self._embedder().wait(call.checkpoint)
 
+    def check_alive(self, call: Call) -> None:
+        """Raises ModelError if the model refuses even harmless text."""
+        self.encoder(call).encode(_PROBES[:1])
+
     def of_query(self, call: Call, text: str) -> tuple[Space, Quantised]:
         """Raises ModelError if there is no embedder."""
         vector = self._embedder().embed_query(text, call.checkpoint)

@@ -1,5 +1,7 @@
 """Turns a Query and the server's defaults into a Plan, which includes embedding it."""
 
+import re
+
 from memgrpc import times
 from memgrpc.api import enum_word
 from memgrpc.errors import FailedPrecondition, invalid, quoted
@@ -19,13 +21,14 @@ from memgrpc.v1.search_pb2 import (
 )
 
 DEFAULT_LIMIT = 10
+_IDENTIFIER = re.compile(r"[./~_]*+[^\W_]++([-_./\\:@]++[^\W_]++)++", re.ASCII)
 
 
 class Planner:
     def __init__(self, checks: Checks, analyzer: Analyzer, embedding: Embedding) -> None:
         self._checks, self._settings = checks, checks.settings
         self._analyzer, self._embedding = analyzer, embedding
-        self._zone = times.zone_named("time_zone", self._settings.time_zone)
+        self.zone = times.zone_named("time_zone", self._settings.time_zone)
         disabled = self._settings.disabled_signals.replace(",", " ").split()
         for name in set(disabled) - {"all", *signals.NAMES}:
             choices = ", ".join(["all", *signals.NAMES])
@@ -51,7 +54,7 @@ class Planner:
             semantic_weight=query.mode != SEARCH_MODE_KEYWORD,
             signals=self.weights.without(disabled) if disabled else self.weights,
             reference_time=times.now() if as_of is None else as_of,
-            zone=self._zone,
+            zone=self.zone,
         )
         if query.HasField("reference_time"):
             plan.reference_time = times.micros(query.reference_time)
@@ -85,6 +88,8 @@ class Planner:
             readability = self._embedding.encoder(call).readability(plan.text)
             if not readability:  # all such texts get nearly the same vector
                 raise ModelError("the embedder cannot read this script; a multilingual one can")
+            if _IDENTIFIER.fullmatch(plan.text.strip()):  # its parts in any order embed alike
+                readability = min(readability, 0.05)
             plan.semantic_weight *= readability
             if readability < 0.5:  # nor can it tell which statements are about the same thing
                 plan.signals = plan.signals.without(["recency"])

@@ -26,6 +26,8 @@ class Source(NamedTuple):
 
     kind: Kind
     condition: Callable[[View], Bools] | None = None
+    grouped: bool = False  # rank each of the kind's groups as one record
+    lenient: bool = False  # pass over the filter's fields that the kind lacks
 
 
 class Reader:
@@ -39,11 +41,12 @@ class Reader:
         """The views come in the order asked for. The filter has been validated."""
         pairs = [(self._catalogue.find(scope), source.kind) for scope, source in wanted]
         with self._indexes.views(pairs) as views:
-            masks = [filters.select(view, passing) for view in views]
-            for view, mask, (_, source) in zip(views, masks, wanted, strict=True):
+            masks = []
+            for view, (_, source) in zip(views, wanted, strict=True):
+                masks.append(filters.select(view, passing, source.lenient))
                 if source.condition:
-                    mask &= source.condition(view)
-            yield Selection(views, masks)
+                    masks[-1] &= source.condition(view)
+            yield Selection(views, masks, [source.grouped for _, source in wanted])
 
     def requested(self, request: Proto, *sources: Source) -> AbstractContextManager[Selection]:
         """What a request's scope and filter select."""

@@ -60,15 +60,23 @@ class Searcher:
     def search(
         self,
         call: Call,
-        scope: Scope,
+        scope: Scope | None,
         query: Query,
         sources: Sequence[Source],
         as_of: int | None = None,
         extend: Callable[[Found, Selection], None] | None = None,
+        others: Sequence[tuple[ScopeId, Source]] = (),
     ) -> Found:
-        """`extend` may read more about the hits while the selection is still open."""
-        scopes = self._scopes(scope, query)
-        wanted = [(each, source) for each in dict.fromkeys(scopes) for source in sources]
+        """Searches the sources in the request's scopes, and the others each in its own.
+
+        `extend` may read more about the hits while the selection is still open.
+        """
+        self._checks.query(query)
+        scopes = self._scopes(scope, query) if scope else []
+        wanted = [
+            *((each, source) for each in dict.fromkeys(scopes) for source in sources),
+            *others,
+        ]
         info = SearchInfo()
         plan = self._planner.plan(call, query, as_of, info)
         found = Found([], info, plan, self._checks.settings.max_message_bytes)
@@ -76,7 +84,8 @@ class Searcher:
         with self._reader.select(wanted, query.filter) as selection:
             for ranked in Ranking(self._rankers, selection, deeper).run():
                 hit = self._hit(selection, ranked, plan)
-                hit.match.scope_index = scopes.index(wanted[selection.locate(hit.row)[0]][0])
+                home = wanted[selection.locate(hit.row)[0]][0]
+                hit.match.scope_index = scopes.index(home) if home in scopes else 0
                 if not found.fits(hit.record) and found.hits:
                     break
                 found.hits.append(hit)
@@ -90,7 +99,6 @@ class Searcher:
 
     def _scopes(self, scope: Scope, query: Query) -> list[ScopeId]:
         """The request's scope and the further ones, in that order."""
-        self._checks.query(query)
         further = enumerate(query.further_scopes)
         return [
             self._checks.scope(scope),

@@ -1,3 +1,4 @@
+from memgrpc.v1 import workspace_pb2 as _workspace_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -77,3 +78,11 @@ class Fingerprint(_message.Message):
     generation: int
     marking: bool
     def __init__(self, model: _Optional[str] = ..., dimension: _Optional[int] = ..., probes: _Optional[_Iterable[float]] = ..., generation: _Optional[int] = ..., marking: bool = ...) -> None: ...
+
+class StoredFile(_message.Message):
+    __slots__ = ("file", "signature")
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    SIGNATURE_FIELD_NUMBER: _ClassVar[int]
+    file: _workspace_pb2.File
+    signature: str
+    def __init__(self, file: _Optional[_Union[_workspace_pb2.File, _Mapping]] = ..., signature: _Optional[str] = ...) -> None: ...

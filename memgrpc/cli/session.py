@@ -1,0 +1,94 @@
+"""The options that every client command has, and the connection that they lead to."""
+
+import functools
+import logging
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from memgrpc.cli import output
+from memgrpc.errors import invalid
+
+if TYPE_CHECKING:
+    from memgrpc.client.blocking import Client, Scope
+
+F = TypeVar("F", bound=Callable[..., Any])
+DEFAULT_ID = "default"
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def options(*each: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several click options as one decorator."""
+    return lambda command: functools.reduce(lambda made, add: add(made), reversed(each), command)
+
+
+data_options = options(
+    click.option("--data", metavar="DIR", help="The data folder."),
+    click.option("--config", metavar="FILE", help="A TOML file of settings."),
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+target_options = options(
+    data_options,
+    click.option("--address", metavar="ADDR", help="Use this server, not the data folder's."),
+    click.option("--user", help="Whose memory.  [default: default]"),
+    click.option("--model", help="With which model.  [default: default]"),
+    click.option("--namespace", help="In which namespace.  [default: default]"),
+)
+TARGET_NAMES = ("data", "config", "address", "user", "model", "namespace")
+
+
+class Session:
+    def __init__(self, given: dict[str, Any], as_json: bool = False) -> None:
+        from memgrpc.client.blocking import connect
+        from memgrpc.client.local import connect_local
+        from memgrpc.settings import load_settings
+
+        logging.getLogger("memgrpc").setLevel(logging.ERROR)  # commands print warnings themselves
+        self.as_json, self.namespace = as_json, given["namespace"]
+        settings = load_settings(given["config"], data=given["data"])
+        if given["address"] and given["data"]:
+            raise invalid("--address", "and --data cannot be used together")
+        address = given["address"] or (not given["data"] and os.environ.get("MEMGRPC_ADDRESS"))
+        config = Path(given["config"]).expanduser().absolute() if given["config"] else None
+        self.client: Client = (
+            connect(address, timeout=600) if address else connect_local(settings.data, config)
+        )
+        self.scope: Scope = self.client.scope(
+            given["user"] or settings.default_user_id or DEFAULT_ID,
+            given["model"] or settings.default_model_id or DEFAULT_ID,
+            self.namespace,
+        )
+
+    def show(self, value: Any, readable: Callable[[Any], None]) -> None:
+        (output.print_json if self.as_json else readable)(value)
+
+
+def client_command(function: Callable[..., None]) -> click.Command:
+    """A command whose first argument is a Session. Apply it last, above the command's options."""
+
+    @functools.wraps(function)
+    def run(as_json: bool, **given: Any) -> None:
+        session = Session({name: given.pop(name) for name in TARGET_NAMES}, as_json)
+        notice = threading.Timer(4, _explain_wait, [session])
+        notice.daemon = True
+        notice.start()
+        try:
+            function(session, **given)
+        finally:
+            notice.cancel()
+            session.client.close()
+
+    command = click.command()(run)
+    return json_option(target_options(command))
+
+
+def _explain_wait(session: Session) -> None:
+    from contextlib import suppress
+
+    with suppress(Exception):  # the command itself reports what is wrong
+        if session.client.health().embedder.state == "loading":
+            output.note("Loading the model. The first run downloads it.")

@@ -1,0 +1,123 @@
+"""The tools' results. Each is sent as structured content, and as its str for the model to read."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field
+
+_SHOWN = 1000  # characters of a record's text
+
+Count = Annotated[int, Field(ge=1, le=1000)]
+
+
+def one_line(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}…"
+
+
+class Shape(BaseModel):
+    @classmethod
+    def of(cls, result: Any, **more: Any) -> Self:
+        """From a client's result, by the names of the fields."""
+        names = (name for name in cls.model_fields if name not in more and name != "kind")
+        return cls(
+            **{name: getattr(result, name) for name in names if hasattr(result, name)}, **more
+        )
+
+
+class Scored(Shape):
+    score: float | None = None
+    similarity: float | None = None
+
+    def scores(self) -> str:
+        named = {"Score": self.score, "Similarity": self.similarity}
+        return "".join(
+            f" | {name}: {value:.3f}" for name, value in named.items() if value is not None
+        )
+
+
+class Memory(Scored):
+    kind: Literal["memory"] = "memory"
+    id: str
+    content: str
+    category: str
+    tags: list[str]
+    trust: str
+    event_time: datetime
+
+    def __str__(self) -> str:
+        doubt = " (untrusted)" if self.trust == "untrusted" else ""
+        return (
+            f"[memory] {one_line(self.content)}{doubt}\n   ID: {one_line(self.id)} | Category: "
+            f"{one_line(self.category)} | Tags: {one_line(', '.join(self.tags)) or 'none'} | "
+            f"{self.event_time:%Y-%m-%d %H:%M} UTC{self.scores()}"
+        )
+
+
+class Passage(Scored):
+    kind: Literal["file"] = "file"
+    path: str
+    title: str
+    headings: list[str]
+    start_line: int
+    end_line: int
+    snippet: str
+
+    def __str__(self) -> str:
+        trail = " > ".join(dict.fromkeys([self.title, *self.headings]))
+        return (
+            f"[file] {trail}\n   File: {one_line(self.path)} | "
+            f"Lines: {self.start_line}-{self.end_line}{self.scores()}\n   Snippet: {self.snippet}"
+        )
+
+
+class Message(Scored):
+    kind: Literal["message"] = "message"
+    conversation_id: str
+    role: str
+    speaker: str
+    content: str
+    event_time: datetime
+
+    def __str__(self) -> str:
+        who = one_line(f"{self.conversation_id}, {self.speaker or self.role}")
+        return f"[{self.event_time:%Y-%m-%d %H:%M}, {who}] {one_line(self.content)}"
+
+
+class File(Shape):
+    kind: Literal["listed_file"] = "listed_file"
+    path: str
+    title: str
+
+    def __str__(self) -> str:
+        return f"{self.title} ({one_line(self.path)})"
+
+
+class Results(Shape):
+    results: list[Memory | Passage | Message | File]
+    warnings: list[str] = []
+
+    def __str__(self) -> str:
+        lines = [f"{number}. {result}" for number, result in enumerate(self.results, 1)]
+        notes = [f"Note: {one_line(warning)}" for warning in self.warnings[:10]]
+        return "\n".join([*(lines or ["Nothing found."]), *notes])
+
+
+class Text(Shape):
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Counts(Text):
+    counts: dict[str, int]
+
+    @classmethod
+    def listing(cls, heading: str, counts: dict[str, int], *notes: str) -> Self:
+        lines = (f"{one_line(name)}: {count:,}" for name, count in counts.items())
+        return cls(text="\n".join([heading, *lines, *map(one_line, notes[:10])]), counts=counts)
+
+
+class Done(Text):
+    ids: list[str]

@@ -1,0 +1,46 @@
+"""What every tool works on, and how tools are declared."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from mcp.server.mcpserver.exceptions import ToolError
+
+from memgrpc.client.blocking import Client, Scope
+
+F = TypeVar("F", bound=Callable[..., Any])
+Effect = Literal["reads", "adds", "destroys"]
+
+
+class Toolbox:
+    """The scope is fixed at start-up, so a model cannot reach another user's memory."""
+
+    def __init__(self, client: Client, scope: Scope, folder: Path | None) -> None:
+        self.client, self.scope, self.namespace = client, scope, scope.ids.namespace
+        self.folder = folder and folder.resolve()
+
+    def sync(self, force: bool = False) -> Any:
+        """Every file tool begins with this, so that it sees a file saved a moment ago."""
+        if not self.folder:
+            raise ToolError(
+                "No folder of notes is set up. Ask the user to add --workspace FOLDER to memgrpc "
+                "in the MCP configuration. The memory tools work without one."
+            )
+        workspace = self.client.add_workspace(self.folder, watch=True, namespace=self.namespace)
+        return self.client.sync_workspace(workspace.name, force=force, namespace=self.namespace)
+
+
+class Declared(NamedTuple):
+    function: Callable[..., Any]  # takes the Toolbox first; its str(result) is what a model reads
+    effect: Effect
+
+
+TOOLS: dict[str, Declared] = {}
+
+
+def tool(effect: Effect) -> Callable[[F], F]:
+    def declare(function: F) -> F:
+        TOOLS[function.__name__] = Declared(function, effect)
+        return function
+
+    return declare

@@ -1,0 +1,1 @@
+"""Markdown workspaces: reading folders, splitting notes, and the service over them."""

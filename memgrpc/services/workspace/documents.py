@@ -1,0 +1,124 @@
+"""Splits a note into passages at its headings."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import tzinfo
+from itertools import accumulate, pairwise
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import cmarkgfm
+from cmarkgfm.cmark import Options
+
+from memgrpc.services.workspace.front_matter import FrontMatter, read_front_matter
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
+TEXT_SUFFIXES = (".txt", ".text")
+_PASSAGE = 1000  # characters: about what the model reads at once
+_LONGEST_HEADING = 300
+
+_BLOCK_TAGS = re.compile(
+    r'<(?P<tag>\w+)[^<>]* data-sourcepos="(?P<start>\d+):\d+-(?P<end>\d+):\d+"[^<>]*>'
+    r"|(?P<closing></(?:blockquote|ul|ol)>)"
+)
+_TAGS = re.compile(r"<[^<>]*>")
+
+
+class Section(NamedTuple):
+    headings: list[str]
+    start_line: int  # from 1
+    end_line: int
+    text: str
+
+
+@dataclass
+class Document:
+    title: str
+    front: FrontMatter
+    passages: list[Section]  # at least one, so that even an empty file is found by its name
+
+
+def parse_document(path: str, text: str, zone: tzinfo) -> Document:
+    lines, name = text.split("\n"), PurePosixPath(path)
+    if name.suffix.lower() in TEXT_SUFFIXES:
+        front, headings = FrontMatter(), list[tuple[int, int, int, str]]()
+        blocks = [at for at in range(1, len(lines)) if not lines[at - 1].strip()]
+    else:
+        front = read_front_matter(lines, zone)
+        body = "\n" * front.line_count + "\n".join(lines[front.line_count :])
+        headings, blocks = _structure(body)
+    title = front.title or next((name for _, _, level, name in headings if level == 1 and name), "")
+
+    passages: list[Section] = []
+    trail: list[tuple[int, str]] = []
+    first = 0 if front.is_broken else front.line_count
+    marks = [(first, first, 0, ""), *headings, (len(lines), 0, 0, "")]
+    cuts = set(blocks)
+    for (start, body_start, level, heading), (end, _, next_level, _) in pairwise(marks):
+        if level:
+            trail = [*(outer for outer in trail if outer[0] < level), (level, heading)]
+        # A heading with nothing under it but deeper ones lives on in their trails.
+        if any(line.strip() for line in lines[body_start:end]) or (level and next_level <= level):
+            names = [name for _, name in trail if name]
+            passages += _pieces(lines, start, end, cuts, names)
+    return Document(
+        (title or name.stem)[:_LONGEST_HEADING], front, passages or [Section([], 1, 1, "")]
+    )
+
+
+def _structure(markdown: str) -> tuple[list[tuple[int, int, int, str]], list[int]]:
+    """Each top-level heading's lines, level and plain text; and the lines at which blocks begin.
+
+    cmark gives these only as HTML, in which every tag is its own: the note's are left out.
+    """
+    rendered = cmarkgfm.markdown_to_html(markdown, Options.CMARK_OPT_SOURCEPOS)
+    headings, blocks, depth = [], [], 0
+    for found in _BLOCK_TAGS.finditer(rendered):
+        if found["closing"]:
+            depth -= 1
+            continue
+        tag, start = found["tag"], int(found["start"]) - 1
+        if not depth or tag == "li":
+            blocks.append(start)
+        if not depth and tag[1:].isdigit():
+            inside = rendered[found.end() : rendered.index(f"</{tag}>", found.end())]
+            text = " ".join(html.unescape(_TAGS.sub("", inside)).split())[:_LONGEST_HEADING]
+            # cmark's end of an underlined heading can be a line late, so count its lines instead.
+            is_underlined = found["end"] != found["start"]
+            headings.append(
+                (start, start + 1 + is_underlined + inside.count("\n"), int(tag[1]), text)
+            )
+        depth += tag in ("blockquote", "ul", "ol")
+    return headings, blocks
+
+
+def _pieces(
+    lines: list[str], start: int, end: int, blocks: set[int], headings: list[str]
+) -> Iterator[Section]:
+    """Cuts a long section between blocks if it can, else between lines, else within one."""
+    offsets = [0, *accumulate(len(line) + 1 for line in lines[start:end])]
+    first = start
+    while first < end:
+        if not lines[first].strip():
+            first += 1
+            continue
+        last = first + 1
+        while last < end and offsets[last + 1 - start] - offsets[first - start] <= _PASSAGE:
+            last += 1
+        # Not in the first third, which would part a heading from its text.
+        cuts = (c for c in range(last, first, -1) if c in blocks or c == end)
+        cut = next(cuts, last)
+        if cut < end and offsets[cut - start] - offsets[first - start] < _PASSAGE // 3:
+            cut = last + (offsets[last - start] - offsets[first - start] < _PASSAGE // 3)
+        text = "\n".join(lines[first:cut]).rstrip()
+        at = 0
+        while at < len(text):
+            stop = len(text) if len(text) - at <= 2 * _PASSAGE else at + _PASSAGE
+            if stop < len(text):
+                stop = text.rfind(" ", at + _PASSAGE // 2, stop) + 1 or stop
+            top = first + 1 + text.count("\n", 0, min(at, _PASSAGE))
+            yield Section(headings, top, top + text.count("\n", at, stop), text[at:stop])
+            at = stop
+        first = cut

@@ -1,0 +1,201 @@
+import asyncio
+import json
+import os
+import socket
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from contextlib import contextmanager
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from memgrpc.client.local import connect_local, stop_server
+
+ENGRAM = {
+    "search_blog": ["query", "collection", "max_results"],
+    "semantic_search_blog": ["query", "collection", "max_results"],
+    "build_index": ["collection", "force"],
+    "list_blog_files": ["collection"],
+    "blog_stats": [],
+    "read_blog_file": ["file_path"],
+    "remember": ["content", "category", "tags"],
+    "recall": ["query", "max_results", "category"],
+    "recall_all": ["query", "max_results", "category", "collection"],
+    "list_memories": ["category", "limit"],
+    "forget": ["memory_id"],
+    "memory_stats": [],
+    "get_system_prompt": [],
+}
+
+
+@pytest.fixture
+def words(data, tmp_path):
+    (tmp_path / "notes/Blog Posts").mkdir(parents=True)
+    (tmp_path / "notes/Blog Posts/cat.md").write_text("# Miso\nThe kitten naps on the sill.")
+    (tmp_path / "notes/tax.md").write_text("The tax form is due.")
+    return ["-m", "memgrpc", "mcp", "--data", str(data), "--workspace", str(tmp_path / "notes")]
+
+
+def stdio(words, mode="auto", **env):
+    return Client(
+        StdioServerParameters(command=sys.executable, args=words, env=os.environ | env), mode=mode
+    )
+
+
+@contextmanager
+def over_http(words):
+    with subprocess.Popen(
+        [sys.executable, *words, "--http", "127.0.0.1:0"], stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            yield server.stderr.readline().split()[-1]
+        finally:
+            server.terminate()
+
+
+async def use(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content, result.content[0].text
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_clients_on_both_transports_see_each_others_writes(words, data, mode):
+    async def drive(url):
+        async with stdio(words, mode) as one, Client(url, mode=mode) as other:
+            saved, _ = await use(
+                one, "remember", content="Keeps bees", category="context", tags=["a"]
+            )
+            found, text = await use(other, "recall", query="honey")
+            assert [hit["id"] for hit in found["results"]] == [
+                saved["id"]
+            ] and "Similarity:" in text
+            await asyncio.to_thread(stop_server, data)  # both find a new server by themselves
+            await use(other, "forget", memory_id=saved["id"])
+            assert (await use(one, "list_memories"))[1] == "Nothing found."
+
+    with over_http(words) as url:
+        asyncio.run(drive(url))
+
+
+def test_every_tool(words, data, tmp_path):
+    async def drive():
+        async with stdio([*words, "--tools", "all"]) as client:
+            used = set()
+
+            async def call(tool, **arguments):
+                used.add(tool)
+                return await use(client, tool, **arguments)
+
+            assert "File: Blog Posts/cat.md" in (await call("search_blog", query="kitten"))[1]
+            assert (await call("build_index", force=True))[0]["counts"]["not yet embedded"] == 0
+            found, _ = await call("semantic_search_blog", query="sleepy feline", max_results=1)
+            assert [hit["title"] for hit in found["results"]] == ["Miso"]
+            assert (await call("list_blog_files", collection="posts"))[
+                1
+            ] == "1. Miso (Blog Posts/cat.md)"
+            (tmp_path / "notes/new.md").write_text("just saved")
+            assert (await call("read_blog_file", file_path="NEW"))[0]["text"] == "just saved"
+            assert (await call("blog_stats"))[0]["counts"]["all"] == 3
+
+            saved, _ = await call("remember", content="Kitten secret", tags="a, b")
+            await call("remember", content="Kitten food is bought", category="task")
+            changed, _ = await call("update_memory", memory_id=saved["id"], category="insight")
+            assert (changed["category"], changed["tags"]) == ("insight", ["a", "b"])
+            found, _ = await call(
+                "recall_all", query="kitten", category="insight", collection="posts"
+            )
+            assert sorted(hit["kind"] for hit in found["results"]) == ["file", "memory"]
+            assert len((await call("recall", query="kitten", category="task"))[0]["results"]) == 1
+            assert saved["id"] in (await call("get_context", query="kitten"))[0]["ids"]
+            assert len((await call("list_memories", limit=1))[0]["results"]) == 1
+            assert "2 memories and 3 files" in (await call("get_system_prompt"))[1]
+            await call("forget", memory_id=saved["id"])
+            assert (await call("memory_stats"))[0]["counts"]["total"] == 1
+
+            await call(
+                "save_messages",
+                conversation_id="c",
+                messages=[{"role": "user", "content": "To Rome"}],
+            )
+            assert "To Rome" in (await call("search_conversations", query="Italy"))[1]
+            assert "To Rome" in (await call("get_conversation", conversation_id="c"))[1]
+            for _ in range(2):
+                await call("log_tool_call", tool_name="pay", error="declined")
+            assert "pay failed in 2 of 2" in (await call("reflect_on_tools"))[1]
+            assert used == {tool.name for tool in (await client.list_tools()).tools}
+
+    asyncio.run(drive())
+    with connect_local(data) as client:
+        logged = list(client.scope("default", "default").tool_calls())
+    assert "remember" in {call.tool_name for call in logged} and "secret" not in repr(logged)
+
+
+def test_the_default_tools_their_hints_and_their_errors(words, data):
+    async def drive():
+        async with stdio([*words[:-2], "--no-tool-log"], MEMGRPC_EMBEDDER="none") as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            assert len(tools) == 15 and all(tool.output_schema for tool in tools.values())
+            for name, arguments in ENGRAM.items():
+                assert list(tools[name].input_schema["properties"])[: len(arguments)] == arguments
+            assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == [
+                "forget"
+            ]
+            assert tools["recall"].annotations.read_only_hint
+            assert not tools["remember"].annotations.read_only_hint
+            for tool, arguments, advice in [
+                ("forget", {"memory_id": "x"}, "Get ids from recall"),
+                ("remember", {"content": "x", "category": "y"}, "'decision', 'insight'"),
+                ("remember", {"content": "x", "tag": "y"}, "It takes: content, category"),
+                ("search_blog", {"query": "x"}, "--workspace FOLDER"),
+            ]:
+                result = await client.call_tool(tool, arguments)
+                assert result.is_error and advice in result.content[0].text
+
+    asyncio.run(drive())
+    with connect_local(data) as client:
+        assert not list(client.scopes())
+
+
+def test_stdout_is_only_protocol_and_nothing_waits_for_the_download(words, tmp_path):
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "t", "version": "1"},
+    }
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {
+            "id": 2,
+            "method": "tools/call",
+            "params": {"name": "search_blog", "arguments": {"query": "tax"}},
+        },
+    ]
+    with socket.create_server(("127.0.0.1", 0)) as silent_hub:
+        env = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | {
+            "HF_HOME": str(tmp_path / "empty"),
+            "HF_ENDPOINT": f"http://127.0.0.1:{silent_hub.getsockname()[1]}",
+            "MEMGRPC_LOG_LEVEL": "debug",
+        }
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            [sys.executable, *words], stdin=pipe, stdout=pipe, env=env, text=True
+        ) as server:
+            replies = []
+            for message in messages:
+                print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+                if "id" in message:
+                    replies.append(json.loads(server.stdout.readline()))
+            assert server.communicate(timeout=60)[0] == ""
+    assert [reply["id"] for reply in replies] == [1, 2] and "tax.md" in str(replies[1]["result"])
+
+
+def test_a_web_page_cannot_reach_the_http_port(words):
+    with over_http(words) as url:
+        headers = {"Origin": "http://page.example", "Content-Type": "application/json"}
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with pytest.raises(urllib.error.HTTPError, match="403"):
+            opener.open(urllib.request.Request(url, b"{}", headers))
