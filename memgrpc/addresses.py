@@ -15,10 +15,12 @@ def socket_path(address: str) -> Path | None:
     return Path(address.removeprefix("unix:").removeprefix("//")).expanduser().absolute()
 
 
-def host_and_port(field: str, address: str) -> tuple[str, int]:
+def host_and_port(
+    field: str, address: str, forms: str = "HOST:PORT or unix:PATH"
+) -> tuple[str, int]:
     host, _, port = address.rpartition(":")
     if not host or "/" in host or not port.isdecimal() or int(port) > 65_535:
-        raise invalid(field, f"is {quoted(address)}; it must be HOST:PORT or unix:PATH")
+        raise invalid(field, f"is {quoted(address)}; it must be {forms}")
     return host, int(port)
 
 

@@ -9,8 +9,6 @@ from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-import platformdirs
-
 from memgrpc.addresses import DEFAULT_ADDRESS
 from memgrpc.errors import InvalidArgument, invalid, quoted
 from memgrpc.text_files import decode
@@ -32,6 +30,12 @@ _BOOLEANS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
 )
 
 
+def _user_data_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_data_path("memgrpc")
+
+
 def setting(default: T, help: str, low: float = 1, high: float = 2**62) -> T:
     """A field with its help text and, for a number, its range."""
     return field(default=default, metadata={"help": help, "low": low, "high": high})
@@ -39,9 +43,7 @@ def setting(default: T, help: str, low: float = 1, high: float = 2**62) -> T:
 
 @dataclass(frozen=True, eq=False, repr=False)  # a repr would show the API key
 class Settings:
-    data: Path = setting(  # noqa: RUF009
-        platformdirs.user_data_path("memgrpc"), "The data folder."
-    )
+    data: Path = field(default_factory=_user_data_folder, metadata={"help": "The data folder."})
     listen: str = setting(DEFAULT_ADDRESS, "HOST:PORT or unix:PATH. Port 0 takes a free one.")
     allow_insecure_remote: bool = setting(
         False, "Listen beyond loopback, though anyone who reaches the port can read everything."

@@ -31,6 +31,11 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def cut(text: str, size: int) -> str:
+    """On one line, and of at most so many UTF-8 bytes."""
+    return " ".join(text.split()).encode()[:size].decode(errors="ignore")
+
+
 def _unmarked_utf16(data: bytes) -> str | None:
     """Spaces, line ends and Latin letters put UTF-16's zero bytes nearly all on one side."""
     even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)

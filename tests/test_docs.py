@@ -34,7 +34,9 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower().replace("-", " ")
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower().replace(
+                "-", " "
+            ).replace(",", "")
 
 
 def test_every_method_of_the_client_is_in_the_docs():

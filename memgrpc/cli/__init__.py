@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -76,5 +77,7 @@ def _run() -> int:
         from memgrpc.cli.output import plain
 
         known = isinstance(error, MemgrpcError | OSError)
-        click.echo(f"memgrpc: {plain(str(error) if known else repr(error))}", err=True)
+        # The way to a field within a request means nothing here.
+        text = re.sub(r"^(write\.memory\.|query\.(?=text))", "", str(error))
+        click.echo(f"memgrpc: {plain(text if known else repr(error))}", err=True)
         return 2 if isinstance(error, InvalidArgument) else 3 if isinstance(error, NotFound) else 1

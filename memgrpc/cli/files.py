@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,11 +58,34 @@ def _await_embedding(session: Session, workspace: Any) -> None:
             bar.update(total - workspace.pending_count - bar.n)
 
 
+def _folders(session: Session) -> dict[str, str]:
+    """What to put before a workspace's paths, where several are shown together."""
+    workspaces = session.client.workspaces(namespace=session.namespace)
+    return {workspace.name: f"{workspace.folder or workspace.name}/" for workspace in workspaces}
+
+
 def _state(session: Session, name: str) -> Any:
     for workspace in session.client.workspaces(namespace=session.namespace):
         if workspace.name == name:
             return workspace
     raise NotFound(f"the workspace {name} has been removed")
+
+
+def _read(session: Session, names: list[str], wanted: str) -> Any:
+    """The best match in any of the workspaces: the exact path, or else the shortest."""
+    matches = []
+    for name in names:
+        with suppress(NotFound):
+            matches.append(session.client.read_file(name, wanted, namespace=session.namespace))
+    if not matches:
+        raise NotFound(f"no file is named like {wanted!r}")
+    return min(matches, key=lambda found: (found.path != wanted, len(found.path)))
+
+
+def _one_of(named: Path | None, folder: Path | None) -> Path | None:
+    if named and folder:
+        raise click.UsageError("Give FOLDER or --in, not both.")
+    return named or folder
 
 
 def _chosen(session: Session, folder: Path | None) -> list[str]:
@@ -104,7 +128,8 @@ def search(session: Session, query: str, folder: Path | None, **given: Any) -> N
         )
         hits = session.scope.recall(query, workspaces=names and "*", kinds=kinds, **arguments)
     output.warn(hits.warnings)
-    session.show(hits, output.print_hits)
+    folders = {} if folder else _folders(session)
+    session.show(hits, lambda _: output.print_hits(hits, folders))
 
 
 @client_command
@@ -147,9 +172,9 @@ def index(
             client.remove_workspace(name, namespace=namespace)
         session.show({"removed": names}, lambda _: click.echo("Erased the index."))
         return
-    name = client.add_workspace(named or folder or ".", namespace=namespace).name
+    name = client.add_workspace(_one_of(named, folder) or ".", namespace=namespace).name
     result = _sync(session, name, embedded=not no_wait, force=force)
-    result.proto.workspace.CopyFrom(_state(session, name).proto)
+    result.workspace = _state(session, name)
     counts = (
         f"{getattr(result, f'{what}_count'):,} {what}"
         for what in ("added", "changed", "removed", "unchanged")
@@ -169,10 +194,10 @@ def watch(session: Session, named: Path | None, folder: Path | None) -> None:
     """
     import json
 
-    client, namespace, place = session.client, session.namespace, named or folder or Path()
+    client, namespace, place = session.client, session.namespace, _one_of(named, folder) or Path()
     name = open_folder(session, place)
     known = {file.path: file.etag for file in client.files(name, namespace=namespace)}
-    output.note(f"Watching {len(known):,} files in {place}.")
+    output.note(f"Watching {place}. Files: {len(known):,}.")
     revision, warned = 0, None
     while True:
         # Compared by listing, since another process may be the one whose sync sees a change.
@@ -210,23 +235,25 @@ def files(
       memgrpc files ~/notes -f posts
       memgrpc files ~/notes --read "reading list"
     """
-    client, namespace, names = session.client, session.namespace, _chosen(session, named or folder)
+    client, namespace, names = (
+        session.client,
+        session.namespace,
+        _chosen(session, _one_of(named, folder)),
+    )
     if read:
-        for name in names:
-            try:
-                found = client.read_file(name, read, namespace=namespace)
-            except NotFound:
-                continue
-            output.note(", or ".join([found.path, *found.other_matches]))
-            text = output.plain(found.content) if sys.stdout.isatty() else found.content
-            session.show(found, lambda _: click.echo(text, nl=False, color=True))  # noqa: B023
-            return
-        raise NotFound(f"no file is named like {read!r}")
+        found = _read(session, names, read)
+        output.note(", or ".join([found.path, *found.other_matches]))
+        text = output.plain(found.content) if sys.stdout.isatty() else found.content
+        session.show(found, lambda _: click.echo(text, nl=False, color=True))
+        return
 
     def readable(listed: list[dict[str, Any]]) -> None:
         if not listed:
             output.note("No files." if names else "No folder is indexed: give one.")
+        folders = _folders(session) if len(names) > 1 else {}
         for file in listed:
+            file["path"] = folders.get(file["workspace"], "") + file["path"]
+            file["title"] = file["title"] or file["warning"]
             click.echo(
                 f"{click.style(output.line(file['path']), fg='cyan')}  {output.line(file['title'])}"
             )
@@ -249,7 +276,7 @@ def stats(session: Session, named: Path | None, folder: Path | None) -> None:
     Example:
       memgrpc stats --in ~/notes
     """
-    names, memories = _chosen(session, named or folder), session.scope.stats()
+    names, memories = _chosen(session, _one_of(named, folder)), session.scope.stats()
     workspaces = [
         session.client.workspace_stats(name, namespace=session.namespace) for name in names
     ]

@@ -37,13 +37,14 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, default=lambda result: result.to_dict(), indent=2))
 
 
-def print_hits(hits: Sequence[Any]) -> None:
+def print_hits(hits: Sequence[Any], folders: dict[str, str] | None = None) -> None:
     if not hits:
         note("Nothing found.")
     for number, hit in enumerate(hits, 1):
         if hasattr(hit, "path"):
             title = " > ".join(dict.fromkeys([hit.title, *hit.headings]))
-            place = click.style(line(f"{hit.path}:{hit.start_line}"), fg="cyan")
+            folder = (folders or {}).get(hit.workspace, "")
+            place = click.style(line(f"{folder}{hit.path}:{hit.start_line}"), fg="cyan")
             click.echo(f"{number}. {click.style(line(title), bold=True)}  {place}")
         else:
             click.echo(f"{number}. {describe(hit)}")

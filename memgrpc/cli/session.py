@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 DEFAULT_ID = "default"
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+# It need not exist: a folder that is away keeps its index, and the server refuses an unknown one.
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 def options(*each: Callable[[Any], Any]) -> Callable[[F], F]:

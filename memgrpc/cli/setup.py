@@ -10,6 +10,7 @@ from typing import Any
 import click
 from click.shell_completion import get_completion_class
 
+from memgrpc.addresses import socket_path
 from memgrpc.cli import output
 from memgrpc.cli.session import FOLDER, Session, json_option, options, target_options
 from memgrpc.errors import FailedPrecondition
@@ -78,8 +79,14 @@ def config(client: str, write: bool, file: Path | None, as_json: bool, **given: 
     # An editor has neither the shell's folder nor its variables, so everything is spelt out.
     given["config"] = given["config"] or os.environ.get("MEMGRPC_CONFIG")
     given["address"] = given["address"] or (not given["data"] and os.environ.get("MEMGRPC_ADDRESS"))
-    if not given["address"]:
-        given["data"] = load_settings(given["config"], data=given["data"]).data
+    settings = load_settings(given["config"], data=given["data"])
+    given["data"] = None if given["address"] else settings.data
+    given["user"] = given["user"] or settings.default_user_id
+    given["model"] = given["model"] or settings.default_model_id
+    if path := socket_path(given["address"] or ""):
+        given["address"] = f"unix:{path}"
+    if given["workspace"] and not given["workspace"].expanduser().is_dir():
+        raise click.UsageError(f"{given['workspace']} is not a folder.")
     arguments = ["-P", "-m", "memgrpc", "mcp"]
     for name, value in sorted(given.items()):
         if name in ("workspace", "config") and value:

@@ -89,7 +89,7 @@ def test_memories(ask, data, no_model):
     ("words", "message"),
     [
         (["remember", " "], "content is required"),
-        (["search", "x", "--in", "/no/such/folder"], "does not exist"),
+        (["search", "x", "--in", "/no/such/folder"], "is not a folder"),
         (["search", "x", "-k", "-s"], "cannot be used together"),
         (["recall", "x", "--since", "01/02/2024"], "ISO 8601"),
         (["memories", "--config", "/no/such.toml"], "cannot read the settings"),
@@ -115,7 +115,7 @@ def test_watch_prints_each_change(data, notes, no_model):
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as watch:
         try:
-            assert "Watching 2 files" in watch.stderr.readline()
+            assert "Files: 2" in watch.stderr.readline()
             (notes / "tax.md").unlink()
             assert json.loads(watch.stdout.readline()) == {"change": "removed", "path": "tax.md"}
         finally:
@@ -187,7 +187,8 @@ def test_mcp_config_is_merged_with_a_backup(tmp_path, notes):
     assert "servers" in json.loads(run("mcp", "config", "vscode").stdout) and not file.exists()
 
     file.parent.mkdir()
-    before = '\ufeff{\r\n// mine\r\n"mcpServers": {"other": {"url": "http://x/,}"},}, "theme": 1}'.encode()
+    text = '{\r\n// mine\r\n"mcpServers": {"other": {"url": "http://x/,}"},}, "theme": 1}'
+    before = text.encode("utf-8-sig")
     file.write_bytes(before)
     assert "comments" in run(*words, "--write", env=env, cwd=tmp_path).stderr
     run(*words, "--write", env=env, cwd=tmp_path)

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -199,3 +200,13 @@ def test_a_web_page_cannot_reach_the_http_port(words):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with pytest.raises(urllib.error.HTTPError, match="403"):
             opener.open(urllib.request.Request(url, b"{}", headers))
+
+
+def test_a_folder_that_is_away_is_searched_as_it_was_with_a_note(words, tmp_path):
+    async def read():
+        async with stdio(words, MEMGRPC_EMBEDDER="none") as client:
+            return (await use(client, "read_blog_file", file_path="tax"))[1]
+
+    assert "Note:" not in asyncio.run(read())
+    (tmp_path / "notes").rename(tmp_path / "away")
+    assert re.search(r"(?s)tax form.*Note: .* index is kept", asyncio.run(read()))

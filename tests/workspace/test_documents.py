@@ -66,7 +66,7 @@ def test_titles(text, path, title):
     assert note.title == title and note.passages and not note.front.warning
 
 
-@pytest.mark.parametrize("tags", ["tags: a, b", "tags: a b", "Tags:\n  - a\n  - b", "tag: '#a #b'"])
+@pytest.mark.parametrize("tags", ["tags: a, b", "tags: a b", "Tags:\n  - a\n  - b", "tag: #a #b"])
 def test_tags_as_people_write_them(tags):
     assert parse(f"---\n{tags}\n---\n").front.tags == ["a", "b"]
 
@@ -112,3 +112,8 @@ def test_every_word_is_in_one_passage_at_the_lines_it_gives(seed):
     assert len(found) == len(set(found))
     body = [line for line in lines if not line.startswith("#")]
     assert {word for line in body for word in line.split() if word[0] == "w"} <= set(found)
+
+
+def test_a_description_is_searchable_and_an_unclosed_block_is_named():
+    assert parse("---\ndescription: Narwhals\n---\nbody").passages[0].text == "Narwhals"
+    assert "never closed" in parse("---\ntitle: x\nbody").front.warning

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -38,9 +39,7 @@ def paths(client, name, *collection):
 def test_all_three_modes_and_what_a_hit_has(local, notes):
     write(
         notes,
-        {
-            "pets.md": "# Pets\nIntro\n\n## Cat\nThe kitten naps.\n\n## Dog\nNo kitten here, but a long walk."
-        },
+        {"pets.md": "# Pets\nIntro\n\n## Cat\nThe kitten naps.\n\n## Dog\nNo kitten; a walk."},
     )
     write(notes, {"tax.md": "The tax form is due."})
     name, _ = indexed(local, notes)
@@ -201,7 +200,13 @@ def test_a_folder_that_is_missing_for_a_while_keeps_its_index(offline, notes, tm
 
 def test_reading_by_exact_or_fuzzy_name(offline, notes):
     write(
-        notes, {"a/Reading List.md": "# Books\r\nx", "b/old/reading list.md": "y", "résumé.md": "z"}
+        notes,
+        {
+            "a/Reading List.md": "# Books\r\nx",
+            "b/old/reading list.md": "y",
+            "résumé.md": "z",
+            "2024-01-05.md": "",
+        },
     )
     name, _ = indexed(offline, notes)
     for wanted in (
@@ -214,7 +219,7 @@ def test_reading_by_exact_or_fuzzy_name(offline, notes):
         assert offline.read_file(name, wanted).content == "# Books\nx"
     assert offline.read_file(name, "reading list").other_matches == ["b/old/reading list.md"]
     assert offline.read_file(name, "resume").path == "résumé.md"
-    for wanted, options in (("nothing", {}), ("resume", {"exact": True})):
+    for wanted, options in (("nothing", {}), ("resume", {"exact": True}), ("2024-01-06", {})):
         with pytest.raises(NotFound):
             offline.read_file(name, wanted, **options)
 
@@ -267,3 +272,29 @@ def test_a_remote_client_pushes_files(server):
 def test_files_cannot_be_pushed_into_a_folder(offline, notes):
     with pytest.raises(FailedPrecondition, match="mirrors a folder"):
         offline.push_files(indexed(offline, notes)[0], {"a.md": "x"})
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "*\n!*/\n!*.md",
+        "keep/**\n!keep/a.md",
+        "keep/\n!keep/a.md",
+        "keep\n!keep",
+        "/*\n!/keep/",
+        "**/in/*",
+        "a.md/",
+        "a.md\n!keep",
+    ],
+)
+def test_gitignore_gives_what_git_gives(offline, notes, rules):
+    write(
+        notes,
+        dict.fromkeys(["top.md", "keep/a.md", "keep/b.md", "keep/in/a.md"], "x")
+        | {".gitignore": rules},
+    )
+    subprocess.run(["git", "init", "-q", notes], check=True)
+    listed = subprocess.check_output(
+        ["git", "ls-files", "-o", "--exclude-standard", "*.md"], cwd=notes, text=True
+    )
+    assert paths(offline, indexed(offline, notes)[0]) == sorted(listed.split())

@@ -129,8 +129,6 @@ def get_system_prompt(box: Toolbox) -> Text:
     """Get the guidance on when to recall and what to remember, and how much is stored."""
     sizes = f"{box.scope.stats().count:,} memories"
     if box.folder:
-        result = box.sync()
-        sizes += (
-            f" and {result.added_count + result.changed_count + result.unchanged_count:,} files"
-        )
+        stats = box.client.workspace_stats(box.sync().workspace.name, namespace=box.namespace)
+        sizes += f" and {stats.file_count:,} files"
     return Text(text=f"{INSTRUCTIONS}\n\nThere are {sizes}.")

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 _ADVICE = {
     "memory_id": "Get ids from recall or list_memories.",
     "memory.id": "Get ids from recall or list_memories.",
+    "update_mask": "Give content, category or tags.",
+    "folder": "Tell the user that the --workspace folder is missing.",
     "path": "Get paths from search_blog or list_blog_files.",
     "INVALID_ARGUMENT": "Correct the argument and call again.",
     "UNAVAILABLE": "Try again in a moment; if it lasts, ask the user to run `memgrpc health`.",
@@ -97,12 +99,15 @@ class Server(MCPServer[None]):
 
     def _bound(self, function: Callable[..., Any]) -> Callable[..., CallToolResult]:
         def call(**arguments: Any) -> CallToolResult:
+            self._toolbox.notes.folder = []
             try:
                 result = function(self._toolbox, **arguments)
             except MemgrpcError as error:
                 advice = _ADVICE.get(error.field) or _ADVICE.get(error.code, "Tell the user.")
                 raise ToolError(f"{error}. {advice}") from None
-            content = TextContent(type="text", text=str(result))
+            text = str(result)
+            notes = [f"Note: {note}" for note in self._toolbox.notes.folder if note not in text]
+            content = TextContent(type="text", text="\n".join([text, *notes]))
             return CallToolResult(
                 content=[content], structured_content=result.model_dump(mode="json")
             )
@@ -143,7 +148,7 @@ class Server(MCPServer[None]):
 
 
 def _listen(address: str) -> socket.socket:
-    host, port = host_and_port("--http", address)
+    host, port = host_and_port("--http", address, "HOST:PORT")
     if not is_loopback(host):
         raise invalid("--http", f"is {address}; it has no authentication, so use 127.0.0.1")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET

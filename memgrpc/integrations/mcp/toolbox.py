@@ -1,5 +1,6 @@
 """What every tool works on, and how tools are declared."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -17,7 +18,8 @@ class Toolbox:
 
     def __init__(self, client: Client, scope: Scope, folder: Path | None) -> None:
         self.client, self.scope, self.namespace = client, scope, scope.ids.namespace
-        self.folder = folder and folder.resolve()
+        self.folder = folder and folder.expanduser().resolve()
+        self.notes = threading.local()  # `folder`: what the latest sync said of the folder itself
 
     def sync(self, force: bool = False) -> Any:
         """Every file tool begins with this, so that it sees a file saved a moment ago."""
@@ -27,7 +29,9 @@ class Toolbox:
                 "in the MCP configuration. The memory tools work without one."
             )
         workspace = self.client.add_workspace(self.folder, watch=True, namespace=self.namespace)
-        return self.client.sync_workspace(workspace.name, force=force, namespace=self.namespace)
+        result = self.client.sync_workspace(workspace.name, force=force, namespace=self.namespace)
+        self.notes.folder = [text for text in result.warnings if text.startswith(workspace.folder)]
+        return result
 
 
 class Declared(NamedTuple):

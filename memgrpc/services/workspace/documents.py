@@ -60,9 +60,12 @@ def parse_document(path: str, text: str, zone: tzinfo) -> Document:
         if level:
             trail = [*(outer for outer in trail if outer[0] < level), (level, heading)]
         # A heading with nothing under it but deeper ones lives on in their trails.
-        if any(line.strip() for line in lines[body_start:end]) or (level and next_level <= level):
+        lives_on = not level or (next_level > level and len(heading) < _LONGEST_HEADING)
+        if any(line.strip() for line in lines[body_start:end]) or not lives_on:
             names = [name for _, name in trail if name]
             passages += _pieces(lines, start, end, cuts, names)
+    if front.description:
+        passages.insert(0, Section([], 1, front.line_count, front.description))
     return Document(
         (title or name.stem)[:_LONGEST_HEADING], front, passages or [Section([], 1, 1, "")]
     )

@@ -1,12 +1,14 @@
 """Finds and reads the notes under a folder, and never leaves it."""
 
 import os
+import re
 import stat
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -46,7 +48,7 @@ def printable(name: str) -> str:
 def list_notes(root: str) -> Listing:
     """Raises OSError if the root itself cannot be read."""
     listing, settled = Listing(), time.time_ns() - _CLOCK_GRAIN_NS
-    waiting: list[tuple[str, str, list[tuple[int, GitIgnoreSpec]]]] = [(root, "", [])]
+    waiting: list[tuple[str, str, list[_Rule]]] = [(root, "", [])]
     while waiting:
         folder, prefix, rules = waiting.pop()
         try:
@@ -65,7 +67,7 @@ def list_notes(root: str) -> Listing:
             try:
                 if entry.is_dir():
                     hidden = entry.name.startswith(".") or entry.name in _SKIPPED
-                    if hidden or _is_ignored(f"{path}/", rules):
+                    if hidden or _is_ignored(path, rules, is_folder=True):
                         continue
                     if not entry.is_symlink():
                         waiting.append((entry.path, f"{path}/", rules))
@@ -113,36 +115,46 @@ def read_note(root: str, path: str, limit: int) -> bytes:
         os.close(descriptor)
 
 
-@lru_cache(256)
-def globs(lines: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(lines)
+class _Rule(NamedTuple):
+    """A line of a .gitignore."""
+
+    regex: re.Pattern[str]
+    ignores: bool
+    folders_only: bool
+    prefix_length: int  # of the path of the folder that it is in
 
 
-def _ignore_rules(
-    root: str, folder: str, prefix: str, listing: Listing
-) -> list[tuple[int, GitIgnoreSpec]]:
+def _ignore_rules(root: str, folder: str, prefix: str, listing: Listing) -> list[_Rule]:
+    """The last line first, since that wins."""
     try:
         lines = decode(read_note(root, f"{folder}/.gitignore", _GITIGNORE_BYTES)).split("\n")
     except ValueError as error:
         listing.warnings.append(f"{prefix}.gitignore: cannot be read ({error})")
         return []
-    return [(len(prefix), globs(tuple(filter(_is_pattern, lines))))]
+    return list(filter(None, (_rule(line, len(prefix)) for line in reversed(lines))))
 
 
 @lru_cache(4096)
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that it cannot read, and heeds the rest."""
+def _rule(line: str, prefix_length: int) -> _Rule | None:
+    folders_only = line.rstrip().endswith("/")
     try:
-        GitIgnoreSpec.from_lines([line])
-    except Exception:
-        return False
-    return True
+        pattern: Any = GitIgnoreSpec.from_lines(
+            [line.rstrip()[:-1] if folders_only else line]
+        ).patterns[0]
+    except (ValueError, IndexError, re.error):  # git too passes over a line that it cannot read
+        return None
+    return (
+        _Rule(pattern.regex, pattern.include, folders_only, prefix_length)
+        if pattern.regex
+        else None
+    )
 
 
-def _is_ignored(path: str, rules: list[tuple[int, GitIgnoreSpec]]) -> bool:
-    """The nearest .gitignore that speaks of the path decides."""
-    for prefix_length, spec in rules:
-        verdict = spec.check_file(path[prefix_length:]).include
-        if verdict is not None:
-            return verdict
+def _is_ignored(path: str, rules: list[_Rule], is_folder: bool = False) -> bool:
+    """Its folders have passed already, so a rule counts only if it names the path itself."""
+    for rule in rules:
+        found = rule.regex.search(path[rule.prefix_length :])
+        # pathspec's only group marks a match by way of a parent folder.
+        if found and found.lastindex is None and (is_folder or not rule.folders_only):
+            return rule.ignores
     return False

@@ -12,6 +12,7 @@ import yaml
 from memgrpc import times
 from memgrpc.errors import quoted
 from memgrpc.search.signals import dates
+from memgrpc.text_files import cut
 
 _CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}
 _DATE_KEYS = ("date", "published", "created", "updated")
@@ -28,6 +29,7 @@ class FrontMatter:
     line_count: int = 0
     is_broken: bool = False
     title: str = ""
+    description: str = ""
     tags: list[str] = field(default_factory=list)
     time: int | None = None
     metadata_json: str = ""
@@ -41,12 +43,16 @@ def read_front_matter(lines: list[str], zone: tzinfo) -> FrontMatter:
     ends = (at for at in range(start + 1, len(lines)) if lines[at].rstrip() in closers)
     end = next(ends, 0) if closers else 0
     block = "\n".join(lines[start + 1 : end])
+    if closers and not end and _FIELD_LINE.match("".join(lines[start + 1 : start + 2])):
+        return FrontMatter(warning="its front matter is never closed, and was read as text")
     if not _FIELD_LINE.search(block):  # rules around prose are no front matter
         return FrontMatter()
     found = FrontMatter(end + 1)
     try:
         if len(block) > _LONGEST:
             raise ValueError(f"it is longer than {_LONGEST:,} characters")
+        # To YAML these would be a comment.
+        block = re.sub(r"(?mi)^(tags?: *)(#[^'\n]*)$", r"\1'\2'", block)
         values = _from_yaml(block) if fence == "---" else _from_toml(block)
         json.dumps(values, ensure_ascii=False, allow_nan=False).encode()
     except (yaml.YAMLError, ValueError, RecursionError) as error:
@@ -92,10 +98,12 @@ def _interpret(found: FrontMatter, values: dict[str, Any], zone: tzinfo) -> None
     named = {key.strip().lower(): value for key, value in values.items() if value not in ("", None)}
     if not isinstance(title := named.get("title", ""), list):
         found.title = " ".join(str(title).split())
+    about = (named.get(key) for key in ("description", "summary", "desc"))
+    found.description = next((text.strip()[:1000] for text in about if isinstance(text, str)), "")
     tags = named.get("tags", named.get("tag", []))
     if not isinstance(tags, list):
         tags = re.split(r"[,;]" if re.search(r"[,;]", str(tags)) else r"\s", str(tags))
-    cleaned = (str(tag).strip().removeprefix("#")[:128] for tag in tags if tag is not None)
+    cleaned = (cut(str(tag).strip().removeprefix("#"), 128) for tag in tags if tag is not None)
     found.tags = list(dict.fromkeys(filter(None, cleaned)))[:_MOST_TAGS]
     for key in (key for key in _DATE_KEYS if key in named and not isinstance(named[key], bool)):
         found.time = _time(named[key], zone)

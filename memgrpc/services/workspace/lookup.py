@@ -1,13 +1,15 @@
 """Finds files by collection, and by a name that may be inexact."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from pathlib import PurePosixPath
 
+from pathspec import GitIgnoreSpec
+
 from memgrpc.errors import invalid, quoted
 from memgrpc.search.analyzer import fold
-from memgrpc.services.workspace.folders import globs
 from memgrpc.v1.workspace_pb2 import File
 
 EVERYTHING = "all"
@@ -19,7 +21,7 @@ class Collections:
     def __init__(self, patterns: Mapping[str, tuple[str, ...]]) -> None:
         try:
             self.tests: dict[str, Callable[[str], bool]] = {
-                name: lru_cache(100_000)(globs(lines).match_file)
+                name: lru_cache(100_000)(GitIgnoreSpec.from_lines(lines).match_file)
                 for name, lines in patterns.items()
             }
         except ValueError as error:
@@ -31,7 +33,8 @@ class Collections:
             return None
         if name not in self.tests:
             choices = ", ".join([EVERYTHING, *self.tests])
-            raise invalid("collection", f"is {quoted(name)}; choose from {choices}")
+            hint = "A server reads its settings when it starts; see memgrpc stop"
+            raise invalid("collection", f"is {quoted(name)}; choose from {choices}. {hint}")
         return self.tests[name]
 
 
@@ -54,7 +57,11 @@ def closest_paths(wanted: str, files: Iterable[File]) -> list[str]:
             break
     else:
         if "/" not in wanted:  # a path that does not exist is a mistake, not a misspelling
-            spellings = {name for own in names.values() for name in own[1:3]}
+            # Other digits make another note, such as another day's.
+            digits = re.findall(r"\d+", wanted)
+            spellings = {
+                n for own in names.values() for n in own[1:3] if re.findall(r"\d+", n) == digits
+            }
             best = difflib.get_close_matches(wanted, spellings, 1, cutoff=0.8)
             close = [path for path, own in names.items() if best and best[0] in own[1:3]]
     return sorted(close, key=lambda path: (len(path), path))
