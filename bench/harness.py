@@ -36,6 +36,10 @@ class Server:
         self.client = memgrpc.connect(self.address, timeout=600)
 
     @property
+    def http_url(self) -> str:
+        return re.findall(r"API is at (\S+)", self.log)[0]
+
+    @property
     def log(self) -> str:
         return Path(self._log.name).read_text()
 

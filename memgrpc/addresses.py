@@ -24,6 +24,19 @@ def host_and_port(
     return host, int(port)
 
 
+def checked_listen_address(
+    field: str, address: str, allow_remote: bool, forms: str = "HOST:PORT or unix:PATH"
+) -> tuple[str, int]:
+    host, port = host_and_port(field, address, forms)
+    if not is_loopback(host) and not allow_remote:
+        raise invalid(
+            field,
+            f"is {address}, where anyone who reaches the port could read every memory. "
+            "Use 127.0.0.1, or set allow_insecure_remote",
+        )
+    return host, port
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback

@@ -10,6 +10,7 @@ from memgrpc.v1 import (
     admin_pb2,
     conversation_pb2,
     memory_pb2,
+    profile_pb2,
     recall_pb2,
     tool_log_pb2,
     workspace_pb2,
@@ -20,7 +21,15 @@ Proto: TypeAlias = Any
 
 SERVICES = [
     service
-    for module in (admin_pb2, conversation_pb2, memory_pb2, recall_pb2, tool_log_pb2, workspace_pb2)
+    for module in (
+        admin_pb2,
+        conversation_pb2,
+        memory_pb2,
+        profile_pb2,
+        recall_pb2,
+        tool_log_pb2,
+        workspace_pb2,
+    )
     for service in module.DESCRIPTOR.services_by_name.values()
 ]
 

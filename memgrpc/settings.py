@@ -5,6 +5,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -45,6 +46,7 @@ def setting(default: T, help: str, low: float = 1, high: float = 2**62) -> T:
 class Settings:
     data: Path = field(default_factory=_user_data_folder, metadata={"help": "The data folder."})
     listen: str = setting(DEFAULT_ADDRESS, "HOST:PORT or unix:PATH. Port 0 takes a free one.")
+    http: str = setting("", "HOST:PORT for Memobase's REST API. Off unless given.")
     allow_insecure_remote: bool = setting(
         False, "Listen beyond loopback, though anyone who reaches the port can read everything."
     )
@@ -93,6 +95,23 @@ class Settings:
         600.0, "A background server exits after so long unused.", 0.1, 1e9
     )
 
+    llm_url: str = setting("", "An OpenAI-compatible endpoint for profiles. Chats are sent there.")
+    llm_model: str = setting("gpt-4o-mini", "The model that extracts.")
+    llm_summary_model: str = setting("", "The model that writes summaries, if another.")
+    llm_api_key: str = setting("", "That endpoint's key. Prefer the variable to the flag.")
+    llm_timeout: float = setting(120.0, "Seconds to wait for one answer.", 0.01, 1e6)
+    language: str = setting("en", "What the LLM writes in: en or zh.")
+    profile: Mapping[str, Any] = field(
+        default_factory=dict,
+        metadata={"help": "Slots, modes and event tags: a TOML table, or JSON."},
+    )
+    flush_tokens: int = setting(1024, "A buffer is flushed at this size.")
+    flush_idle_seconds: float = setting(3600.0, "Or after so long with no insert.", 0, 1e9)
+    flush_chunk_tokens: int = setting(16_384, "The most chat that one LLM call is given.", 64)
+    persistent_chat_blobs: bool = setting(False, "Keep chats after they are flushed.")
+    max_sub_topics: int = setting(15, "Past so many in a topic, facts go to its sub-topic other.")
+    max_slot_tokens: int = setting(128, "Past this size, an entry's oldest parts give way.")
+
     max_store_bytes: int = setting(256 * GIB, "The most the store may grow to.", MIB)
     log_retention_days: float = setting(30.0, "How long the log of changes is kept.", 0, 1e5)
     maintenance_seconds: float = setting(30.0, "How often expired data is deleted.", 0.01, 1e6)
@@ -122,7 +141,7 @@ def load_settings(config: str | os.PathLike[str] | None = None, **given: Any) ->
     values: dict[str, Any] = {}
     if config:
         path = Path(config).expanduser()
-        values |= _checked(_read_toml(path), lambda name: f"{name} in {path}", path.parent)
+        values |= _checked(_read_file(path), lambda name: f"{name} in {path}", path.parent)
     variables = {
         name.removeprefix("MEMGRPC_").lower(): value
         for name, value in os.environ.items()
@@ -133,15 +152,20 @@ def load_settings(config: str | os.PathLike[str] | None = None, **given: Any) ->
     return Settings(**values | _checked(given, str, Path()))
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def _read_file(path: Path) -> dict[str, Any]:
     import tomllib  # like difflib below, not on the path of a quick command
 
     try:
-        return tomllib.loads(decode(path.read_bytes()))
+        text = decode(path.read_bytes())
+        if path.suffix.lower() not in (".yaml", ".yml"):
+            return tomllib.loads(text)
     except OSError as error:
         raise InvalidArgument(f"cannot read the settings file {path}: {error.strerror}") from None
     except ValueError as error:
         raise InvalidArgument(f"{path} is not valid TOML: {error}") from None
+    from memgrpc.memobase_config import settings_in
+
+    return settings_in(path, text)
 
 
 def _checked(
@@ -159,6 +183,10 @@ def _parsed(spec: Field[Any], value: Any, label: str, folder: Path) -> Any:
     """A value of the setting's type. Relative paths start at folder."""
     if spec.name == "collections":
         return _collections(value, label)
+    if spec.name == "profile":
+        with suppress(ValueError, TypeError):
+            return dict(json.loads(value) if isinstance(value, str) else value)
+        raise invalid(label, "must be a table")
     if spec.name == "workspace_roots":
         paths = value if isinstance(value, list | tuple) else str(value).split(os.pathsep)
         return tuple(_parsed(FIELDS["data"], path, label, folder) for path in paths if path != "")

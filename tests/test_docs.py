@@ -58,6 +58,8 @@ def test_the_table_of_settings_is_current():
     def shown(name, value):
         if name == "data":
             return "the user's data folder"
+        if name == "profile":
+            return "[See profiles](profiles.md#slots-and-modes)"
         if name == "collections":
             return "[AI Engram's](workspaces.md#collections)"
         return f"{value:,}" if type(value) in (int, float) else f"`{value}`" if value else ""

@@ -17,6 +17,7 @@ _COMMANDS = {
     **dict.fromkeys(["search", "index", "watch", "files", "stats"], "files"),
     **dict.fromkeys(["remember", "recall", "memories", "forget", "history", "context"], "memory"),
     **dict.fromkeys(["serve", "health", "stop", "compact", "reembed"], "serving"),
+    "extract": "extract",
     **dict.fromkeys(["mcp", "completion"], "setup"),
 }
 

@@ -9,7 +9,15 @@ import grpc
 
 from memgrpc.api import Proto
 from memgrpc.client.channel import Stubs, Target
-from memgrpc.client.operations import admin, conversations, memories, recall, tools, workspaces
+from memgrpc.client.operations import (
+    admin,
+    conversations,
+    memories,
+    profiles,
+    recall,
+    tools,
+    workspaces,
+)
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
 from memgrpc.client.values import build
 from memgrpc.errors import FailedPrecondition, MemgrpcError
@@ -108,6 +116,27 @@ class Scope:
     tool_stats = _method(tools.tool_stats)
     reflect = _method(tools.reflect)
 
+    create_user = _method(profiles.create_user)
+    user = _method(profiles.user)
+    update_user = _method(profiles.update_user)
+    delete_user = _method(profiles.delete_user)
+    observe = _method(profiles.observe)
+    insert_blob = _method(profiles.insert_blob)
+    blob = _method(profiles.blob)
+    blobs = _iterator(profiles.blobs)
+    delete_blob = _method(profiles.delete_blob)
+    flush = _method(profiles.flush)
+    job = _method(profiles.job)
+    buffer = _method(profiles.buffer)
+    profile = _method(profiles.profile)
+    add_entry = _method(profiles.add_entry)
+    update_entry = _method(profiles.update_entry)
+    delete_entry = _method(profiles.delete_entry)
+    events = _iterator(profiles.events)
+    update_event = _method(profiles.update_event)
+    delete_event = _method(profiles.delete_event)
+    search_events = _method(profiles.search_events)
+
     context = _method(recall.context)
     themes = _method(recall.themes)
     recall = _method(recall.recall)
@@ -153,6 +182,10 @@ class Client:
     health = _method(admin.health)
     scopes = _iterator(admin.scopes)
     erase_user = _method(admin.erase_user)
+
+    users = _iterator(profiles.users)
+    profile_config = _method(profiles.profile_config)
+    usage = _method(profiles.usage)
 
     add_workspace = _method(workspaces.add_workspace)
     remove_workspace = _method(workspaces.remove_workspace)

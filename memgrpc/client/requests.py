@@ -18,7 +18,7 @@ from memgrpc.client.values import (
 )
 from memgrpc.errors import invalid, quoted
 from memgrpc.v1 import common_pb2 as common
-from memgrpc.v1 import conversation_pb2, memory_pb2, search_pb2
+from memgrpc.v1 import conversation_pb2, memory_pb2, profile_pb2, search_pb2
 
 
 class Filters(TypedDict, total=False):
@@ -56,6 +56,21 @@ class SearchOptions(Filters, total=False):
     reference_time: Time | None
     time_zone: str | tzinfo | None
     disabled_signals: Names | None  # or "all"
+
+
+class Choice(TypedDict, total=False):
+    """Chooses among a profile's entries."""
+
+    prefer_topics: Names | None
+    only_topics: Names | None
+    max_per_topic: int | None
+    topic_limits: Mapping[str, int] | None
+
+
+class ContextOptions(SearchOptions, Choice, total=False):
+    profile_ratio: float | None
+    include_buffer: bool | None
+    template: str | None
 
 
 class Origin(TypedDict, total=False):
@@ -196,6 +211,12 @@ def query_of(text: str, limit: int | None, given: Mapping[str, Any]) -> search_p
             "disabled_signals", search_pb2.Signal, given.get("disabled_signals")
         ),
     )
+
+
+def choice_of(given: Mapping[str, Any]) -> profile_pb2.EntryChoice:
+    known(given, Choice)
+    lists = {name: listed(name, given.get(name)) for name in ("prefer_topics", "only_topics")}
+    return build(profile_pb2.EntryChoice, **{**given, **lists})
 
 
 def _zone_name(given: Mapping[str, Any]) -> Any:

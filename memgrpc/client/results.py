@@ -28,6 +28,9 @@ _INLINED = (
     "scope",
     "info",
     "file",
+    "entry",
+    "event",
+    "gist",
 )
 
 
@@ -139,6 +142,12 @@ class Context(Result):
 
     def __str__(self) -> str:
         return self.text
+
+
+class Themes(list[Result]):
+    def __init__(self, reply: Proto) -> None:
+        super().__init__(map(Result, reply.themes))
+        self.summary: str = reply.summary
 
 
 H = TypeVar("H", bound=Result)

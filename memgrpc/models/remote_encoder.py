@@ -1,28 +1,21 @@
 """Embeddings from an OpenAI-compatible endpoint, or from Ollama's own."""
 
 import json
-import urllib.error
-import urllib.request
-from http.client import HTTPException
-from typing import Any
-from urllib.parse import urlsplit
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memgrpc.addresses import is_loopback
-from memgrpc.errors import invalid
+from memgrpc.models.endpoint import Endpoint, HttpError
 from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.models.token_counting import estimate
 
 _TIMEOUT = 30
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would carry the key to wherever it points."""
-
-    def redirect_request(self, *arguments: Any) -> None:
-        return None
+def _full_path(path: str) -> str:
+    if path.endswith(("/embeddings", "/api/embed")):
+        return path
+    return path + ("/embed" if path.endswith("/api") else "/embeddings")
 
 
 class RemoteEncoder:
@@ -30,24 +23,8 @@ class RemoteEncoder:
     batch_size = 32
 
     def __init__(self, model: str, url: str, key: str) -> None:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
-            raise invalid(
-                "embedder_url", "must be an http:// or https:// address with no user name"
-            )
-        if not (key.isascii() and key.isprintable()):
-            raise invalid("embedder_api_key", "may hold printable ASCII only")
-        path = parts.path.rstrip("/") or "/v1"
-        if not path.endswith(("/embeddings", "/api/embed")):
-            path += "/embed" if path.endswith("/api") else "/embeddings"
-        self._model, self._url = model, parts._replace(path=path).geturl()
-        self.variant = f"{parts.netloc}{path}"  # without the query, which may hold a secret
-        self._dimension = 0
-        self._headers = {"Content-Type": "application/json"}
-        if key:
-            self._headers["Authorization"] = f"Bearer {key}"
-        proxies = urllib.request.ProxyHandler({} if is_loopback(parts.hostname) else None)
-        self._opener = urllib.request.build_opener(proxies, _NoRedirects)
+        self._endpoint = Endpoint("embedder", url, key, _full_path)
+        self._model, self.variant, self._dimension = model, self._endpoint.name, 0
 
     def count_tokens(self, text: str) -> int:
         return estimate(text)
@@ -57,7 +34,12 @@ class RemoteEncoder:
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         cut = [text[: 4 * self.max_tokens] if text.strip() else "." for text in texts]
-        reply = self._post({"model": self._model, "input": cut})
+        try:
+            reply = self._endpoint.post({"model": self._model, "input": cut}, _TIMEOUT)
+        except HttpError as error:
+            if error.status in (400, 413, 422):
+                raise TextRefused(str(error)) from None
+            raise
         try:
             found = json.loads(reply)
             rows = found.get("embeddings") or [
@@ -74,16 +56,3 @@ class RemoteEncoder:
             raise ModelError(f"{self.variant} did not answer with a vector for each text") from None
         unit: NDArray[np.float32] = vectors / lengths
         return unit
-
-    def _post(self, body: dict[str, Any]) -> bytes:
-        request = urllib.request.Request(self._url, json.dumps(body).encode(), self._headers)
-        try:
-            with self._opener.open(request, timeout=_TIMEOUT) as response:
-                return bytes(response.read())
-        except urllib.error.HTTPError as error:
-            # Its body is left out, since it may quote a user's text or the key.
-            hint = {401: ": check embedder_api_key", 404: f": check that it has {self._model}"}
-            problem = f"{self.variant} answered HTTP {error.code}{hint.get(error.code, '')}"
-            raise (TextRefused if error.code in (400, 413, 422) else ModelError)(problem) from None
-        except (OSError, HTTPException) as error:
-            raise ModelError(f"cannot reach {self.variant}: {error}") from None

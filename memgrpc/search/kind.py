@@ -25,6 +25,7 @@ class Kind:
     labels: Callable[[Proto], str] = lambda record: ""  # searched by keyword only
     group: str = ""  # a facet whose records can be ranked as one, by the best of them
     sequence_field: str = "create_time"  # a time that no two records of the kind share
+    is_searched: bool = True  # or else it is never embedded
     expires: bool = False  # by its expire_time
     states_facts: bool = False  # which a later record may correct
     is_turn: bool = False  # of a conversation, with a conversation_id, role and speaker

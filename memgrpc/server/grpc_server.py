@@ -15,7 +15,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from grpc_status import rpc_status
 
-from memgrpc.addresses import LONGEST_SOCKET_PATH, host_and_port, is_loopback, socket_path
+from memgrpc.addresses import LONGEST_SOCKET_PATH, checked_listen_address, socket_path
 from memgrpc.api import METHODS, SERVICES, Method
 from memgrpc.errors import ERROR_DOMAIN, FailedPrecondition, InvalidArgument, MemgrpcError, invalid
 from memgrpc.run_folder import answers
@@ -63,13 +63,7 @@ class GrpcServer:
             self._bind(f"unix:{quote(str(path))}", address)
             path.chmod(0o600)
             return f"unix:{path}"
-        host, _ = host_and_port("listen", address)
-        if not is_loopback(host) and not self._settings.allow_insecure_remote:
-            raise invalid(
-                "listen",
-                f"is {address}, where anyone who reaches the port could read every memory. "
-                "Use 127.0.0.1 or unix:PATH, or set allow_insecure_remote",
-            )
+        host, _ = checked_listen_address("listen", address, self._settings.allow_insecure_remote)
         return f"{host}:{self._bind(address, address)}"
 
     def start(self) -> None:

@@ -11,8 +11,8 @@ from memgrpc.services.core.call import Call
 
 
 class InProcess:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline, self._process = pipeline, os.getpid()
+    def __init__(self, pipeline: Pipeline, is_owner: bool = True) -> None:
+        self.pipeline, self._process, self._is_owner = pipeline, os.getpid(), is_owner
 
     def send(self, request: Proto, timeout: float) -> Proto:
         if os.getpid() != self._process:  # the store's threads do not survive a fork
@@ -24,7 +24,9 @@ class InProcess:
         self.pipeline.core.checks.within(
             "request", request.ByteSize(), "max_message_bytes", "bytes"
         )
-        return self.pipeline.handle(request, Call(time.monotonic() + timeout, is_owner=True))
+        return self.pipeline.handle(
+            request, Call(time.monotonic() + timeout, is_owner=self._is_owner)
+        )
 
     def close(self) -> None:
         if os.getpid() == self._process:

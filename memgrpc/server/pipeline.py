@@ -15,6 +15,7 @@ from memgrpc.services.conversation import ConversationService
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
 from memgrpc.services.memory import MemoryService
+from memgrpc.services.profile.service import ProfileService
 from memgrpc.services.recall import RecallService
 from memgrpc.services.tool_log import ToolLogService
 from memgrpc.services.workspace.service import WorkspaceService
@@ -33,11 +34,15 @@ class Pipeline:
         with ExitStack() as cleanup:
             self.core = core = Core(settings, cleanup)
             self.background = Background(core)
-            cleanup.callback(self.background.close)
             core.embedding.embedder.running_requests = lambda: self._running
             self.lifetime = Lifetime()
             workspaces = WorkspaceService(core, self.background)
+            profiles = ProfileService(core, self.background)
+            self._flusher = profiles.flusher
+            cleanup.callback(self._flusher.close)
+            cleanup.callback(self.background.close)  # first, so that running jobs give up
             services = [
+                profiles,
                 AdminService(core, self.background, self.lifetime),
                 workspaces,
                 ConversationService(core),
@@ -54,11 +59,18 @@ class Pipeline:
             self.background.start()
             watch = partial(workspaces.watch, self.background.call)
             self.background.repeat("watching", watch, settings.watch_seconds)
+            self.background.repeat(
+                "flushing", self._flusher.tick, min(1, settings.maintenance_seconds)
+            )
             self._cleanup = cleanup.pop_all()
 
     @property
     def idle_seconds(self) -> float:
         return 0 if self._running else time.monotonic() - self._last_request
+
+    @property
+    def has_work(self) -> bool:
+        return self.background.is_embedding or self._flusher.is_busy
 
     def handle(self, request: Proto, call: Call) -> Proto:
         """Raises only MemgrpcError."""

@@ -11,7 +11,6 @@ from memgrpc.search.graph import Graph
 from memgrpc.services.background import Background
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
-from memgrpc.services.core.checks import DEFAULT_NAMESPACE
 from memgrpc.services.core.paging import Page
 from memgrpc.services.kinds import KINDS
 from memgrpc.store import keys
@@ -78,9 +77,8 @@ class AdminService:
         return reply
 
     def erase_user(self, request: pb.EraseUserRequest, call: Call) -> pb.EraseUserResponse:
-        self._checks.name("namespace", request.namespace)
+        namespace = self._checks.namespace(request.namespace)
         self._checks.name("user_id", request.user_id, required=True)
-        namespace = request.namespace or DEFAULT_NAMESPACE
         scopes = self._core.catalogue.retire(namespace, request.user_id)
         counts, _ = self._counts(scopes)
         self._background.empty_retired_scopes()

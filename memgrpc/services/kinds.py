@@ -1,7 +1,7 @@
 """Every kind of record. The codes are part of the disk format."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from memgrpc.search.kind import PROVENANCE_FACETS, Kind
 from memgrpc.v1 import recall_pb2
 from memgrpc.v1.conversation_pb2 import Message
 from memgrpc.v1.memory_pb2 import Memory
+from memgrpc.v1.profile_pb2 import Blob, Entry, Event, Gist
 from memgrpc.v1.search_pb2 import Match
 from memgrpc.v1.tool_log_pb2 import ToolCall
 from memgrpc.v1.workspace_pb2 import Passage
@@ -100,13 +101,46 @@ PASSAGE = Kind(
     group="path",
 )
 
-KINDS = [MEMORY, MEMORY_VERSION, MESSAGE, TOOL_CALL, PASSAGE]
+BLOB = Kind(
+    name="blob",
+    code=6,
+    message=Blob,
+    text=lambda blob: "",
+    facets={"type": lambda blob: [blob.type]},
+    is_searched=False,
+)
+
+ENTRY = Kind(
+    name="entry",
+    code=7,
+    message=Entry,
+    text=lambda entry: entry.content,
+    heading=lambda entry: f"{entry.topic} {entry.sub_topic}".replace("_", " "),
+    facets=PROVENANCE_FACETS,
+)
+
+
+def _event_text(event: Event) -> str:
+    return "\n".join([event.summary, *(f"{c.sub_topic}: {c.content}" for c in event.changes)])
+
+
+def _event_tags(record: Event | Gist) -> Iterable[str]:
+    return {text: None for tag in record.tags for text in (tag.name, f"{tag.name}={tag.value}")}
+
+
+EVENT = Kind("event", 8, Event, _event_text, {**PROVENANCE_FACETS, "tag": _event_tags})
+GIST = Kind("gist", 9, Gist, lambda gist: gist.content, EVENT.facets, states_facts=True)
+
+KINDS = [MEMORY, MEMORY_VERSION, MESSAGE, TOOL_CALL, PASSAGE, BLOB, ENTRY, EVENT, GIST]
 KIND_OF = {kind.message: kind for kind in KINDS if kind is not MEMORY_VERSION}
 API_KINDS = {
     recall_pb2.RECORD_KIND_MEMORY: MEMORY,
     recall_pb2.RECORD_KIND_MESSAGE: MESSAGE,
     recall_pb2.RECORD_KIND_TOOL_CALL: TOOL_CALL,
     recall_pb2.RECORD_KIND_PASSAGE: PASSAGE,
+    recall_pb2.RECORD_KIND_ENTRY: ENTRY,
+    recall_pb2.RECORD_KIND_EVENT: EVENT,
+    recall_pb2.RECORD_KIND_GIST: GIST,
 }
 
 

@@ -13,6 +13,7 @@ from memgrpc.services.core.paging import Page
 from memgrpc.services.core.reader import Source, fill_page, record_at
 from memgrpc.services.core.transaction import Transaction, new_record
 from memgrpc.services.kinds import TOOL_CALL
+from memgrpc.services.summaries import summarise
 from memgrpc.v1 import tool_log_pb2 as pb
 from memgrpc.v1.common_pb2 import TOOL_STATUS_ERROR, TOOL_STATUS_OK
 
@@ -97,7 +98,13 @@ class ToolLogService:
             selection.allowed[:] = False
             selection.allowed[rows] = True
             calls = (record_at(selection, row) for row in rows.tolist())
-            return reflection.reflect(calls, _stats(selection), total, limit, slow_ms)
+            reply = reflection.reflect(calls, _stats(selection), total, limit, slow_ms)
+        if request.summarize:
+            task = (
+                "These are findings about an agent's tool calls. Say what it should do differently."
+            )
+            reply.summary = summarise(self._core, call, task, reply.text.splitlines())
+        return reply
 
 
 def _stats(selection: Selection) -> list[pb.ToolStats]:

@@ -45,6 +45,7 @@ SYSTEM = 0
 SCOPES = b"s"  # + digests of namespace, user and model
 LAST_PARTITION = b"n"
 FINGERPRINT = b"f"
+PROFILE_CONFIGS = b"P"  # + digest of the namespace
 DROPS = b"j"  # + partition number: left the catalogue, and must still be emptied
 
 # In a workspace's partition.
@@ -52,3 +53,9 @@ WORKSPACE = b"w"
 FOLDER_IDENTITY = b"m"  # its folder's device and inode
 FILES = b"d"  # + digest of the path
 FILE_TEXTS = b"b"  # + digest of the path
+
+# In a scope that has a profile.
+USER = b"U"
+BUFFER = b"B"  # + position of the blob
+JOBS = b"J"  # + position of (time, 0)
+USAGE = b"U"  # a counter: + day since 1970, a space, and what is counted

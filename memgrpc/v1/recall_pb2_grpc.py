@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class RecallServiceStub(object):
-    """Everything in a scope, taken together. No method calls an LLM.
+    """Everything in a scope, taken together. No method calls an LLM unless it is asked to.
     """
 
     def __init__(self, channel):
@@ -53,7 +53,7 @@ class RecallServiceStub(object):
 
 
 class RecallServiceServicer(object):
-    """Everything in a scope, taken together. No method calls an LLM.
+    """Everything in a scope, taken together. No method calls an LLM unless it is asked to.
     """
 
     def Recall(self, request, context):
@@ -104,7 +104,7 @@ def add_RecallServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class RecallService(object):
-    """Everything in a scope, taken together. No method calls an LLM.
+    """Everything in a scope, taken together. No method calls an LLM unless it is asked to.
     """
 
     @staticmethod

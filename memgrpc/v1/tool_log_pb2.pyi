@@ -192,31 +192,35 @@ class GetToolStatsResponse(_message.Message):
     def __init__(self, tools: _Optional[_Iterable[_Union[ToolStats, _Mapping]]] = ..., call_count: _Optional[int] = ..., error_count: _Optional[int] = ...) -> None: ...
 
 class ReflectRequest(_message.Message):
-    __slots__ = ("scope", "filter", "limit", "max_calls", "slow_ms")
+    __slots__ = ("scope", "filter", "limit", "max_calls", "slow_ms", "summarize")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     MAX_CALLS_FIELD_NUMBER: _ClassVar[int]
     SLOW_MS_FIELD_NUMBER: _ClassVar[int]
+    SUMMARIZE_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     filter: _common_pb2.Filter
     limit: int
     max_calls: int
     slow_ms: float
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., limit: _Optional[int] = ..., max_calls: _Optional[int] = ..., slow_ms: _Optional[float] = ...) -> None: ...
+    summarize: bool
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., limit: _Optional[int] = ..., max_calls: _Optional[int] = ..., slow_ms: _Optional[float] = ..., summarize: bool = ...) -> None: ...
 
 class ReflectResponse(_message.Message):
-    __slots__ = ("text", "call_count", "sequences", "repeated_failures", "retry_loops", "slow_tools")
+    __slots__ = ("text", "call_count", "sequences", "repeated_failures", "retry_loops", "slow_tools", "summary")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     CALL_COUNT_FIELD_NUMBER: _ClassVar[int]
     SEQUENCES_FIELD_NUMBER: _ClassVar[int]
     REPEATED_FAILURES_FIELD_NUMBER: _ClassVar[int]
     RETRY_LOOPS_FIELD_NUMBER: _ClassVar[int]
     SLOW_TOOLS_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
     text: str
     call_count: int
     sequences: _containers.RepeatedCompositeFieldContainer[ToolSequence]
     repeated_failures: _containers.RepeatedCompositeFieldContainer[RepeatedFailure]
     retry_loops: _containers.RepeatedCompositeFieldContainer[RetryLoop]
     slow_tools: _containers.RepeatedCompositeFieldContainer[ToolStats]
-    def __init__(self, text: _Optional[str] = ..., call_count: _Optional[int] = ..., sequences: _Optional[_Iterable[_Union[ToolSequence, _Mapping]]] = ..., repeated_failures: _Optional[_Iterable[_Union[RepeatedFailure, _Mapping]]] = ..., retry_loops: _Optional[_Iterable[_Union[RetryLoop, _Mapping]]] = ..., slow_tools: _Optional[_Iterable[_Union[ToolStats, _Mapping]]] = ...) -> None: ...
+    summary: str
+    def __init__(self, text: _Optional[str] = ..., call_count: _Optional[int] = ..., sequences: _Optional[_Iterable[_Union[ToolSequence, _Mapping]]] = ..., repeated_failures: _Optional[_Iterable[_Union[RepeatedFailure, _Mapping]]] = ..., retry_loops: _Optional[_Iterable[_Union[RetryLoop, _Mapping]]] = ..., slow_tools: _Optional[_Iterable[_Union[ToolStats, _Mapping]]] = ..., summary: _Optional[str] = ...) -> None: ...

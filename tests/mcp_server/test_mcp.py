@@ -126,6 +126,9 @@ def test_every_tool(words, data, tmp_path):
             for _ in range(2):
                 await call("log_tool_call", tool_name="pay", error="declined")
             assert "pay failed in 2 of 2" in (await call("reflect_on_tools"))[1]
+            await call("save_memory", text="I live in Porto")
+            assert (await call("get_user_profiles"))[1] == "- contact_info::city: Porto"
+            assert "Porto" in (await call("search_memories", query="home"))[1]
             assert used == {tool.name for tool in (await client.list_tools()).tools}
 
     asyncio.run(drive())
@@ -138,7 +141,7 @@ def test_the_default_tools_their_hints_and_their_errors(words, data):
     async def drive():
         async with stdio([*words[:-2], "--no-tool-log"], MEMGRPC_EMBEDDER="none") as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-            assert len(tools) == 15 and all(tool.output_schema for tool in tools.values())
+            assert len(tools) == 18 and all(tool.output_schema for tool in tools.values())
             for name, arguments in ENGRAM.items():
                 assert list(tools[name].input_schema["properties"])[: len(arguments)] == arguments
             assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == [

@@ -6,7 +6,7 @@ import memgrpc
 from memgrpc.api import METHODS
 from memgrpc.errors import InvalidArgument, NotFound
 from memgrpc.search._scan import available_kernels
-from tests.support import contents, pipeline_of
+from tests.support import contents, eventually, pipeline_of
 
 OWNER = ("ana", "m", "ns")
 NEIGHBOURS = [
@@ -27,7 +27,16 @@ def fill(scope, word):
     scope.log_tool_call(word, id="id")
 
 
-def calls(scope):
+def fill_profile(scope, word):
+    """Returns the ids of a blob, a job, an entry and an event."""
+    scope.create_user({"name": word})
+    scope.observe([{"role": "user", "content": f"I love {word} pizza"}])
+    job = scope.flush()
+    blob = scope.insert_blob(word, word)
+    return blob.blob_id, job.id, scope.add_entry("a", "b", word).id, job.event_ids[0]
+
+
+def calls(scope, blob, job, entry, event):
     """One use of every method that takes a scope, aimed at the owner's records."""
     return [
         lambda: scope.get("id"),
@@ -45,10 +54,24 @@ def calls(scope):
         lambda: scope.recall("secret", as_of="2999-01-01", mode="keyword"),
         lambda: scope.context("secret").text,
         lambda: scope.themes(),
+        lambda: scope.user(),
+        lambda: scope.blob(blob),
+        lambda: list(scope.blobs()),
+        lambda: (scope.profile(), scope.job(job)),
+        lambda: list(scope.events()),
+        lambda: scope.search_events("secret"),
     ], [
         lambda: scope.update("id", "changed"),
         lambda: scope.forget("id"),
         lambda: scope.delete_conversation("secret"),
+        lambda: scope.update_user({}),
+        lambda: scope.delete_blob(blob),
+        lambda: scope.update_entry(entry, "changed"),
+        lambda: scope.delete_entry(entry),
+        lambda: scope.update_event(event, "changed"),
+        lambda: scope.delete_event(event),
+        lambda: scope.delete_user(),
+        lambda: fill_profile(scope, "mine") and scope.buffer(),
         lambda: fill(scope, "mine"),
         lambda: scope.remember_many([{"content": "mine", "similar": 5, "skip_duplicate": True}]),
         lambda: scope.forget_where(all=True),
@@ -60,7 +83,9 @@ def test_nothing_crosses_scopes_on_any_call(tmp_path, monkeypatch):
     with memgrpc.open(tmp_path) as client:
         owner = client.scope(*OWNER)
         fill(owner, "secret")
-        before = [repr(read()) for read in calls(owner)[0]]
+        secrets = fill_profile(owner, "secret")
+        eventually(lambda: not client.health().embedder.pending_count)
+        before = [repr(read()) for read in calls(owner, *secrets)[0]]
         assert all("secret" in reply for reply in before)
 
         pipeline, replies = pipeline_of(client), []
@@ -73,7 +98,7 @@ def test_nothing_crosses_scopes_on_any_call(tmp_path, monkeypatch):
 
         monkeypatch.setattr(pipeline, "handle", watched)
         for ids in NEIGHBOURS:
-            reads, writes = calls(client.scope(*ids))
+            reads, writes = calls(client.scope(*ids), *secrets)
             for call in [*reads, *writes[:-2], *reads, *writes[-2:]]:
                 with contextlib.suppress(NotFound):
                     call()
@@ -82,7 +107,7 @@ def test_nothing_crosses_scopes_on_any_call(tmp_path, monkeypatch):
         scoped = {request for request in METHODS if "scope" in request.DESCRIPTOR.fields_by_name}
         assert {request for request, _ in replies} == scoped
         assert not [reply for _, reply in replies if "secret" in str(reply)]
-        assert [repr(read()) for read in calls(owner)[0]] == before
+        assert [repr(read()) for read in calls(owner, *secrets)[0]] == before
 
 
 def test_ids_are_required_unless_the_server_has_defaults(offline, tmp_path):

@@ -1,8 +1,8 @@
-from typing import Unpack
+from typing import Any, Unpack
 
 from memgrpc.client import requests
-from memgrpc.client.requests import Filters, SearchOptions
-from memgrpc.client.results import Context, Hit, Hits, Result, hits_of, log, warn_if_keyword_only
+from memgrpc.client.requests import Choice, ContextOptions, Filters, SearchOptions
+from memgrpc.client.results import Context, Hit, Hits, Themes, hits_of, log, warn_if_keyword_only
 from memgrpc.client.steps import Scoped, Steps
 from memgrpc.client.values import Names, Time, build, choices, listed, positive, timestamp
 from memgrpc.v1 import recall_pb2 as pb
@@ -36,7 +36,7 @@ def recall(
 
 def context(
     scope: Scoped,
-    query: str,
+    query: str = "",
     max_tokens: int = 1000,
     *,
     limit: int | None = None,
@@ -45,13 +45,23 @@ def context(
     workspaces: Names | None = None,
     collection: str | None = None,
     lenient_filter: bool = False,
-    **options: Unpack[SearchOptions],
+    **options: Unpack[ContextOptions],
 ) -> Steps[Context]:
-    """What is relevant to the query, as `text` for a prompt, with the `ids` that it used."""
+    """The profile and what is relevant to the query, as `text` for a prompt, with the `ids`."""
+    requests.known(options, ContextOptions)
+    given: dict[str, Any] = dict(options)
+    profile = build(
+        pb.ProfileOptions,
+        choice=requests.choice_of({name: given.pop(name, None) for name in Choice.__annotations__}),
+        ratio=given.pop("profile_ratio", None),
+        include_buffer=given.pop("include_buffer", None),
+    )
     reply = yield build(
         pb.BuildContextRequest,
         scope=scope.ids,
-        query=requests.query_of(query, limit, options),
+        profile=profile,
+        template=given.pop("template", None),
+        query=requests.query_of(query, limit, given),
         kinds=choices("kinds", pb.RecordKind, kinds),
         as_of=timestamp("as_of", as_of),
         workspaces=listed("workspaces", workspaces),
@@ -68,18 +78,20 @@ def themes(
     count: int | None = None,
     *,
     central: int | None = None,
+    summarize: bool = False,
     kinds: Names | None = None,
     **filters: Unpack[Filters],
-) -> Steps[list[Result]]:
+) -> Steps[Themes]:
     """Groups records by subject. A theme has `terms`, `size`, times and `central` records."""
     reply = yield build(
         pb.FindThemesRequest,
         scope=scope.ids,
         filter=requests.filter_of(filters),
         kinds=choices("kinds", pb.RecordKind, kinds),
+        summarize=summarize,
         count=positive("count", count),
         central_count=positive("central", central),
     )
     for warning in reply.warnings:
         log.warning("%s", warning)
-    return list(map(Result, reply.themes))
+    return Themes(reply)

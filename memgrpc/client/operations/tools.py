@@ -79,6 +79,7 @@ def reflect(
     limit: int | None = None,
     max_calls: int | None = None,
     slow_ms: float | None = None,
+    summarize: bool = False,
     **filters: Unpack[Filters],
 ) -> Steps[Result]:
     """`sequences`, `repeated_failures`, `retry_loops` and `slow_tools`, and all of it as `text`."""
@@ -89,5 +90,6 @@ def reflect(
         limit=positive("limit", limit),
         max_calls=positive("max_calls", max_calls),
         slow_ms=slow_ms,
+        summarize=summarize,
     )
     return Result(reply)

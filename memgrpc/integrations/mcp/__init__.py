@@ -22,10 +22,11 @@ SETS = {
         "read_blog_file",
     ],
     "context": ["update_memory", "get_context"],
+    "profile": ["save_memory", "get_user_profiles", "search_memories"],
     "conversations": ["save_messages", "search_conversations", "get_conversation"],
     "tools": ["log_tool_call", "reflect_on_tools"],
 }
-DEFAULT_SETS = ("memory", "files", "context")
+DEFAULT_SETS = ("memory", "files", "context", "profile")
 
 
 def chosen_sets(given: str | None) -> list[str]:

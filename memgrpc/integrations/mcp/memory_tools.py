@@ -107,7 +107,7 @@ def memory_stats(box: Toolbox) -> Counts:
 
 @tool("reads")
 def get_context(box: Toolbox, query: str, max_tokens: Annotated[int, Field(ge=1)] = 1000) -> Done:
-    """Get all that bears on a topic (memories, past conversations, notes) as one dated text."""
+    """Get all that bears on a topic (profile, memories, conversations, notes) as one dated text."""
     workspace = box.sync().workspace.name if box.folder else None
     found = box.scope.context(query, max_tokens, workspaces=workspace)
     notes = [f"Note: {warning}" for warning in found.warnings]

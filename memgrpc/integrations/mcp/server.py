@@ -18,7 +18,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from memgrpc.addresses import host_and_port, is_loopback
 from memgrpc.errors import FailedPrecondition, MemgrpcError, invalid
-from memgrpc.integrations.mcp import SETS, file_tools, history_tools, memory_tools  # noqa: F401
+from memgrpc.integrations.mcp import SETS, file_tools, history_tools, memory_tools, profile_tools  # noqa: F401
 from memgrpc.integrations.mcp.toolbox import TOOLS, Toolbox
 from memgrpc.version import VERSION
 
@@ -36,7 +36,7 @@ _ADVICE = {
     "DEADLINE_EXCEEDED": "Try again in a moment.",
 }
 # The log outlives a memory that is forgotten, so it gets the size of these and not their text.
-_UNLOGGED = ("content", "messages", "tags", "key", "arguments", "result", "error")
+_UNLOGGED = ("content", "text", "messages", "tags", "key", "arguments", "result", "error")
 
 
 class Server(MCPServer[None]):

@@ -150,6 +150,22 @@ def asked_periods(query: str, today: date, latest: date) -> list[Period]:
     return periods
 
 
+def stated_time(value: object, zone: tzinfo) -> int | None:
+    """The time in a field of a file or request; None unless it is one clear date."""
+    if isinstance(value, int | float) and 1e8 <= value < 1e14:  # since 1970, in s or ms
+        return int(value * (times.SECOND if value < 1e11 else 1000))
+    text = str(value).strip()
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        found = mentions(text, date(2000, 1, 1)) if re.search(r"\d{4}", text) else ()
+        readings = {period for mention in found for period in mention.readings}
+        return readings.pop().micros(zone)[0] if len(readings) == 1 else None
+    if not 1 < moment.year < 9999:
+        return None
+    return times.from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+
+
 def _read_again(query: str, mention: Mention, today: date, latest: date) -> Period:
     """In "from May to July 2023", the first date takes its year from the second."""
     again = (other for other in mentions(query, today, latest) if other.start == mention.start)

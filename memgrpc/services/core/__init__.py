@@ -1,12 +1,16 @@
 """Storing, paging, filtering and searching, written once for every kind of record."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
+from memgrpc.models.files import ModelError
+from memgrpc.models.llm import Llm
 from memgrpc.models.reranker import Reranker
+from memgrpc.models.token_counting import Counter, Counters
 from memgrpc.search.analyzer import Analyzer
 from memgrpc.search.cache import IndexCache
 from memgrpc.search.graph import Graphs
 from memgrpc.search.rankers import Rankers
+from memgrpc.services.core.call import Call
 from memgrpc.services.core.catalogue import Catalogue
 from memgrpc.services.core.checks import Checks
 from memgrpc.services.core.embedding import Embedding
@@ -35,6 +39,9 @@ class Core:
         self.embedding = Embedding(settings, self.store)
         cleanup.callback(self.embedding.close)
 
+        self.llm = Llm(settings) if settings.llm_url else None
+        self._counters = Counters(settings.token_counter, settings.embedder)
+
         self.catalogue = Catalogue(self.store)
         self.writer = Writer(self.store, self.catalogue, self.checks)
         self.indexes = IndexCache(self.store, settings.index_cache_bytes)
@@ -44,3 +51,10 @@ class Core:
         reranker = Reranker(settings.reranker, self.embedding.embedder.threads)
         cleanup.callback(reranker.close)
         self.searcher = Searcher(self.checks, self.reader, self.planner, self.rankers, reranker)
+
+    def counter(self, call: Call | None = None) -> Counter:
+        """With a call, this waits for an embedder that is loading; without, it makes do."""
+        if call:
+            with suppress(ModelError):
+                self.embedding.encoder(call)
+        return self._counters.current(self.embedding.embedder.encoder)

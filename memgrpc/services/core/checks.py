@@ -59,6 +59,10 @@ class Checks:
         self.within(field, value, "max_results", "results")
         return value or min(default, self.settings.max_results)
 
+    def namespace(self, given: str) -> str:
+        self.name("namespace", given)
+        return given or DEFAULT_NAMESPACE
+
     def scope(self, scope: Scope, field: str = "scope") -> ScopeId:
         ids = ScopeId(
             scope.namespace or DEFAULT_NAMESPACE,
@@ -128,7 +132,7 @@ class Checks:
             else:
                 self.within(path, len(value), "max_batch", "items")
                 for at, item in enumerate(value):
-                    self.name(f"{path}[{at}]", item)
+                    self.text(f"{path}[{at}]", item, "max_query_bytes")
         both = wanted.HasField("start_time") and wanted.HasField("end_time")
         if both and micros(wanted.start_time) >= micros(wanted.end_time):
             raise invalid(f"{field}.end_time", "must be after start_time; it is itself left out")
@@ -138,8 +142,9 @@ class Checks:
         if not request.all and not request.filter.ListFields():
             raise invalid("filter", "is empty; to delete everything in the scope, set all")
 
-    def query(self, query: Query) -> None:
+    def query(self, query: Query, may_be_blank: bool = False) -> None:
         needs_text = not query.vector or query.rerank or query.mode == SEARCH_MODE_KEYWORD
+        needs_text &= not may_be_blank
         self.text("query.text", query.text, "max_query_bytes", required=needs_text)
         check_enum("query.mode", query, "mode")
         check_enum("query.disabled_signals", query, "disabled_signals")

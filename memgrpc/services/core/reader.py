@@ -61,6 +61,11 @@ class Reader:
             return list(map(view.record, rows.tolist()))
 
 
+def written_since(moment: int | None) -> Callable[[View], Bools] | None:
+    """A Source's condition. A record's sequence number is the time at which it was stored."""
+    return None if moment is None else lambda view: view.sequences >= moment
+
+
 def record_at(selection: Selection, row: int) -> Proto:
     at, own_row = selection.locate(row)
     view = selection.views[at]

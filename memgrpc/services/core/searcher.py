@@ -19,7 +19,7 @@ from memgrpc.services.core.checks import Checks
 from memgrpc.services.core.planner import Planner
 from memgrpc.services.core.reader import Reader, Source, record_at
 from memgrpc.v1.common_pb2 import Scope
-from memgrpc.v1.search_pb2 import Match, Query, SearchInfo
+from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Match, Query, SearchInfo
 
 RERANKED = 30
 _RERANK_K = 10
@@ -66,23 +66,40 @@ class Searcher:
         as_of: int | None = None,
         extend: Callable[[Found, Selection], None] | None = None,
         others: Sequence[tuple[ScopeId, Source]] = (),
+        may_be_blank: bool = False,
     ) -> Found:
         """Searches the sources in the request's scopes, and the others each in its own.
 
-        `extend` may read more about the hits while the selection is still open.
+        `extend` may read more about the hits while the selection is still open. A blank query,
+        if allowed, finds the latest records.
         """
-        self._checks.query(query)
+        self._checks.query(query, may_be_blank)
+        is_blank = not query.text.strip() and not query.vector
         scopes = self._scopes(scope, query) if scope else []
         wanted = [
             *((each, source) for each in dict.fromkeys(scopes) for source in sources),
             *others,
         ]
         info = SearchInfo()
+        if is_blank:
+            query = Query(
+                mode=SEARCH_MODE_KEYWORD,
+                limit=query.limit,
+                filter=query.filter,
+                time_zone=query.time_zone,
+            )
         plan = self._planner.plan(call, query, as_of, info)
         found = Found([], info, plan, self._checks.settings.max_message_bytes)
         deeper = replace(plan, limit=max(plan.limit, RERANKED)) if query.rerank else plan
+        if not wanted:
+            return found
         with self._reader.select(wanted, query.filter) as selection:
-            for ranked in Ranking(self._rankers, selection, deeper).run():
+            ranking = (
+                _latest(selection, plan)
+                if is_blank
+                else Ranking(self._rankers, selection, deeper).run()
+            )
+            for ranked in ranking:
                 hit = self._hit(selection, ranked, plan)
                 home = wanted[selection.locate(hit.row)[0]][0]
                 hit.match.scope_index = scopes.index(home) if home in scopes else 0
@@ -142,6 +159,16 @@ class Searcher:
             hits[at].match.score += 1 / (_RERANK_K + place)
             hits[at].match.rerank_score = logits[at]
         return sorted(hits, key=lambda hit: (-hit.match.score, -hit.match.rerank_score))
+
+
+def unranked(kind: Kind, record: Proto, row: int) -> Hit:
+    """A record that no search found, in the form of one that it did."""
+    return Hit(kind, record, Match(snippet_parts=[kind.text(record)[:WIDTH]]), row, 0)
+
+
+def _latest(selection: Selection, plan: Plan) -> list[Ranked]:
+    rows = selection.in_order(plan.limit, newest_first=True).tolist()
+    return [Ranked(row, 0, None, None, None, None) for row in rows]
 
 
 def _warn_of_pending(selection: Selection, info: SearchInfo) -> None:

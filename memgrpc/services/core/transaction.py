@@ -7,7 +7,7 @@ import uuid
 
 from memgrpc import times
 from memgrpc.api import Proto
-from memgrpc.errors import AlreadyExists, quoted
+from memgrpc.errors import AlreadyExists, NotFound, quoted
 from memgrpc.search.kind import Kind
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Snapshot
@@ -35,6 +35,14 @@ class Transaction:
     def find(self, kind: Kind, record_id: str) -> Proto | None:
         position = self.get(kind.keys.ids + keys.digest(record_id))
         return position and kind.message.FromString(self.get(kind.keys.records + position))
+
+    def require(self, kind: Kind, record_id: str, field: str) -> Proto:
+        record = self.find(kind, record_id)
+        if record is None:
+            raise NotFound(
+                f"{field} {quoted(record_id)} names no {kind.label} in this scope", field=field
+            )
+        return record
 
     def vectors(self, kind: Kind, record: Proto) -> bytes | None:
         return self.get(kind.keys.vectors + kind.position(record))
@@ -68,7 +76,7 @@ class Transaction:
         self.put(kind.keys.ids + keys.digest(record.id), position)
         self._put_vectors(kind, position, vectors)
         self._put_expiry(kind, record, record.id.encode())
-        self._count(kind.keys.records, 1)
+        self.count(kind.keys.records, 1)
         return position
 
     def _displace(self, kind: Kind, record: Proto) -> bytes:
@@ -78,18 +86,18 @@ class Transaction:
         self.put(kind.keys.ids + keys.digest(record.id), None)
         self.put(kind.keys.vectors + position, None)
         self._put_expiry(kind, record, None)
-        self._count(kind.keys.records, -1)
+        self.count(kind.keys.records, -1)
         return position
 
     def _put_vectors(self, kind: Kind, position: bytes, vectors: bytes | None) -> None:
         self.put(kind.keys.vectors + position, vectors)
-        self._set_pending(kind, position, vectors is None)
+        self._set_pending(kind, position, vectors is None and kind.is_searched)
 
     def _set_pending(self, kind: Kind, position: bytes, pending: bool) -> None:
         self.leaves_pending |= pending
         if (self.get(kind.keys.pending + position) is not None) != pending:
             self.put(kind.keys.pending + position, b"" if pending else None)
-            self._count(kind.keys.pending, 1 if pending else -1)
+            self.count(kind.keys.pending, 1 if pending else -1)
 
     def _put_expiry(self, kind: Kind, record: Proto, value: bytes | None) -> None:
         if kind.expires and record.HasField("expire_time"):
@@ -97,7 +105,7 @@ class Transaction:
             when = keys.position(times.micros(record.expire_time), sequence)
             self.put(kind.keys.expiries + when, value)
 
-    def _count(self, counter: bytes, step: int) -> None:
+    def count(self, counter: bytes, step: int) -> None:
         self.batch.counts[counter] = self.batch.counts.get(counter, 0) + step
 
     def _note(

@@ -1,7 +1,7 @@
 """Runs a plan of changes against a snapshot and commits it, again if another write came first."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar, cast
 
 from memgrpc.api import METHODS, Proto
@@ -29,10 +29,12 @@ class Writer:
         self._locks = [ReadWriteLock() for _ in range(256)]
         self.on_pending: Callable[[int], None] = lambda partition: None
 
-    @contextmanager
-    def read(self, scope: ScopeId) -> Iterator[Transaction]:
+    def read(self, scope: ScopeId) -> AbstractContextManager[Transaction]:
         """A transaction that is never committed, for looking records up by id."""
-        partition = self._catalogue.find(scope)
+        return self.read_partition(self._catalogue.find(scope))
+
+    @contextmanager
+    def read_partition(self, partition: int) -> Iterator[Transaction]:
         with self._store.read(partition) as snapshot:
             yield Transaction(partition, snapshot, actor="")
 

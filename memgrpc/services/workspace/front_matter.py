@@ -4,12 +4,11 @@ import json
 import re
 import tomllib
 from dataclasses import dataclass, field
-from datetime import date, datetime, tzinfo
+from datetime import tzinfo
 from typing import Any
 
 import yaml
 
-from memgrpc import times
 from memgrpc.errors import quoted
 from memgrpc.search.signals import dates
 from memgrpc.text_files import cut
@@ -106,7 +105,7 @@ def _interpret(found: FrontMatter, values: dict[str, Any], zone: tzinfo) -> None
     cleaned = (cut(str(tag).strip().removeprefix("#"), 128) for tag in tags if tag is not None)
     found.tags = list(dict.fromkeys(filter(None, cleaned)))[:_MOST_TAGS]
     for key in (key for key in _DATE_KEYS if key in named and not isinstance(named[key], bool)):
-        found.time = _time(named[key], zone)
+        found.time = dates.stated_time(named[key], zone)
         if found.time is not None:
             break
         found.warning = f"its {key} {quoted(named[key])} is not one clear date; write YYYY-MM-DD"
@@ -115,18 +114,3 @@ def _interpret(found: FrontMatter, values: dict[str, Any], zone: tzinfo) -> None
         if (size := len(json.dumps({key: value}))) <= room:
             kept[key], room = value, room - size
     found.metadata_json = json.dumps(kept, ensure_ascii=False) if kept else ""
-
-
-def _time(value: Any, zone: tzinfo) -> int | None:
-    if isinstance(value, int | float) and 1e8 <= value < 1e14:  # since 1970, in s or ms
-        return int(value * (times.SECOND if value < 1e11 else 1000))
-    text = str(value).strip()
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        found = dates.mentions(text, date(2000, 1, 1)) if re.search(r"\d{4}", text) else ()
-        readings = {period for mention in found for period in mention.readings}
-        return readings.pop().micros(zone)[0] if len(readings) == 1 else None
-    if not 1 < moment.year < 9999:
-        return None
-    return times.from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=zone))

@@ -15,7 +15,6 @@ from memgrpc.services.background import Background
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
 from memgrpc.services.core.catalogue import ScopeId
-from memgrpc.services.core.checks import DEFAULT_NAMESPACE
 from memgrpc.services.core.paging import Page
 from memgrpc.services.core.reader import Source
 from memgrpc.services.core.transaction import Transaction
@@ -65,9 +64,8 @@ class WorkspaceService:
     def list_workspaces(
         self, request: pb.ListWorkspacesRequest, call: Call
     ) -> pb.ListWorkspacesResponse:
-        self._checks.name("namespace", request.namespace)
         page, reply = Page(self._checks, request), pb.ListWorkspacesResponse()
-        found = self._registry.all(request.namespace or DEFAULT_NAMESPACE)
+        found = self._registry.all(self._checks.namespace(request.namespace))
         items = ((keys.position(0, partition), workspace) for partition, workspace in found)
         reply.next_page_token = page.fill(reply.workspaces, page.later(items))
         return reply

@@ -1,0 +1,1 @@
+"""User profiles: the buffer of chats, flushing it into entries and events, and the service."""

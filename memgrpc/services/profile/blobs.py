@@ -1,0 +1,147 @@
+"""ProfileService's methods for blobs, the buffer and jobs."""
+
+import uuid
+
+from memgrpc import times
+from memgrpc.errors import NotFound, invalid, quoted
+from memgrpc.search.arrays import Bools
+from memgrpc.search.view import View
+from memgrpc.services.core import Core
+from memgrpc.services.core.call import Call
+from memgrpc.services.core.catalogue import ScopeId
+from memgrpc.services.core.paging import Page
+from memgrpc.services.core.reader import Source, fill_page
+from memgrpc.services.core.transaction import Transaction, copy_of, new_record
+from memgrpc.services.kinds import BLOB
+from memgrpc.services.profile.buffer import BUFFERED_TYPES, Buffer, add_usage, touch_user
+from memgrpc.services.profile.flusher import Flusher
+from memgrpc.store import keys
+from memgrpc.v1 import profile_pb2 as pb
+from memgrpc.v1.common_pb2 import Filter
+
+
+class BlobMethods:
+    _core: Core
+    flusher: Flusher
+
+    def insert_blob(self, request: pb.InsertBlobRequest, call: Call) -> pb.InsertBlobResponse:
+        scope, given = self._core.checks.scope(request.scope), self._checked_blob(request.blob)
+        count = self._core.counter().count
+        tokens = count(given.summary) + sum(count(message.content) for message in given.messages)
+
+        def plan(transaction: Transaction) -> pb.InsertBlobResponse:
+            blob, now = copy_of(given), times.now()
+            blob.id = str(uuid.uuid4())
+            times.set_time(blob.event_time, now)
+            times.set_time(blob.create_time, now)
+            for message in blob.messages:
+                message.CopyFrom(new_record(message))
+            transaction.insert(BLOB, blob, None)
+            if not transaction.get(keys.USER):
+                touch_user(transaction)
+            add_usage(transaction, insert_count=1)
+            reply = pb.InsertBlobResponse(
+                blob_id=blob.id, message_ids=[m.id for m in blob.messages]
+            )
+            if blob.type in BUFFERED_TYPES:
+                buffer = Buffer(transaction)
+                buffer.put(
+                    BLOB.position(blob),
+                    pb.BufferedBlob(id=blob.id, type=blob.type, token_count=tokens),
+                )
+                if self.flusher.due_time(buffer) == 0:
+                    reply.job_id = buffer.start_job().id
+            return reply
+
+        reply = self._core.writer.write(call, scope, request, plan, alone=True)
+        self._attend(scope)
+        return reply
+
+    def get_blob(self, request: pb.GetBlobRequest, call: Call) -> pb.GetBlobResponse:
+        with self._core.writer.read(self._core.checks.scope(request.scope)) as transaction:
+            return pb.GetBlobResponse(blob=transaction.require(BLOB, request.blob_id, "blob_id"))
+
+    def list_blobs(self, request: pb.ListBlobsRequest, call: Call) -> pb.ListBlobsResponse:
+        def of_type(view: View) -> Bools:
+            return view.facet("type").having([request.type], view.size)
+
+        page, reply = Page(self._core.checks, request), pb.ListBlobsResponse()
+        wanted = (
+            self._core.checks.scope(request.scope),
+            Source(BLOB, of_type if request.type else None),
+        )
+        with self._core.reader.select([wanted], Filter()) as selection:
+            fill_page(page, reply, reply.blobs, selection, newest_first=False)
+        return reply
+
+    def delete_blob(self, request: pb.DeleteBlobRequest, call: Call) -> pb.DeleteBlobResponse:
+        def plan(transaction: Transaction) -> pb.DeleteBlobResponse:
+            blob = transaction.require(BLOB, request.blob_id, "blob_id")
+            transaction.delete(BLOB, blob)
+            transaction.put(keys.BUFFER + BLOB.position(blob), None)
+            return pb.DeleteBlobResponse()
+
+        scope = self._core.checks.scope(request.scope)
+        reply = self._core.writer.write(call, scope, request, plan, alone=True)
+        self._attend(scope)
+        return reply
+
+    def flush_buffer(self, request: pb.FlushBufferRequest, call: Call) -> pb.FlushBufferResponse:
+        def plan(transaction: Transaction) -> pb.FlushBufferResponse:
+            buffer = Buffer(transaction)
+            if buffer.waiting:
+                buffer.start_job()
+            return pb.FlushBufferResponse(job_id=buffer.running[-1].id if buffer.running else "")
+
+        scope = self._core.checks.scope(request.scope)
+        reply = self._core.writer.write(call, scope, request, plan, alone=True)
+        self._attend(scope)
+        return reply
+
+    def get_job(self, request: pb.GetJobRequest, call: Call) -> pb.GetJobResponse:
+        while True:
+            with self.flusher.progress:
+                jobs = self.get_buffer(pb.GetBufferRequest(scope=request.scope), call).jobs
+                job = next((job for job in jobs if job.id == request.job_id), None)
+                if job is None:
+                    raise NotFound(
+                        f"job_id {quoted(request.job_id)} names no job in this scope",
+                        field="job_id",
+                    )
+                if not request.wait or job.state != pb.JOB_STATE_RUNNING:
+                    return pb.GetJobResponse(job=job)
+                self.flusher.progress.wait(0.25)
+            call.checkpoint()
+
+    def get_buffer(self, request: pb.GetBufferRequest, call: Call) -> pb.GetBufferResponse:
+        with self._core.writer.read(self._core.checks.scope(request.scope)) as transaction:
+            buffer = Buffer(transaction)
+        return pb.GetBufferResponse(blobs=buffer.blobs.values(), jobs=buffer.jobs)
+
+    def _attend(self, scope: ScopeId) -> None:
+        self.flusher.attend(self._core.catalogue.find(scope), scope.namespace)
+
+    def _checked_blob(self, given: pb.Blob) -> pb.Blob:
+        checks = self._core.checks
+        blob: pb.Blob = copy_of(given)
+        blob.type = blob.type or "chat"
+        checks.name("blob.type", blob.type)
+        for kind, field in (("chat", "messages"), ("summary", "summary")):
+            if bool(getattr(blob, field)) != (blob.type == kind):
+                raise invalid(
+                    f"blob.{field}", f"is required for a blob of type {kind}, and for no other"
+                )
+        checks.within("blob.messages", len(blob.messages), "max_batch", "items")
+        text = blob.summary + "".join(message.content for message in blob.messages)
+        checks.text("blob", text, "max_content_bytes")
+        for at, message in enumerate(blob.messages):
+            checks.record(f"blob.messages[{at}]", message)
+            checks.name(f"blob.messages[{at}].role", message.role, required=True)
+            checks.name(f"blob.messages[{at}].speaker", message.speaker)
+        for field, limit in (
+            ("data_json", "max_content_bytes"),
+            ("metadata_json", "max_metadata_bytes"),
+        ):
+            if getattr(blob, field):
+                checks.json(f"blob.{field}", getattr(blob, field), limit)
+        return blob

@@ -1,0 +1,132 @@
+"""Runs one job: extracts from its blobs, and applies all of the result in one commit."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from memgrpc import times
+from memgrpc.models.llm import Spent
+from memgrpc.services.core import Core
+from memgrpc.services.core.call import Call
+from memgrpc.services.core.transaction import Transaction, new_record
+from memgrpc.services.kinds import BLOB, ENTRY
+from memgrpc.services.profile.buffer import Buffer, touch_user
+from memgrpc.services.profile.config import ProfileConfig
+from memgrpc.services.profile.entries import Merger, stored_entries
+from memgrpc.services.profile.events import Embedded, put_event, with_gists
+from memgrpc.services.profile.extraction import SUMMARY, Extraction, Extractor, Turn
+from memgrpc.store.contract import Snapshot
+from memgrpc.v1 import profile_pb2 as pb
+from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
+
+
+class Flush:
+    def __init__(
+        self, core: Core, call: Call, partition: int, job: pb.Job, config: ProfileConfig
+    ) -> None:
+        self._core, self._call, self._partition = core, call, partition
+        self._job, self._config = job, config
+        self._count = core.counter(call).count
+        self._spent = Spent()
+
+    def run(self, extractor: Extractor) -> None:
+        """If a blob is deleted meanwhile, nothing is applied and the job is still running."""
+        core = self._core
+        with core.writer.read_partition(self._partition) as transaction:
+            buffer = Buffer(transaction)
+            taken = buffer.taken_by(self._job)
+            blobs, trial = buffer.load(taken), self._merger(transaction.snapshot)
+        found: list[tuple[Extraction, pb.Event]] = []
+        for turns in self._chunks(blobs):
+            profile = {slot: entry.content for slot, entry in trial.by_slot.items()}
+            extraction = extractor.extract(self._call, turns, profile, self._config, self._spent)
+            event = pb.Event(
+                summary="\n".join(f"- {' '.join(line.split())}" for line in extraction.summary),
+                changes=trial.merge(extraction.facts),
+                tags=[
+                    pb.EventTag(name=name, value=value) for name, value in extraction.tags.items()
+                ],
+            )
+            times.set_time(event.event_time, max(times.micros(t.source.event_time) for t in turns))
+            found.append((extraction, event))
+        records = [(ENTRY, entry) for entry in trial.changed]
+        records += [
+            pair
+            for _, event in found
+            if event.summary or event.changes
+            for pair in with_gists(event)
+        ]
+        vectors = Embedded(core, self._call, records)
+
+        def plan(transaction: Transaction) -> None:
+            buffer, job = Buffer(transaction), self._ending()
+            if self._job not in buffer.running or buffer.taken_by(job) != taken:
+                return
+            merger = self._merger(transaction.snapshot)  # entries may have been edited since
+            for extraction, draft in found:
+                event = new_record(draft)
+                event.update_time.CopyFrom(event.create_time)
+                del event.changes[:]
+                event.changes.extend(merger.merge(extraction.facts))
+                if event.summary or event.changes:
+                    put_event(transaction, None, event, vectors)
+                    job.event_ids.append(event.id)
+            for entry in merger.changed:
+                if old := merger.before.get(entry.id):
+                    transaction.replace(ENTRY, old, entry, vectors.of(ENTRY, entry))
+                else:
+                    transaction.insert(ENTRY, entry, vectors.of(ENTRY, entry))
+                (job.updated_entry_ids if old else job.added_entry_ids).append(entry.id)
+            for blob in blobs:
+                if blob.type == "chat" and not core.settings.persistent_chat_blobs:
+                    transaction.delete(BLOB, blob)
+            buffer.end_job(job)
+            touch_user(transaction)
+
+        core.writer.apply(self._partition, self._call.actor, plan, alone=True)
+
+    def fail(self, reason: str) -> None:
+        def plan(transaction: Transaction) -> None:
+            buffer = Buffer(transaction)
+            if self._job in buffer.running:
+                buffer.end_job(self._ending(), reason)
+
+        self._core.writer.apply(self._partition, self._call.actor, plan, alone=True)
+
+    def _ending(self) -> pb.Job:
+        job = pb.Job(**asdict(self._spent))
+        job.MergeFrom(self._job)
+        return job
+
+    def _merger(self, snapshot: Snapshot) -> Merger:
+        return Merger(stored_entries(snapshot), self._config, self._core.settings, self._count)
+
+    def _chunks(self, blobs: list[pb.Blob]) -> Iterator[list[Turn]]:
+        """All of the buffer, oldest first, in pieces that an LLM can take."""
+        limit = self._core.settings.flush_chunk_tokens
+        chunk: list[Turn] = []
+        size = 0
+        for whole in (turn for blob in blobs for turn in _turns(blob)):
+            step = len(whole.text) if self._count(whole.text) <= limit else limit
+            for start in range(0, len(whole.text), step):
+                turn = whole._replace(text=whole.text[start : start + step])
+                tokens = self._count(turn.text)
+                if chunk and size + tokens > limit:
+                    yield chunk
+                    chunk, size = [], 0
+                chunk.append(turn)
+                size += tokens
+        if chunk:
+            yield chunk
+
+
+def _turns(blob: pb.Blob) -> Iterator[Turn]:
+    if blob.type == SUMMARY:
+        yield Turn(
+            SUMMARY, blob.summary, pb.EntrySource(blob_id=blob.id, event_time=blob.create_time)
+        )
+    for message in blob.messages:
+        if message.content.strip() and message.provenance.trust != TRUST_LEVEL_UNTRUSTED:
+            source = pb.EntrySource(
+                blob_id=blob.id, message_id=message.id, event_time=message.event_time
+            )
+            yield Turn("user" if message.role == "user" else "assistant", message.content, source)

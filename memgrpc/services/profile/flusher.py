@@ -1,0 +1,137 @@
+"""Decides when buffers are flushed, and runs the jobs: one at a time for each scope."""
+
+import logging
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from memgrpc import times
+from memgrpc.errors import DeadlineExceeded, MemgrpcError
+from memgrpc.models.files import ModelError
+from memgrpc.services.background import Background
+from memgrpc.services.core import Core
+from memgrpc.services.core.transaction import Transaction
+from memgrpc.services.core.writer import ScopeMissing
+from memgrpc.services.profile.buffer import Buffer
+from memgrpc.services.profile.config import Configs
+from memgrpc.services.profile.extraction import Extractor
+from memgrpc.services.profile.extraction.by_llm import LlmExtractor
+from memgrpc.services.profile.extraction.by_patterns import PatternExtractor
+from memgrpc.services.profile.flush import Flush
+from memgrpc.store import keys
+
+log = logging.getLogger(__name__)
+
+_WORKERS = 4
+_RETRY_AFTER = 60 * times.SECOND
+
+
+class Flusher:
+    def __init__(self, core: Core, background: Background, configs: Configs) -> None:
+        self._core, self._background, self._configs = core, background, configs
+        self._extractor: Extractor = LlmExtractor(core) if core.llm else PatternExtractor(core)
+        self._pool = ThreadPoolExecutor(_WORKERS, "flush")
+        self.progress = threading.Condition()  # notified when a job ends; guards what follows
+        self._active: set[int] = set()
+        self._failures: dict[int, str] = {}
+        self._due: dict[int, tuple[str, int]] = {}  # by partition: its namespace, and when to look
+        for entry in core.catalogue.entries():
+            with core.store.read(entry.partition) as snapshot:
+                if next(snapshot.scan(keys.USER), None):
+                    self._due[entry.partition] = entry.namespace, 0
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._active)
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def due_time(self, buffer: Buffer) -> int | None:
+        """When what waits should be flushed without being asked."""
+        settings, waiting = self._core.settings, buffer.waiting
+        if not waiting:
+            return None
+        if buffer.last_failure:
+            return times.micros(buffer.last_failure.end_time) + _RETRY_AFTER
+        if sum(blob.token_count for blob in waiting.values()) >= settings.flush_tokens:
+            return 0
+        latest = keys.time_and_sequence(max(waiting))[1]
+        return latest + int(settings.flush_idle_seconds * times.SECOND)
+
+    def attend(self, partition: int, namespace: str) -> None:
+        """Call after any change to a buffer or its jobs."""
+        with self.progress:
+            self._due[partition] = namespace, 0
+        self.tick()
+
+    def tick(self) -> None:
+        now = times.now()
+        with self.progress:
+            for partition in [p for p, (_, due) in self._due.items() if due <= now]:
+                if partition not in self._active:
+                    self._active.add(partition)
+                    with suppress(RuntimeError):  # closed; the store still has the work
+                        self._pool.submit(self._work, partition, self._due.pop(partition)[0])
+
+    def _work(self, partition: int, namespace: str) -> None:
+        due: int | None = None
+        failure = ""
+        try:
+            due, failure = self._run_jobs(partition, namespace)
+        except (ScopeMissing, DeadlineExceeded):
+            pass  # erased, or the server is stopping
+        except Exception as error:
+            log.exception("a flush could not be recorded, and will be tried again")
+            due, failure = times.now() + _RETRY_AFTER, str(error)
+        with self.progress:
+            self._active.discard(partition)
+            if due is not None:
+                self._due.setdefault(partition, (namespace, due))
+            self._note_failure(partition, failure)
+            self.progress.notify_all()
+        self.tick()
+
+    def _run_jobs(self, partition: int, namespace: str) -> tuple[int | None, str]:
+        """Returns when to look again, and why the latest job failed."""
+        call = self._background.call
+
+        def plan(transaction: Transaction) -> Buffer:
+            buffer = Buffer(transaction)
+            due = self.due_time(buffer)
+            if due is not None and due <= times.now():
+                buffer.start_job()
+            return buffer
+
+        while (buffer := self._core.writer.apply(partition, call.actor, plan, alone=True)).running:
+            call.checkpoint()
+            flush = Flush(
+                self._core, call, partition, buffer.running[0], self._configs.of(namespace)
+            )
+            failure = ""
+            try:
+                flush.run(self._extractor)
+            except (ScopeMissing, DeadlineExceeded):
+                raise
+            except Exception as error:
+                known = isinstance(error, ModelError | MemgrpcError)
+                failure = str(error) if known else "a fault in the server, whose log says why"
+                log.warning(
+                    "a flush failed, and its chats stay buffered: %s", failure, exc_info=not known
+                )
+            with self.progress:  # health knows before anyone who waits for the job does
+                self._note_failure(partition, failure)
+            if failure:
+                flush.fail(failure)
+            with self.progress:
+                self.progress.notify_all()
+        return self.due_time(buffer), buffer.last_failure.reason if buffer.last_failure else ""
+
+    def _note_failure(self, partition: int, reason: str) -> None:
+        self._failures.pop(partition, None)
+        if reason:
+            self._failures[partition] = reason
+        self._background.failures.pop("extraction", None)
+        for latest in list(self._failures.values())[-1:]:
+            problem = f"profile extraction fails, and chats stay buffered: {latest}"
+            self._background.failures["extraction"] = problem
