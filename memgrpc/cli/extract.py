@@ -18,6 +18,7 @@ from memgrpc.settings import load_settings
 from memgrpc.text_files import decode
 
 _ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "bot": "assistant"}
+_KNOWN_ROLES = ("user", "assistant", "system", "developer", "tool")
 _LISTS = ("messages", "conversations", "sittings", "sessions", "chats")
 _DATES = ("event_time", "created_at", "timestamp", "time", "date")
 _BLOB_MESSAGES = 200
@@ -25,7 +26,9 @@ _BLOB_MESSAGES = 200
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--user", help="Keep the profile, as this user's. By default nothing is kept.")
+@click.option(
+    "--user", help="Keep the profile, as this user's. Without it or --data, nothing is kept."
+)
 @data_options
 @json_option
 def extract(
@@ -46,6 +49,10 @@ def extract(
     settings = load_settings(config, data=data)
     start_logging(load_settings(log_level="warning"))
     sittings = read_sittings(file, settings.time_zone)
+    for role in {message["role"] for sitting in sittings for message in sitting} - set(
+        _KNOWN_ROLES
+    ):
+        raise InvalidArgument(f"{file} has the role {quoted(role)}; use user and assistant")
     keep, reports = bool(user or data), []
     with (
         tempfile.TemporaryDirectory() as scratch,

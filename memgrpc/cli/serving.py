@@ -33,7 +33,9 @@ def settings_options(command: F) -> F:
             )
             metavar = _METAVARS.get(getattr(spec.type, "__name__", ""), "TEXT")
             command = click.option(flag, metavar=metavar, help=text)(command)
-    return click.option("--config", metavar="FILE", help="A TOML file of settings.")(command)
+    return click.option("--config", metavar="FILE", help="Settings: TOML, or Memobase's YAML.")(
+        command
+    )
 
 
 def start_logging(settings: Settings) -> None:

@@ -29,7 +29,7 @@ def options(*each: Callable[[Any], Any]) -> Callable[[F], F]:
 
 data_options = options(
     click.option("--data", metavar="DIR", help="The data folder."),
-    click.option("--config", metavar="FILE", help="A TOML file of settings."),
+    click.option("--config", metavar="FILE", help="Settings: TOML, or Memobase's YAML."),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 target_options = options(

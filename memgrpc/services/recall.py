@@ -73,7 +73,7 @@ class RecallService:
         if options.strict_ratio:
             prompt.room = min(prompt.room, round((1 - ratio) * budget))
         if options.include_buffer:
-            prompt.add(self._buffered(request), prompt.room // 2)
+            prompt.add(self._buffered(request), max(prompt.room // 2, min(prompt.room, 100)))
         prompt.add(found.hits, prompt.room)
         lines, text = prompt.finish()
         reply = pb.BuildContextResponse(

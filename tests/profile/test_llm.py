@@ -81,6 +81,22 @@ def test_a_passing_fault_is_got_over(opened, llm, script):
         assert [entry.content for entry in ana.profile()] == ["Keeps bees"]
 
 
+def test_a_badly_formed_item_costs_only_itself(opened, llm):
+    slot = {"topic": "a", "sub_topic": "b"}
+    facts = [
+        {"topic": "a"},
+        "x",
+        slot | {"content": ["p", "q"], "lines": 1},
+        slot | {"content": "r", "lines": [99]},
+    ]
+    tags = ["mood", {"name": "mood", "value": None}, {"name": "Mood", "value": "calm"}]
+    llm.default = json.dumps({"facts": facts, "tags": tags})
+    with opened(profile={"event_tags": ["mood"]}) as client:
+        ana = observed(client)
+        assert ana.flush().llm_calls == 1 and [entry.content for entry in ana.profile()] == ["p, q"]
+        assert len(list(ana.events(tags="mood=calm"))) == 1
+
+
 def test_retry_after_is_heeded(opened, llm):
     moments = []
     llm.script = [lambda _: moments.append(time.monotonic()) or (429, {"Retry-After": "1"})]

@@ -182,3 +182,11 @@ def test_extract_prints_the_profile_after_each_sitting(tmp_path, form):
         ["Lisbon"],
         ["Évora"],
     ]
+
+
+def test_a_role_that_would_lose_the_users_words_is_refused(offline):
+    ana = offline.scope("ana", "m")
+    with pytest.raises(InvalidArgument, match="choose from user"):
+        ana.observe([{"role": "customer", "content": "I live in Oslo"}])
+    ana.observe([{"role": "User", "content": "I live in Oslo"}])
+    assert ana.flush().added_entry_ids

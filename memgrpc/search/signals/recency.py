@@ -5,7 +5,7 @@ the query leans to neither statement.
 """
 
 import re
-from itertools import combinations, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -57,23 +57,12 @@ def reorder(
     selection: Selection, scores: Floats, rows: Ints, space: Space, query: Quantised, wanted: int
 ) -> bool:
     """Gives the wanted one of each such pair the other's score. Returns whether any changed."""
-    found = [
-        (row, vector)
-        for row in rows.tolist()
-        if (vector := _vector(selection, row, space)) is not None
-    ]
-    if len(found) < 2:
-        return False
-    vectors = np.array([vector for _, vector in found])
-    alike, leanings = (
-        (vectors @ vectors.T).tolist(),
-        (vectors @ query.values * query.scale).tolist(),
-    )
+    found, vectors = _short_facts(selection, rows, space)
+    alike = vectors @ vectors.T
+    leanings = (vectors @ query.values * query.scale).tolist()
     changed = False
-    for upper, lower in combinations(range(len(found)), 2):
-        cosine, high, low = alike[upper][lower], found[upper][0], found[lower][0]
-        if cosine < _ALIKE_IF_CHANGED:
-            continue
+    for upper, lower in np.argwhere(np.triu(alike >= _ALIKE_IF_CHANGED, 1)).tolist():
+        cosine, high, low = alike.item(upper, lower), found[upper], found[lower]
         if wanted * (selection.times.item(low) - selection.times.item(high)) <= 0:
             continue
         lean = (leanings[upper] - leanings[lower]) / max(2 - 2 * cosine, 1e-6) ** 0.5
@@ -103,11 +92,19 @@ def _says_changed(newer: _Statement, cosine: float) -> bool:
     return bool(_CHANGE.search(newer.text)) and (cosine >= _ALIKE or not newer.heading)
 
 
-def _vector(selection: Selection, row: int, space: Space) -> Floats | None:
-    at, own_row = selection.locate(row)
-    vectors = vectors_of(selection.views[at], space)
-    is_short = len(vectors.slots(own_row)) == 1
-    return vectors.whole(own_row) if is_short and selection.views[at].kind.states_facts else None
+def _short_facts(selection: Selection, rows: Ints, space: Space) -> tuple[list[int], Floats]:
+    """The rows that may state a fact in one passage, in their order, with their vectors."""
+    kept = np.zeros(len(rows), bool)
+    found = np.empty((len(rows), space.dimension), np.float32)
+    for view, piece in selection.pieces():
+        if view.kind.states_facts:
+            vectors, own = vectors_of(view, space), rows - piece.start
+            places = np.flatnonzero((own >= 0) & (own < len(vectors.slot_counts)))
+            places = places[vectors.slot_counts.values[own[places]] == 1]
+            slots = vectors.first_slots.values[own[places]]
+            found[places] = vectors.values.values[slots] * vectors.scales.values[slots, None]
+            kept[places] = True
+    return rows[kept].tolist(), found[kept]
 
 
 def _statement(selection: Selection, row: int) -> _Statement | None:

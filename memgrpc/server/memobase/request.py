@@ -22,6 +22,7 @@ Handler: TypeAlias = Callable[["Request"], Any]
 ROUTES: list[tuple[str, re.Pattern[str], Handler]] = []
 
 _TIMEOUT = 600
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -64,7 +65,9 @@ class Request:
 
     def scope(self, user_id: str = "") -> Scope:
         """Of the user given, or else of the one in the path, who must exist."""
-        scope = build(Scope, user_id=user_id or self.path["user"], model_id=self.model_id)
+        name = user_id or self.path["user"]
+        name = name.lower() if _UUID.fullmatch(name) else name
+        scope = build(Scope, user_id=name, model_id=self.model_id)
         if not user_id:
             self.call(GetUserRequest, scope=scope)
         return scope

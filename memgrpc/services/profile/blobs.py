@@ -19,6 +19,8 @@ from memgrpc.store import keys
 from memgrpc.v1 import profile_pb2 as pb
 from memgrpc.v1.common_pb2 import Filter
 
+_ROLES = ("user", "assistant", "system", "developer", "tool")
+
 
 class BlobMethods:
     _core: Core
@@ -136,7 +138,10 @@ class BlobMethods:
         checks.text("blob", text, "max_content_bytes")
         for at, message in enumerate(blob.messages):
             checks.record(f"blob.messages[{at}]", message)
-            checks.name(f"blob.messages[{at}].role", message.role, required=True)
+            message.role = message.role.lower()
+            if message.role not in _ROLES:  # or the user's words could be passed over, and deleted
+                problem = f"is {quoted(message.role)}; choose from {', '.join(_ROLES)}"
+                raise invalid(f"blob.messages[{at}].role", problem)
             checks.name(f"blob.messages[{at}].speaker", message.speaker)
         for field, limit in (
             ("data_json", "max_content_bytes"),

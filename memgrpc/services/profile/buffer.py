@@ -28,7 +28,7 @@ def read_user(snapshot: Snapshot) -> pb.User | None:
 def existing_user(snapshot: Snapshot) -> pb.User:
     user = read_user(snapshot)
     if user is None:
-        raise NotFound("scope has no profile user", field="scope")
+        raise NotFound("there is no such user", field="scope")
     return user
 
 

@@ -53,31 +53,20 @@ class LlmExtractor:
         data = "\n".join(["Profile:", *(lines or ["(empty)"]), "", "Chat:", *self._chat(turns)])
 
         def read(reply: dict[str, Any]) -> Extraction:
-            facts = [_fact(item, turns, config) for item in reply["facts"][:_MOST_FACTS]]
-            summary = reply.get("summary") or []
-            summary = summary.splitlines() if isinstance(summary, str) else summary
-            tags = {tag["name"]: cut(str(tag["value"]), 128) for tag in reply.get("tags") or ()}
+            if not isinstance(reply["facts"], list):
+                raise ValueError("facts is not a list")
+            facts = []
+            for item in reply["facts"][:_MOST_FACTS]:
+                if fact := _fact(item, turns, config):
+                    # It cannot have rewritten a list of things that it was not shown.
+                    is_unseen = fact.slot not in shown and ";" in profile.get(fact.slot, "")
+                    facts.append(fact._replace(replaces=fact.replaces and not is_unseen))
             return Extraction(
-                # It cannot have rewritten a list of things that it was not shown.
-                [
-                    fact._replace(replaces=False)
-                    if fact.slot not in shown and ";" in profile.get(fact.slot, "")
-                    else fact
-                    for fact in facts
-                    if fact
-                ],
-                list(
-                    dict.fromkeys(filter(None, (cut(line.lstrip("- "), 1000) for line in summary)))
-                )[:_MOST_LINES],
-                {
-                    name: value
-                    for name, value in tags.items()
-                    if name in config.event_tags and value
-                },
+                facts, _summary(reply.get("summary")), _tags(reply.get("tags"), config)
             )
 
         prompt = (_instructions(config), data)
-        return self._core.llm.ask(prompt, _schema(config), read, call.checkpoint, spent)
+        return self._core.llm.ask(prompt, _schema(config, turns), read, call.checkpoint, spent)
 
     def _related(self, call: Call, profile: Mapping[Slot, str], turns: list[Turn]) -> list[Slot]:
         """As much of the profile as fits, beginning with what shares most words with the chat."""
@@ -132,7 +121,9 @@ def _instructions(config: ProfileConfig) -> str:
     )
 
 
-def _schema(config: ProfileConfig) -> dict[str, Any]:
+def _schema(config: ProfileConfig, turns: list[Turn]) -> dict[str, Any]:
+    """Lists are bounded by the size of the chat, since a small model can repeat itself for ever."""
+    size = sum(len(turn.text.encode()) for turn in turns if turn.role != "assistant")
     text: dict[str, Any] = {"type": "string"}
 
     def listed(items: dict[str, Any], most: int) -> dict[str, Any]:
@@ -146,24 +137,48 @@ def _schema(config: ProfileConfig) -> dict[str, Any]:
         lines=listed({"type": "integer"}, 10),
     )
     return strict_object(
-        facts=listed(fact, _MOST_FACTS),
-        summary=listed(text, _MOST_LINES),
+        facts=listed(fact, min(3 + size // 20, _MOST_FACTS)),
+        summary=listed(text, min(2 + size // 100, _MOST_LINES)),
         tags=listed(strict_object(name=text, value=text), len(config.event_tags)),
     )
 
 
-def _fact(item: dict[str, Any], turns: list[Turn], config: ProfileConfig) -> Fact | None:
-    slot = Slot(*(cut(slot_name(item[name]), 128) for name in ("topic", "sub_topic")))
-    content = cut(str(item["content"] or ""), 4000)
-    if not all(slot) or content.lower().rstrip(".") in _NO_VALUE:
+def _listed(value: Any) -> list[Any]:
+    """An endpoint that follows no schema may give one item in place of a list."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _text(value: Any, size: int) -> str:
+    parts = (str(part) for part in _listed(value) if isinstance(part, str | int | float))
+    text = cut(", ".join(parts), size)
+    return "" if text.lower().rstrip(".") in _NO_VALUE else text
+
+
+def _summary(given: Any) -> list[str]:
+    lines = given.splitlines() if isinstance(given, str) else _listed(given)
+    cleaned = (_text(line, 1000).lstrip("- ") for line in lines)
+    return list(dict.fromkeys(filter(None, cleaned)))[:_MOST_LINES]
+
+
+def _tags(given: Any, config: ProfileConfig) -> dict[str, str]:
+    names = {name.lower(): name for name in config.event_tags}
+    tags = (tag for tag in _listed(given) if isinstance(tag, dict))
+    pairs = ((_text(tag.get("name"), 128).lower(), _text(tag.get("value"), 128)) for tag in tags)
+    return {names[name]: value for name, value in pairs if name in names and value}
+
+
+def _fact(item: Any, turns: list[Turn], config: ProfileConfig) -> Fact | None:
+    if not isinstance(item, dict):
         return None
-    numbers = [n for n in item.get("lines") or () if isinstance(n, int) and 1 <= n <= len(turns)]
-    cited = [turns[number - 1] for number in dict.fromkeys(numbers)]
-    # With no lines given, any of the user's may be meant.
-    sources = [turn.source for turn in cited or turns if turn.role != "assistant"]
+    slot = Slot(*(cut(slot_name(_text(item.get(name), 128)), 128) for name in Slot._fields))
+    content = _text(item.get("content"), 4000)
+    if not all(slot) or not content:
+        return None
+    numbers = {str(number) for number in _listed(item.get("lines"))}
+    # With no lines given, any may be meant.
+    cited = [turn for at, turn in enumerate(turns, 1) if not numbers or str(at) in numbers]
+    sources = [turn.source for turn in cited if turn.role != "assistant"]
     rules = config.slots.get(slot)
     if not sources and (config.validate or (rules and rules.validate_value)):
         return None
-    return Fact(
-        slot, content, item.get("replace") is True, sources or [turn.source for turn in cited]
-    )
+    return Fact(slot, content, item.get("replace") is True, sources or [t.source for t in cited])

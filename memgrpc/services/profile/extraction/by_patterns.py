@@ -24,8 +24,8 @@ from memgrpc.services.profile.extraction.patterns import (
 from memgrpc.text_files import cut
 
 # The least cosines: of a value with a word of its kind, and of a statement with a description.
-_KIND, _SLOT, _UNVALIDATED_SLOT, _TAG = 0.5, 0.4, 0.33, 0.25
-_MOST_LINES, _FEWEST_WORDS = 40, 4
+_KIND, _SLOT, _UNVALIDATED_SLOT, _TAG = 0.5, 0.4, 0.33, 0.27
+_MOST_LINES, _FEWEST_WORDS = 40, 3
 # What says the kind of an interest outright, where the thing itself may be an unknown name.
 _CUES = {
     "foods": ("food", "dish", " eat", "drink", "吃"),

@@ -40,12 +40,16 @@ _MY = r"\b(?:my|our) "
 _VALUE = r"(?P<value>.+)"
 _NUMBER = r"(?:\d+|an?|one|two|three|four|five|six|seven|eight|nine|ten|twin)"
 _CHILD = r"(?:step ?)?(?:kids?|kiddos|child(?:ren)?|sons?|daughters?|boys?|girls?|bab(?:y|ies)|twins|triplets|toddlers?|teenagers?)\b"
+_ADJECTIVES = r"(?:(?!about|for|with|of|to|on|in|at|the|my|your|who|that)[\w-]+ ){0,3}?"
 _SCHOOL = r"(?:[\w.&'-]+ ){0,3}?(?:school|college|university|academy|institute)\b(?: of(?: [\w.-]+){1,2})?"
 _DEGREE = r"(?:bachelor|master|associate|doctorate|phd|ph\.d|mba|bsc|msc|degree|diploma)(?:'?s)?\b"
 _LIKE = r"(?:love|like|enjoy|adore|prefer)"
 _FOND = r"(?:into|a (?:big |huge )?fan of|fond of|obsessed with|passionate about|interested in|addicted to)"
 # "I took my son to school" shows that there is a son; "I think my son left" is only about him.
 _DOING_WITH = rf"(?:{_SUBJECT}(?!think|know|heard?|guess|bet|believe|feel|say|said|told|wonder|do not|did not|have no|never|would|want|am sure)(?:\w+ ){{1,6}}?|\bwith )"
+_NAME = r"(?-i:[A-Z][a-z]+(?: [A-Z][a-z]+)?)"
+_NATIONALITY = r"(?:\w{2,}(?:ish|ese|ican|nian|lian|sian|rian|dian|gian|tian)|French|Dutch|German|Greek|Swiss|Czech|Thai|Korean|Cuban|Kenyan|Chilean|Pakistani|Israeli|Iraqi|Saudi|Filipino|Welsh)\b"
+_NOT_NAMES = r"(?:Catholic|Muslim|Hindu|Buddhist|Mormon|Black|White|Sorry|Fine|Good|Okay|Back|Here|Done|Ready|Tired|Hungry|Happy|Sad|Lost|Sure|Confused)\b"
 _CLAUSE = r"(?P<value>[^，。！,]+)"
 
 
@@ -73,9 +77,17 @@ def _patterns(
 PATTERNS = [
     *_patterns(
         "basic_info/name",
-        rf"(?:{_MY}name is|{_SUBJECT}go by|(?:^|you can |please |just )call me) (?!back|later|when|at|on|tomorrow|not)(?P<value>[^\W\d][\w'-]*(?-i: [A-Z][\w'-]+)*)",
-        r"(?:^|(?:hi|hello|hey)\W+(?:there\W+)?)i am (?P<value>(?-i:[A-Z][a-z]+(?: [A-Z][a-z]+)?))(?=$|,| and )",
+        rf"(?:{_MY}name is|{_SUBJECT}go by) (?!(?:not|on|in|at|an?|the|so|too|very|hard|wrong|also|still|bus|car|train|(?-i:[a-z]{{4,}}(?:ed|ing|ly)))\b)(?P<value>[^\W\d][\w'-]*(?-i: [A-Z][\w'-]+)*)",
+        rf"(?:^|you can |please |just )call me (?P<value>{_NAME})(?=$|,| and | please)",
+        rf"(?:^|(?:hi|hello|hey)\W+(?:there\W+)?)i am (?!{_NATIONALITY}|{_NOT_NAMES})(?P<value>{_NAME})(?=$|,| and )",
         r"我(?:叫|的名字[是叫])(?P<value>[^，。！,]{1,8})",
+    ),
+    *_patterns(
+        "basic_info/nationality",
+        rf"{_BE}(?!Christian|Julian|Jewish|vegetarian)(?=(?-i:[A-Z]))(?P<value>{_NATIONALITY})(?=$|,| and )",
+    ),
+    *_patterns(
+        "contact_info/address", rf"{_MY}(?:home |street )?address is (?P<value>\d[\w ,.'-]+\w)"
     ),
     *_patterns(
         "basic_info/age",
@@ -113,7 +125,7 @@ PATTERNS = [
     ),
     *_patterns(
         "contact_info/hometown",
-        rf"(?:{_BE}(?:originally )?from|{_SUBJECT}(?:come from|grew up in|was (?:born and raised|born|raised) in)) (?!\d){_VALUE}",
+        rf"(?:{_BE}(?:originally )?from|{_SUBJECT}(?:come from|grew up in|was (?:born and raised|born|raised) in)) (?!\d|the (?:\w+ )?(?:team|department|office|group|company)\b){_VALUE}",
         rf"我来自{_CLAUSE}",
     ),
     *_patterns(
@@ -135,7 +147,7 @@ PATTERNS = [
     ),
     *_patterns(
         "work/working_industry",
-        rf"(?:{_SUBJECT}work|{_BE}working)(?: (?:part|full)[ -]time)? in (?!the (?:morning|evening)){_VALUE}",
+        rf"(?:{_SUBJECT}work|{_BE}working)(?: (?:part|full)[ -]time)? in (?!the (?:morning|evening)|(?-i:[A-Z][a-z])){_VALUE}",
     ),
     *_patterns(
         "work/title",
@@ -161,18 +173,18 @@ PATTERNS = [
     ),
     *_patterns(
         "education/degree",
-        rf"(?:{_SUBJECT}(?:have|got|earned|hold|finished|completed|received|graduated with)|{_BE}(?:getting|finishing|doing|working on|pursuing)) (?:an?|my) (?P<value>(?:\w+ ){{0,2}}?{_DEGREE}.*)",
+        rf"(?:{_SUBJECT}(?:have|got|earned|hold|finished|completed|received|graduated(?: from(?: \w+){{1,4}}?)? with)|{_BE}(?:getting|finishing|doing|working on|pursuing)) (?:an?|my) (?P<value>(?:\w+ ){{0,2}}?{_DEGREE}.*)",
         adds=True,
     ),
     *_patterns(
         "education/major",
-        rf"(?:{_SUBJECT}(?:major(?:ed)? in|study|studied)|{_BE}(?:majoring in|studying|in (?:school|college) for)|{_MY}major (?:is|was)(?: in)?) (?!at|for|in|hard|all|every|a lot|right|now|so|to|with){_VALUE}",
+        rf"(?:{_SUBJECT}(?:major(?:ed)? in|study|studied)|{_BE}(?:majoring in|studying|in (?:school|college) for)|{_MY}major (?:is|was)(?: in)?) (?!the\b|at|for|in|hard|all|every|a lot|right|now|so|to|with){_VALUE}",
         rf"{_BE}an? (?P<value>(?:\w+ ){{1,2}})major\b",
         rf"我的专业是{_CLAUSE}",
     ),
     *_patterns(
         "demographics/marital_status",
-        rf"(?:{_BE}(?:a |newly )?|\b(?:as|being) a (?=single (?:lady|wom|man|guy|mo|dad|father|parent))|{_SUBJECT}(?:got|have) {_ADVERBS})(?P<value>(?:re)?married|single|divorced|engaged(?! in)|widowed|widow|separated)\b(?! to (?:my )?(?:job|work))",
+        rf"(?:{_BE}(?:a |newly )?|\b(?:as|being) a (?=single (?:lady|wom|man|guy|mo|dad|father|parent))|{_SUBJECT}(?:got|have) {_ADVERBS})(?P<value>(?:re)?married|single|divorced|engaged(?! in)|widowed|widow|separated)\b(?!-| to (?:my )?(?:job|work))",
         r"我(?:已经|还是|是)?(?P<value>结婚|单身|离婚|已婚)",
     ),
     *_patterns(
@@ -183,12 +195,13 @@ PATTERNS = [
     ),
     *_patterns(
         "demographics/number_of_children",
-        rf"(?:{_SUBJECT}(?:have|am raising|raised)|{_BE}an? (?:\w+ ){{0,3}}(?:of|to|with)) (?!no )(?P<value>(?:{_NUMBER} )?(?:[\w-]+ ){{0,3}}?{_CHILD}(?:,? and {_NUMBER} (?:\w+ )?{_CHILD})?)(?! ?friend)",
+        rf"(?:{_SUBJECT}(?:have|am raising|raised)|{_BE}an? (?:\w+ ){{0,3}}(?:of|to|with)) (?!no |an? \w+(?: \w+)?$)(?P<value>(?:{_NUMBER} )?{_ADJECTIVES}{_CHILD}(?:,? and {_NUMBER} (?:\w+ )?{_CHILD})?)(?! ?friend)",
         rf"{_MY}(?P<value>(?!an? ){_NUMBER} (?:\w+ )?{_CHILD})",
         r"我有(?P<value>[\d一两二三四五]个(?:孩子|儿子|女儿))",
     ),
     *_patterns(
         "demographics/children",
+        rf"{_SUBJECT}have (?P<value>an? {_ADJECTIVES}{_CHILD})$",
         rf"{_DOING_WITH}my (?:\w+ and )?(?P<value>(?:\w+ )?(?:kids?|child(?:ren)?|sons?|daughters?))\b(?!'s)",
         rf"{_MY}(?P<value>kids|children|sons?|daughters?) and i\b",
         adds=True,
@@ -205,7 +218,7 @@ PATTERNS = [
     *_patterns("psychological/goals", rf"{_MY}(?:main )?goal is {_VALUE}", adds=True),
     *_patterns(
         "interest/hobbies",
-        rf"(?:{_SUBJECT}{_LIKE}(?: to)?|{_BE}{_FOND}|{_SUBJECT}(?:listen to|play|collect)) {_VALUE}",
+        rf"(?:{_SUBJECT}{_LIKE}(?: to)?|{_BE}{_FOND}|{_SUBJECT}(?:listen to|play(?! (?:on|with|it|at|in|for)\b)|collect)) (?!the (?:\w+ )?(?:option|one|version|first|second|last|former|latter|way|idea|sound|look)\b){_VALUE}",
         rf"{_MY}(?:all[ -]time )?(?:favou?rite|fave?)s?(?: \w+){{0,3}}? (?:is|are) {_VALUE}",
         rf"{_SUBJECT}go (?P<value>\w+ing)\b",
         rf"{_SUBJECT}spend (?:\w+ ){{1,5}}?time (?P<value>\w+ing .+)",
@@ -234,12 +247,18 @@ _NOT_A_PLACE = re.compile(
     r"(?:an? |the (?:past|moment|present|future|middle|same|next|basement|other)|fear|hope|peace|denial|pain)",
     re.IGNORECASE,
 )
+_PASSING = re.compile(
+    r"\b(?:for (?:the|a|\w+) (?:\w+ )?(?:weekend|week|day|night|conference)s?|this week|until|visiting|holiday|vacation|trip)",
+    re.IGNORECASE,
+)
 _MOST_WORDS = 9
 
 
 def value_of(pattern: Pattern, found: re.Match[str]) -> str:
     """The fact in a match, without what follows it in the sentence; empty if there is none."""
     value = found["value"]
+    if pattern.kinds is PLACES and _PASSING.search(found.string):
+        return ""
     if found.re.pattern.endswith((".+)", ".*)")):
         value = _VALUE_END.split(value)[0]
         if pattern.slot.topic == "interest":

@@ -12,6 +12,8 @@ _EXPANSIONS = [
             " ",
         ),  # quoted
         (r"[’‘]", "'"),
+        (r"\*+|</?[a-z]\w*/?>|\x1b\[[\d;]*m|[\x00-\x08]", ""),  # markup
+        (r"&nbsp;?", " "),
         (r"\bi[' ]?m\b", "I am"),
         (r"\b(i|we)'ve\b", r"\1 have"),
         (r"\b(i|we)'d\b", r"\1 would"),
@@ -49,7 +51,17 @@ _UNREAL = re.compile(
     r"|如果|假如|要是|希望|但愿|假设|说",
     _I,
 )
-_RETRACTED = re.compile(r"\b(?:just kidding|jk|i wish|in my dreams|not really|only joking)\W*$", _I)
+# From one of these on, the rest of the message is text that was pasted or is to be made up.
+_MATERIAL = re.compile(
+    r"\b(?:here(?:'s| is)|below is|this is|(?:i|we) (?:got|received)) (?:an?|the|this|my) (?:\w+ )?(?:e-?mail|message|text|letter|review|post|article|draft|transcript|story|essay)\b"
+    r"|(?:^|[.!?]\s|\bplease |\byou )(?:fix|correct|summari[sz]e|translate|rewrite|rephrase|proofread|edit|improve|check|reply to|respond to|read|continue)\b(?:[^.!?\n]{0,60}:|[^.!?\n]{0,20}\b(?:this|these|following)\b)"
+    r"|\b(?:let's (?:pretend|role-?play)|pretend (?:that|i|you|we)|in this (?:story|scenario|game)|forwarded message)\b|翻译|总结一下|改写",
+    _I | re.MULTILINE,
+)
+_RETRACTED = re.compile(
+    r"\b(?:just kidding|jk|i wish|in my dreams|not really|only joking)\W*$|\b(?:no wait|scratch that)\b",
+    _I,
+)
 _NEGATED = re.compile(
     r"\b(?:not|never|no longer|no|cannot|hardly|nobody|nothing|neither|used to)\b|[不没]", _I
 )
@@ -92,7 +104,7 @@ def assertions(text: str) -> Iterator[str]:
     """Clauses that mention the speaker, without questions, suppositions and reported speech."""
     for pattern, written in _EXPANSIONS:
         text = pattern.sub(written, text)
-    for sentence in sentences(text):
+    for sentence in sentences(_MATERIAL.split(text, 1)[0]):
         if _RETRACTED.search(sentence):
             continue
         question = _QUESTION.search(sentence)
