@@ -5,7 +5,8 @@ the query leans to neither statement.
 """
 
 import re
-from itertools import takewhile
+from functools import cache, partial
+from itertools import combinations, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,7 @@ class _Statement(NamedTuple):
     origin: tuple[int, bool, str]  # only the same scope, standing and role can correct it
     heading: str
     text: str
+    tells_of_change: bool
 
 
 def direction(query: str) -> int:
@@ -58,17 +60,18 @@ def reorder(
 ) -> bool:
     """Gives the wanted one of each such pair the other's score. Returns whether any changed."""
     found, vectors = _short_facts(selection, rows, space)
-    alike = vectors @ vectors.T
+    alike, moments = (vectors @ vectors.T).tolist(), selection.times[found].tolist()
     leanings = (vectors @ query.values * query.scale).tolist()
+    statement = cache(partial(_statement, selection))
     changed = False
-    for upper, lower in np.argwhere(np.triu(alike >= _ALIKE_IF_CHANGED, 1)).tolist():
-        cosine, high, low = alike.item(upper, lower), found[upper], found[lower]
-        if wanted * (selection.times.item(low) - selection.times.item(high)) <= 0:
+    for upper, lower in combinations(range(len(found)), 2):
+        cosine, high, low = alike[upper][lower], found[upper], found[lower]
+        if cosine < _ALIKE_IF_CHANGED or wanted * (moments[lower] - moments[upper]) <= 0:
             continue
         lean = (leanings[upper] - leanings[lower]) / max(2 - 2 * cosine, 1e-6) ** 0.5
-        if lean > _NEUTRAL_IF_CHANGED or scores[low] > scores[high]:
+        if lean > _NEUTRAL_IF_CHANGED or scores.item(low) > scores.item(high):
             continue
-        older, newer = (_statement(selection, row) for row in (high, low)[::wanted])
+        older, newer = map(statement, (high, low)[::wanted])
         if not older or not newer or older[:2] != newer[:2]:
             continue
         # A shared speaker's name makes any two short messages alike.
@@ -89,7 +92,7 @@ def _differ_only_at_the_end(one: str, other: str) -> bool:
 
 
 def _says_changed(newer: _Statement, cosine: float) -> bool:
-    return bool(_CHANGE.search(newer.text)) and (cosine >= _ALIKE or not newer.heading)
+    return newer.tells_of_change and (cosine >= _ALIKE or not newer.heading)
 
 
 def _short_facts(selection: Selection, rows: Ints, space: Space) -> tuple[list[int], Floats]:
@@ -116,4 +119,9 @@ def _statement(selection: Selection, row: int) -> _Statement | None:
         return None
     untrusted = record.provenance.trust == TRUST_LEVEL_UNTRUSTED
     heading = view.kind.heading(record)
-    return _Statement((view.index.partition, untrusted, getattr(record, "role", "")), heading, text)
+    return _Statement(
+        (view.index.partition, untrusted, getattr(record, "role", "")),
+        heading,
+        text,
+        bool(_CHANGE.search(text)),
+    )
