@@ -171,3 +171,12 @@ def test_the_error_habits_and_web_pages(url):
                 errno,
                 None,
             )
+
+
+def test_text_that_the_embedder_cannot_read_is_found_by_keyword(url):
+    client = memobase.MemoBaseClient(project_url=url, api_key="any")
+    user, chats = client.get_user(client.add_user()), [{"role": "user", "content": "烤鸭"}]
+    user.insert(ChatBlob(messages=[{"role": "user", "content": "我昨天吃了烤鸭"}]))
+    user.flush(sync=True)
+    assert [event.similarity for event in user.search_event("烤鸭")] == [None]
+    assert "烤鸭" in user.context(chats=chats)

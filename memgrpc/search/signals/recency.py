@@ -96,7 +96,7 @@ def _says_changed(newer: _Statement, cosine: float) -> bool:
 
 
 def _short_facts(selection: Selection, rows: Ints, space: Space) -> tuple[list[int], Floats]:
-    """The rows that may state a fact in one passage, in their order, with their vectors."""
+    """The rows that may state a fact in one passage, in order, with their vectors."""
     kept = np.zeros(len(rows), bool)
     found = np.empty((len(rows), space.dimension), np.float32)
     for view, piece in selection.pieces():

@@ -8,6 +8,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from memgrpc import times
 from memgrpc.client.values import build
+from memgrpc.errors import FailedPrecondition
 from memgrpc.server.memobase.request import Malformed, Request, iso, objects, route, typed
 from memgrpc.v1 import profile_pb2 as pb
 from memgrpc.v1 import recall_pb2
@@ -107,7 +108,7 @@ def delete_event(request: Request) -> None:
 @route("GET", "/users/event/search/{user}")
 def search_events(request: Request) -> Any:
     return {
-        "events": [_event(hit.event, hit.match.similarity) for hit in _search(request, gists=False)]
+        "events": [_event(hit.event, _similarity(hit)) for hit in _search(request, gists=False)]
     }
 
 
@@ -120,7 +121,7 @@ def search_gists(request: Request) -> Any:
                 "gist_data": {"content": hit.gist.content},
                 "created_at": iso(hit.gist.create_time),
                 "updated_at": iso(hit.gist.create_time),
-                "similarity": hit.match.similarity,
+                "similarity": _similarity(hit),
             }
             for hit in _search(request, gists=True)
         ]
@@ -134,7 +135,8 @@ def context(request: Request) -> Any:
         r"(?m)^language:\s*[\"']?(en|zh)", request.call(pb.GetProfileConfigRequest).yaml
     )
     threshold = request.parsed("event_similarity_threshold", float, 0.2)
-    reply = request.for_user(
+    reply = _with_threshold(
+        request,
         recall_pb2.BuildContextRequest,
         query=build(Query, text=text, limit=60, min_similarity=threshold if text else None),
         kinds=[recall_pb2.RECORD_KIND_ENTRY, recall_pb2.RECORD_KIND_GIST],
@@ -152,6 +154,10 @@ def context(request: Request) -> Any:
         ),
     )
     return {"context": reply.text}
+
+
+def _similarity(hit: pb.EventHit) -> float | None:
+    return hit.match.similarity if hit.match.HasField("similarity") else None
 
 
 def _attributes(slotted: Any) -> dict[str, Any]:
@@ -203,9 +209,24 @@ def _search(request: Request, gists: bool) -> Any:
         limit=min(request.count("topk", 10), request.settings.max_results),
         min_similarity=request.parsed("similarity_threshold", float, 0.2),
     )
-    return request.for_user(
-        pb.SearchEventsRequest, query=query, gists=gists, created_after=_window_start(request)
+    return _with_threshold(
+        request,
+        pb.SearchEventsRequest,
+        query=query,
+        gists=gists,
+        created_after=_window_start(request),
     ).hits
+
+
+def _with_threshold(request: Request, message: type[Any], query: Query, **fields: Any) -> Any:
+    """Memobase always sets one. Text that cannot be embedded goes by keyword, with none."""
+    try:
+        return request.for_user(message, query=query, **fields)
+    except FailedPrecondition as error:
+        if error.field != "query.min_similarity":
+            raise
+    query.ClearField("min_similarity")
+    return request.for_user(message, query=query, **fields)
 
 
 def _events(request: Request, **fields: Any) -> Any:
