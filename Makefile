@@ -18,7 +18,7 @@ lint: .venv/linters .venv-protoc/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/cython-lint memgrpc/search/*.pyx
+	PATH="$(BIN):$$PATH" cython-lint memgrpc/search/*.pyx
 	$(BIN)/lint-imports
 	$(BUF) lint
 	rm -rf build/generated && mkdir -p build/generated
