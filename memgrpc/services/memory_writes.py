@@ -21,7 +21,7 @@ _MAX_SIMILAR = 100
 _CHANGEABLE = (
     *("content", "bank", "category", "tags", "metadata_json", "importance", "event_time"),
     *("expire_time", "key", "provenance", "provenance.source", "provenance.agent"),
-    "provenance.trust",
+    *("provenance.trust", "due_time", "complete_time"),
 )
 
 
@@ -33,7 +33,8 @@ def check_memory(checks: Checks, field: str, memory: Memory, needs_content: bool
     checks.names(f"{field}.tags", memory.tags, "max_tags")
     if memory.HasField("importance"):
         check_range(f"{field}.importance", memory.importance, 1, 10)
-    check_time(f"{field}.expire_time", memory, "expire_time")
+    for name in ("expire_time", "due_time", "complete_time"):
+        check_time(f"{field}.{name}", memory, name)
 
 
 def check_write(checks: Checks, field: str, write: MemoryWrite) -> None:

@@ -127,7 +127,7 @@ class EraseUserRequest(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ...) -> None: ...
 
 class EraseUserResponse(_message.Message):
-    __slots__ = ("scope_count", "record_counts")
+    __slots__ = ("scope_count", "record_counts", "token_count")
     class RecordCountsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -137,9 +137,11 @@ class EraseUserResponse(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     SCOPE_COUNT_FIELD_NUMBER: _ClassVar[int]
     RECORD_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_COUNT_FIELD_NUMBER: _ClassVar[int]
     scope_count: int
     record_counts: _containers.ScalarMap[str, int]
-    def __init__(self, scope_count: _Optional[int] = ..., record_counts: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    token_count: int
+    def __init__(self, scope_count: _Optional[int] = ..., record_counts: _Optional[_Mapping[str, int]] = ..., token_count: _Optional[int] = ...) -> None: ...
 
 class StopServerRequest(_message.Message):
     __slots__ = ("only_background",)

@@ -50,7 +50,7 @@ SIGNAL_RECENCY: Signal
 SIGNAL_READABILITY: Signal
 
 class Query(_message.Message):
-    __slots__ = ("text", "mode", "limit", "filter", "min_similarity", "vector", "fusion", "further_scopes", "rerank", "reference_time", "time_zone", "disabled_signals")
+    __slots__ = ("text", "mode", "limit", "filter", "min_similarity", "vector", "fusion", "further_scopes", "rerank", "reference_time", "time_zone", "disabled_signals", "time_stages")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
@@ -63,6 +63,7 @@ class Query(_message.Message):
     REFERENCE_TIME_FIELD_NUMBER: _ClassVar[int]
     TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
     DISABLED_SIGNALS_FIELD_NUMBER: _ClassVar[int]
+    TIME_STAGES_FIELD_NUMBER: _ClassVar[int]
     text: str
     mode: SearchMode
     limit: int
@@ -75,7 +76,8 @@ class Query(_message.Message):
     reference_time: _timestamp_pb2.Timestamp
     time_zone: str
     disabled_signals: _containers.RepeatedScalarFieldContainer[Signal]
-    def __init__(self, text: _Optional[str] = ..., mode: _Optional[_Union[SearchMode, str]] = ..., limit: _Optional[int] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., min_similarity: _Optional[float] = ..., vector: _Optional[_Iterable[float]] = ..., fusion: _Optional[_Union[Fusion, _Mapping]] = ..., further_scopes: _Optional[_Iterable[_Union[_common_pb2.Scope, _Mapping]]] = ..., rerank: bool = ..., reference_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., time_zone: _Optional[str] = ..., disabled_signals: _Optional[_Iterable[_Union[Signal, str]]] = ...) -> None: ...
+    time_stages: bool
+    def __init__(self, text: _Optional[str] = ..., mode: _Optional[_Union[SearchMode, str]] = ..., limit: _Optional[int] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., min_similarity: _Optional[float] = ..., vector: _Optional[_Iterable[float]] = ..., fusion: _Optional[_Union[Fusion, _Mapping]] = ..., further_scopes: _Optional[_Iterable[_Union[_common_pb2.Scope, _Mapping]]] = ..., rerank: bool = ..., reference_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., time_zone: _Optional[str] = ..., disabled_signals: _Optional[_Iterable[_Union[Signal, str]]] = ..., time_stages: bool = ...) -> None: ...
 
 class Fusion(_message.Message):
     __slots__ = ("k", "keyword_weight", "semantic_weight")
@@ -110,9 +112,19 @@ class Match(_message.Message):
     def __init__(self, score: _Optional[float] = ..., similarity: _Optional[float] = ..., keyword_rank: _Optional[int] = ..., keyword_score: _Optional[float] = ..., semantic_rank: _Optional[int] = ..., snippet: _Optional[str] = ..., snippet_parts: _Optional[_Iterable[str]] = ..., scope_index: _Optional[int] = ..., rerank_score: _Optional[float] = ...) -> None: ...
 
 class SearchInfo(_message.Message):
-    __slots__ = ("keyword_only", "warnings")
+    __slots__ = ("keyword_only", "warnings", "stages")
     KEYWORD_ONLY_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    STAGES_FIELD_NUMBER: _ClassVar[int]
     keyword_only: bool
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, keyword_only: bool = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    stages: _containers.RepeatedCompositeFieldContainer[Stage]
+    def __init__(self, keyword_only: bool = ..., warnings: _Optional[_Iterable[str]] = ..., stages: _Optional[_Iterable[_Union[Stage, _Mapping]]] = ...) -> None: ...
+
+class Stage(_message.Message):
+    __slots__ = ("name", "milliseconds")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    MILLISECONDS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    milliseconds: float
+    def __init__(self, name: _Optional[str] = ..., milliseconds: _Optional[float] = ...) -> None: ...

@@ -36,14 +36,22 @@ class Change(_message.Message):
     def __init__(self, kind: _Optional[int] = ..., operation: _Optional[_Union[Operation, str]] = ..., id: _Optional[str] = ..., position: _Optional[bytes] = ..., old_position: _Optional[bytes] = ...) -> None: ...
 
 class LogEntry(_message.Message):
-    __slots__ = ("time", "actor", "changes")
+    __slots__ = ("time", "actor", "changes", "method", "namespace", "user_digest", "token_id")
     TIME_FIELD_NUMBER: _ClassVar[int]
     ACTOR_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    USER_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_ID_FIELD_NUMBER: _ClassVar[int]
     time: int
     actor: str
     changes: _containers.RepeatedCompositeFieldContainer[Change]
-    def __init__(self, time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ...) -> None: ...
+    method: str
+    namespace: str
+    user_digest: bytes
+    token_id: str
+    def __init__(self, time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., method: _Optional[str] = ..., namespace: _Optional[str] = ..., user_digest: _Optional[bytes] = ..., token_id: _Optional[str] = ...) -> None: ...
 
 class CatalogueEntry(_message.Message):
     __slots__ = ("partition", "namespace", "user_id", "model_id")
