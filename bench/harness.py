@@ -37,7 +37,11 @@ class Server:
 
     @property
     def http_url(self) -> str:
-        return re.findall(r"API is at (\S+)", self.log)[0]
+        return re.findall(r"API is at ([^\s\"]+)", self.log)[0]
+
+    @property
+    def metrics_url(self) -> str:
+        return re.findall(r"metrics are at (\S+)/metrics", self.log)[0]
 
     @property
     def log(self) -> str:

@@ -32,7 +32,7 @@ def checked_listen_address(
         raise invalid(
             field,
             f"is {address}, where anyone who reaches the port could read every memory. "
-            "Use 127.0.0.1, or set allow_insecure_remote",
+            "Run `memgrpc token create` first, or use 127.0.0.1, or set allow_insecure_remote",
         )
     return host, port
 
@@ -42,3 +42,9 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def bearer(authorization: str) -> str:
+    """The secret in an Authorization header."""
+    scheme, _, secret = authorization.strip().partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else authorization

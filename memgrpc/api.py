@@ -7,12 +7,14 @@ from typing import Any, TypeAlias
 from google.protobuf import message_factory
 
 from memgrpc.v1 import (
+    access_pb2,
     admin_pb2,
     conversation_pb2,
     memory_pb2,
     profile_pb2,
     recall_pb2,
     tool_log_pb2,
+    transfer_pb2,
     workspace_pb2,
 )
 
@@ -22,12 +24,14 @@ Proto: TypeAlias = Any
 SERVICES = [
     service
     for module in (
+        access_pb2,
         admin_pb2,
         conversation_pb2,
         memory_pb2,
         profile_pb2,
         recall_pb2,
         tool_log_pb2,
+        transfer_pb2,
         workspace_pb2,
     )
     for service in module.DESCRIPTOR.services_by_name.values()

@@ -25,7 +25,9 @@ DEFAULT_COLLECTIONS: Mapping[str, tuple[str, ...]] = {
 }
 
 # The client's variables, and those that Kubernetes sets for a Service named memgrpc.
-_NOT_SETTINGS = re.compile(r"MEMGRPC_(CONFIG|ADDRESS|TOKEN|(\w+_)?(SERVICE_\w+|PORT(_\w+)?))")
+_NOT_SETTINGS = re.compile(
+    r"MEMGRPC_(CONFIG|ADDRESS|TOKEN|(CA|CERT|KEY)_FILE|(\w+_)?(SERVICE_\w+|PORT(_\w+)?))"
+)
 _BOOLEANS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
     ["0", "false", "no", "off"], False
 )
@@ -47,12 +49,19 @@ class Settings:
     data: Path = field(default_factory=_user_data_folder, metadata={"help": "The data folder."})
     listen: str = setting(DEFAULT_ADDRESS, "HOST:PORT or unix:PATH. Port 0 takes a free one.")
     http: str = setting("", "HOST:PORT for Memobase's REST API. Off unless given.")
+    http_hosts: str = setting("", "More names that the HTTP port answers to, with commas between.")
+    metrics: str = setting("", "HOST:PORT for metrics and health probes alone, with no token.")
     allow_insecure_remote: bool = setting(
-        False, "Listen beyond loopback, though anyone who reaches the port can read everything."
+        False, "Listen beyond loopback with no tokens: whoever reaches the port reads everything."
     )
+    tls_cert: Path | None = setting(None, "The server's certificate chain (PEM). It turns TLS on.")
+    tls_key: Path | None = setting(None, "That certificate's private key.")
+    tls_client_ca: Path | None = setting(None, "Demand a client certificate signed by this CA.")
+    rate_limit: float = setting(0.0, "Calls a second for each token; 0 is no limit.", 0, 1e9)
     default_user_id: str = setting("", "The user of a request that names none.")
     default_model_id: str = setting("", "The model id of a request that names none.")
     log_level: str = setting("info", "debug, info, warning or error.")
+    log_format: str = setting("text", "text or json.")
 
     embedder: str = setting(
         DEFAULT_EMBEDDER, "A model on Hugging Face, a folder that holds one, or none."
@@ -113,10 +122,16 @@ class Settings:
     max_slot_tokens: int = setting(128, "Past this size, an entry's oldest parts give way.")
 
     max_store_bytes: int = setting(256 * GIB, "The most the store may grow to.", MIB)
-    log_retention_days: float = setting(30.0, "How long the log of changes is kept.", 0, 1e5)
+    log_retention_days: float = setting(
+        30.0, "How long the log, and so the audit, is kept.", 0, 1e5
+    )
+    retention_days: Mapping[str, float] = field(
+        default_factory=dict,
+        metadata={"help": "How long each kind is kept: a TOML table, or message=90,tool_call=7."},
+    )
     maintenance_seconds: float = setting(30.0, "How often expired data is deleted.", 0.01, 1e6)
-    workers: int = setting(32, "Requests served at once.", 1, 1024)
-    max_waiting: int = setting(256, "Requests that may wait for a worker.", 0, 1e6)
+    workers: int = setting(64, "Requests served at once.", 1, 1024)
+    max_waiting: int = setting(512, "Requests that may wait for a worker.", 0, 1e4)
     drain_seconds: float = setting(20.0, "How long a stopping server lets requests finish.", 0, 1e6)
 
     max_id_bytes: int = setting(128, "The longest id, key, tag or other name.")
@@ -187,6 +202,10 @@ def _parsed(spec: Field[Any], value: Any, label: str, folder: Path) -> Any:
         with suppress(ValueError, TypeError):
             return dict(json.loads(value) if isinstance(value, str) else value)
         raise invalid(label, "must be a table")
+    if spec.name == "retention_days":
+        return _days_by_kind(value, label)
+    if spec.name.startswith("tls_"):
+        return _parsed(FIELDS["data"], value, label, folder)
     if spec.name == "workspace_roots":
         paths = value if isinstance(value, list | tuple) else str(value).split(os.pathsep)
         return tuple(_parsed(FIELDS["data"], path, label, folder) for path in paths if path != "")
@@ -212,6 +231,16 @@ def _collections(value: Any, label: str) -> dict[str, tuple[str, ...]]:
     except (ValueError, TypeError, AttributeError):
         pass
     raise invalid(label, 'must give each name but "all" a glob or a list of globs')
+
+
+def _days_by_kind(value: Any, label: str) -> dict[str, float]:
+    with suppress(ValueError, TypeError):
+        if isinstance(value, str):
+            value = [pair.split("=") for pair in value.split(",") if pair.strip()]
+        days = {name.strip(): float(number) for name, number in dict(value).items()}
+        if all(0 < number <= 1e5 for number in days.values()):
+            return days
+    raise invalid(label, "must give each kind a number of days above 0, as in message=90")
 
 
 def _number(spec: Field[Any], value: Any, label: str) -> float:

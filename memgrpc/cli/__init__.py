@@ -16,7 +16,9 @@ from memgrpc.version import VERSION
 _COMMANDS = {
     **dict.fromkeys(["search", "index", "watch", "files", "stats"], "files"),
     **dict.fromkeys(["remember", "recall", "memories", "forget", "history", "context"], "memory"),
-    **dict.fromkeys(["serve", "health", "stop", "compact", "reembed"], "serving"),
+    **dict.fromkeys(["serve", "health", "stop", "reembed"], "serving"),
+    **dict.fromkeys(["token", "audit", "erase"], "access"),
+    **dict.fromkeys(["backup", "restore", "verify", "compact"], "upkeep"),
     "extract": "extract",
     **dict.fromkeys(["mcp", "completion"], "setup"),
 }

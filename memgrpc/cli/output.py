@@ -100,3 +100,10 @@ class Working:
             click.echo(f"\r{self._text} {'.' * (turns % 4):3} {turns // 4} s", err=True, nl=False)
         if turns:
             click.echo("\r\x1b[K", err=True, nl=False)
+
+
+def report(as_json: bool, facts: dict[str, Any], sentence: str) -> None:
+    if as_json:
+        print_json(facts)
+    else:
+        click.echo(sentence)

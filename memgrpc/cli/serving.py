@@ -1,6 +1,5 @@
 """The commands that run, check and maintain a server."""
 
-import logging
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -11,9 +10,10 @@ import click
 
 from memgrpc.cli import output
 from memgrpc.cli.session import Session, client_command, data_options, json_option
-from memgrpc.errors import FailedPrecondition, invalid, quoted
+from memgrpc.errors import FailedPrecondition
+from memgrpc.logs import start_logging
 from memgrpc.run_folder import is_held, require_data_folder
-from memgrpc.settings import FIELDS, Settings, load_settings
+from memgrpc.settings import FIELDS, load_settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 _METAVARS = {"int": "N", "float": "X", "Path": "DIR"}
@@ -36,16 +36,6 @@ def settings_options(command: F) -> F:
     return click.option("--config", metavar="FILE", help="Settings: TOML, or Memobase's YAML.")(
         command
     )
-
-
-def start_logging(settings: Settings) -> None:
-    level = settings.log_level.upper()
-    if level not in ("DEBUG", "INFO", "WARNING", "ERROR"):
-        raise invalid(
-            "log_level", f"is {quoted(settings.log_level)}; use debug, info, warning or error"
-        )
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("memgrpc").setLevel(level)
 
 
 @click.command()
@@ -106,7 +96,7 @@ def reembed(as_json: bool, **flags: Any) -> None:
                     if not health.embedder.pending_count:
                         break
                 time.sleep(0.2)
-    _report(
+    output.report(
         as_json, {"records": total}, f"{total:,} records are embedded with {settings.embedder}."
     )
 
@@ -152,32 +142,4 @@ def stop(as_json: bool, **flags: Any) -> None:
     stopped = stop_server(data)
     if not stopped and is_held(data):
         raise FailedPrecondition(f"{data} is held by a program that is no server, or not yet one")
-    _report(as_json, {"stopped": stopped}, "Stopped." if stopped else "No server is running.")
-
-
-@click.command()
-@data_options
-@json_option
-def compact(as_json: bool, **flags: Any) -> None:
-    """Shrink the data folder, and rid its files of everything that was deleted.
-
-    It takes over from a background server; stop a running `serve` first. It needs as much free
-    disk as the records take.
-
-    \b
-    Example:
-      memgrpc compact
-    """
-    from memgrpc.server.compact import compact
-
-    with output.Working("Compacting"):
-        before, after = compact(load_settings(**flags))
-    sizes = {"bytes_before": before, "bytes_after": after}
-    _report(as_json, sizes, f"Compacted from {before:,} to {after:,} bytes.")
-
-
-def _report(as_json: bool, facts: dict[str, Any], sentence: str) -> None:
-    if as_json:
-        output.print_json(facts)
-    else:
-        click.echo(sentence)
+    output.report(as_json, {"stopped": stopped}, "Stopped." if stopped else "No server is running.")

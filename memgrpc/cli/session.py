@@ -32,9 +32,12 @@ data_options = options(
     click.option("--config", metavar="FILE", help="Settings: TOML, or Memobase's YAML."),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-target_options = options(
+server_options = options(
     data_options,
     click.option("--address", metavar="ADDR", help="Use this server, not the data folder's."),
+)
+target_options = options(
+    server_options,
     click.option("--user", help="Whose memory.  [default: default]"),
     click.option("--model", help="With which model.  [default: default]"),
     click.option("--namespace", help="In which namespace.  [default: default]"),
@@ -85,6 +88,19 @@ def client_command(function: Callable[..., None]) -> click.Command:
 
     command = click.command()(run)
     return json_option(target_options(command))
+
+
+def admin_command(function: Callable[..., None]) -> click.Command:
+    """Like client_command, for one that works on no single scope."""
+
+    @functools.wraps(function)
+    def run(as_json: bool, **given: Any) -> None:
+        server = {name: given.pop(name) for name in ("data", "config", "address")}
+        session = Session(dict.fromkeys(TARGET_NAMES) | server, as_json)
+        with session.client:
+            function(session, **given)
+
+    return json_option(server_options(click.command()(run)))
 
 
 def _explain_wait(session: Session) -> None:

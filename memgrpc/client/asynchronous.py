@@ -3,12 +3,12 @@
 import asyncio
 import functools
 from collections.abc import AsyncIterator, Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, Unpack
 
 import grpc
 
 from memgrpc.api import Proto
-from memgrpc.client.channel import Stubs, Target
+from memgrpc.client.channel import Stubs, Target, Tls
 from memgrpc.client.operations import (
     admin,
     conversations,
@@ -43,7 +43,7 @@ class AsyncGrpcTransport:
     async def send(self, request: Proto, timeout: float) -> Proto:
         if self._loop is not asyncio.get_running_loop():
             self._loop = asyncio.get_running_loop()
-            self._channel = grpc.aio.insecure_channel(self._target.name, self._target.options)
+            self._channel = self._target.channel(grpc.aio)
             self._stubs = Stubs(self._channel)
         stub = self._stubs[type(request)]
         try:
@@ -189,6 +189,10 @@ class AsyncClient:
     health = _method(admin.health)
     scopes = _iterator(admin.scopes)
     erase_user = _method(admin.erase_user)
+    create_token = _method(admin.create_token)
+    tokens = _iterator(admin.tokens)
+    revoke_token = _method(admin.revoke_token)
+    audit = _iterator(admin.audit)
 
     users = _iterator(profiles.users)
     profile_config = _method(profiles.profile_config)
@@ -211,6 +215,7 @@ def connect_async(
     *,
     timeout: float | None = DEFAULT_TIMEOUT,
     retry_seconds: float = DEFAULT_RETRY_SECONDS,
+    **tls: Unpack[Tls],
 ) -> AsyncClient:
     """Like `connect`, with methods to await."""
-    return AsyncClient(AsyncGrpcTransport(Target(address, token)), timeout, retry_seconds)
+    return AsyncClient(AsyncGrpcTransport(Target(address, token, **tls)), timeout, retry_seconds)

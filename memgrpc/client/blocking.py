@@ -3,12 +3,12 @@
 import functools
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, Unpack
 
 import grpc
 
 from memgrpc.api import Proto
-from memgrpc.client.channel import Stubs, Target
+from memgrpc.client.channel import Stubs, Target, Tls
 from memgrpc.client.operations import (
     admin,
     conversations,
@@ -36,7 +36,7 @@ class Transport(Protocol):
 class GrpcTransport:
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._channel = grpc.insecure_channel(target.name, target.options)
+        self._channel = target.channel(grpc)
         self._stubs = Stubs(self._channel)
 
     def send(self, request: Proto, timeout: float) -> Proto:
@@ -182,6 +182,10 @@ class Client:
     health = _method(admin.health)
     scopes = _iterator(admin.scopes)
     erase_user = _method(admin.erase_user)
+    create_token = _method(admin.create_token)
+    tokens = _iterator(admin.tokens)
+    revoke_token = _method(admin.revoke_token)
+    audit = _iterator(admin.audit)
 
     users = _iterator(profiles.users)
     profile_config = _method(profiles.profile_config)
@@ -204,11 +208,12 @@ def connect(
     *,
     timeout: float | None = DEFAULT_TIMEOUT,
     retry_seconds: float = DEFAULT_RETRY_SECONDS,
+    **tls: Unpack[Tls],
 ) -> Client:
-    """A client of the server at HOST:PORT or unix:PATH. It connects on first use.
+    """A client of the server at HOST:PORT, tls://HOST:PORT or unix:PATH. It connects on first use.
 
     The defaults are MEMGRPC_ADDRESS, or else 127.0.0.1:50051, and MEMGRPC_TOKEN. Each call has
     `timeout` seconds, and a large write more. While the server is unreachable or overloaded, a
     call is tried again for `retry_seconds`; a write is never applied twice.
     """
-    return Client(GrpcTransport(Target(address, token)), timeout, retry_seconds)
+    return Client(GrpcTransport(Target(address, token, **tls)), timeout, retry_seconds)

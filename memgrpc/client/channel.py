@@ -1,24 +1,42 @@
 """What both gRPC transports need: the target, its options, and errors as our own types."""
 
 import os
-from typing import Any
+from collections.abc import Mapping
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
 from urllib.parse import quote
+
+import grpc
 
 from memgrpc import errors
 from memgrpc.addresses import DEFAULT_ADDRESS, host_and_port, is_loopback, socket_path
 from memgrpc.api import METHODS, Proto
+from memgrpc.client.requests import known
+
+# While set, calls carry this token and not their client's: for a proxy that acts for its callers.
+acting_as: ContextVar[str | None] = ContextVar("acting_as", default=None)
+
+
+class Tls(TypedDict, total=False):
+    """PEM files, any of which turns TLS on. The defaults are MEMGRPC_CA_FILE and so on."""
+
+    ca_file: str | os.PathLike[str] | None  # default: the public authorities
+    cert_file: str | os.PathLike[str] | None  # with key_file, for mutual TLS
+    key_file: str | os.PathLike[str] | None
 
 
 class Target:
-    def __init__(self, address: str | None, token: str | None) -> None:
-        self.address = address or os.environ.get("MEMGRPC_ADDRESS") or DEFAULT_ADDRESS
-        token = token or os.environ.get("MEMGRPC_TOKEN")
-        if token and not (token.isascii() and token.isprintable()):
-            raise errors.invalid("token", "may hold printable ASCII only")
-        self.metadata = (("authorization", f"Bearer {token}"),) if token else None
+    def __init__(self, address: str | None, token: str | None, **tls: Unpack[Tls]) -> None:
+        """A token of None is taken from the environment."""
+        known(tls, Tls)
+        address = address or os.environ.get("MEMGRPC_ADDRESS") or DEFAULT_ADDRESS
+        self.address = address.removeprefix("tls://")
+        self._metadata = _metadata(os.environ.get("MEMGRPC_TOKEN") if token is None else token)
         path = socket_path(self.address)
         self.name = f"unix:{quote(str(path))}" if path else self.address
         local = bool(path) or is_loopback(host_and_port("address", self.address)[0])
+        self.credentials = None if path else _credentials(tls, address != self.address)
         self.options = [
             ("grpc.enable_http_proxy", int(not local)),
             ("grpc.max_receive_message_length", -1),
@@ -28,6 +46,17 @@ class Target:
             ("grpc.use_local_subchannel_pool", 1),
             ("grpc.enable_retries", 0),  # the client retries, with request ids
         ]
+
+    def channel(self, api: Any) -> Any:
+        """api is grpc or grpc.aio."""
+        if self.credentials:
+            return api.secure_channel(self.name, self.credentials, self.options)
+        return api.insecure_channel(self.name, self.options)
+
+    @property
+    def metadata(self) -> tuple[tuple[str, str], ...]:
+        token = acting_as.get()
+        return self._metadata if token is None else _metadata(token)
 
     def translate(self, failure: Any) -> errors.MemgrpcError:
         """The error for a failed call."""
@@ -40,7 +69,9 @@ class Target:
             )
         # The rest come from gRPC itself.
         if code in ("UNAVAILABLE", "CANCELLED"):
-            return errors.Unavailable(f"no memgrpc server answers at {self.address}: {message}")
+            how = "with TLS" if self.credentials else "without TLS"
+            problem = f"no memgrpc server answers at {self.address} {how}: {message}"
+            return errors.Unavailable(problem)
         if code == "RESOURCE_EXHAUSTED" and "larger than max" in message:
             problem = f"is past the server's max_message_bytes: {message}"
             return errors.invalid("the request", problem, reason="LIMIT_EXCEEDED")
@@ -62,6 +93,30 @@ class Stubs(dict[type[Proto], Any]):
             method.path, request.SerializeToString, method.response.FromString
         )
         return self[request]
+
+
+def _metadata(token: str | None) -> tuple[tuple[str, str], ...]:
+    token = (token or "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise errors.invalid("token", "may hold printable ASCII only")
+    return (("authorization", f"Bearer {token}"),) if token else ()
+
+
+def _credentials(given: Mapping[str, Any], is_wanted: bool) -> grpc.ChannelCredentials | None:
+    files = {}
+    for name in Tls.__annotations__:
+        if path := given.get(name) or os.environ.get(f"MEMGRPC_{name.upper()}"):
+            try:
+                files[name] = Path(path).expanduser().read_bytes()
+            except OSError as error:
+                raise errors.invalid(name, f"{path} cannot be read: {error.strerror}") from None
+            if b"-----BEGIN " not in files[name]:
+                raise errors.invalid(name, f"{path} is not a PEM file")
+    if ("cert_file" in files) != ("key_file" in files):
+        raise errors.invalid("cert_file", "and key_file must be given together")
+    if not files and not is_wanted:
+        return None
+    return grpc.ssl_channel_credentials(*map(files.get, ["ca_file", "key_file", "cert_file"]))
 
 
 def _error_info(status: bytes) -> tuple[str, str]:

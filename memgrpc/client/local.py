@@ -30,7 +30,7 @@ class LocalTransport:
                 path = private_socket(self._data)
                 if not answers(path):
                     _start_server(self._data, self._config, path)
-                self._current = GrpcTransport(Target(f"unix:{path}", None))
+                self._current = GrpcTransport(Target(f"unix:{path}", token=""))
             transport = self._current
         try:
             return transport.send(request, timeout)
@@ -54,7 +54,7 @@ def stop_server(data: Path, only_background: bool = False) -> bool:
     if not answers(path):
         return False
     stopping = True
-    with Client(GrpcTransport(Target(f"unix:{path}", None)), retry_seconds=0) as client:  # noqa: SIM117
+    with Client(GrpcTransport(Target(f"unix:{path}", token="")), retry_seconds=0) as client:  # noqa: SIM117
         with suppress(Unavailable):  # it was stopping already
             stopping = client.call(StopServerRequest(only_background=only_background)).stopping
     if stopping and not _wait_until(lambda: not is_held(data), _STOP_SECONDS):

@@ -56,6 +56,7 @@ class SearchOptions(Filters, total=False):
     reference_time: Time | None
     time_zone: str | tzinfo | None
     disabled_signals: Names | None  # or "all"
+    time_stages: bool | None
 
 
 class Choice(TypedDict, total=False):
@@ -87,6 +88,8 @@ class MemoryFields(Origin, total=False):
     tags: Names | None
     importance: int | None
     expire_time: Time | None
+    due_time: Time | None
+    complete_time: Time | None
     key: str | None
     vector: Iterable[float] | None
 
@@ -205,6 +208,7 @@ def query_of(text: str, limit: int | None, given: Mapping[str, Any]) -> search_p
         fusion=build(search_pb2.Fusion, **fusion),
         further_scopes=further,
         rerank=given.get("rerank"),
+        time_stages=given.get("time_stages"),
         reference_time=timestamp("reference_time", given.get("reference_time")),
         time_zone=_zone_name(given),
         disabled_signals=choices(
@@ -253,12 +257,13 @@ def origin_of(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def memory_of(given: Mapping[str, Any]) -> memory_pb2.Memory:
     plain = ("content", "bank", "category", "importance", "key", "etag")
+    moments = ("expire_time", "due_time", "complete_time")
     return build(
         memory_pb2.Memory,
         **{name: given.get(name) for name in plain},
         **origin_of(given),
         tags=listed("tags", given.get("tags")),
-        expire_time=timestamp("expire_time", given.get("expire_time")),
+        **{name: timestamp(name, given.get(name)) for name in moments},
     )
 
 

@@ -31,6 +31,7 @@ _INLINED = (
     "entry",
     "event",
     "gist",
+    "token",
 )
 
 
@@ -89,6 +90,8 @@ class Memory(Record):
     importance: int
     key: str
     expire_time: datetime | None
+    due_time: datetime | None
+    complete_time: datetime | None
     version: int
     etag: str
     valid_from: datetime
@@ -160,6 +163,7 @@ class Hits(list[H], Generic[H]):
         super().__init__(hits)
         self.keyword_only: bool = info.keyword_only
         self.warnings: list[str] = list(info.warnings)
+        self.stages: dict[str, float] = {stage.name: stage.milliseconds for stage in info.stages}
         warn_if_keyword_only(info)
 
 

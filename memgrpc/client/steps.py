@@ -71,7 +71,7 @@ class Attempts:
         pause = self._pause * random.uniform(0.5, 1.5)
         self._pause = min(2 * self._pause, 0.5)
         self._retry_seconds -= pause
-        passing = error.code == "UNAVAILABLE" or error.reason == "OVERLOADED"
+        passing = error.code == "UNAVAILABLE" or error.reason in ("OVERLOADED", "RATE_LIMITED")
         if not passing or self._retry_seconds < 0 or pause > self.time_left():
             raise error
         return pause

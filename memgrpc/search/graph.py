@@ -16,6 +16,7 @@ import hnswlib
 import numpy as np
 
 from memgrpc.locks import ReadWriteLock
+from memgrpc.logs import log_fault
 from memgrpc.search.arrays import Floats, Int8s, Ints, ranges
 from memgrpc.search.index import Rows
 from memgrpc.search.vectors import Quantised, Vectors
@@ -169,8 +170,8 @@ class Graphs:
             try:
                 graph.extend(values, scales, live, self._stop)
                 graph.wanted = False
-            except Exception:
-                log.exception("could not build a graph; the exact scan goes on answering")
+            except Exception as error:
+                log_fault(log, "could not build a graph; the exact scan goes on answering", error)
             if partition in self._erased:
                 self.erase(partition)
 

@@ -1,5 +1,6 @@
 """Rewrites a data folder so that nothing deleted is left in any of its files."""
 
+import logging
 import shutil
 from contextlib import ExitStack
 
@@ -9,14 +10,20 @@ from memgrpc.services.background import Background
 from memgrpc.services.core import Core
 from memgrpc.settings import Settings
 
+log = logging.getLogger(__name__)
+
 
 def compact(settings: Settings) -> tuple[int, int]:
     """Returns the store's size in bytes, before and after."""
     require_data_folder(settings.data)
     with taking_over(settings.data), ExitStack() as cleanup:
         core = Core(settings, cleanup)
-        Background(core).maintain()
+        background = Background(core)
+        background.maintain()
+        background.trim_logs()
         sizes = core.store.compact_and_close()
         # A graph keeps the vectors of deleted records.
         shutil.rmtree(core.folder.graphs, ignore_errors=True)
+        for aside in settings.data.glob("replaced-*"):
+            log.warning("%s, which a restore set aside, still holds its text: delete it", aside)
         return sizes

@@ -1,5 +1,6 @@
 """The gRPC front end, with the standard health and reflection services."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -15,13 +16,22 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from grpc_status import rpc_status
 
-from memgrpc.addresses import LONGEST_SOCKET_PATH, checked_listen_address, socket_path
+from memgrpc.addresses import (
+    LONGEST_SOCKET_PATH,
+    bearer,
+    checked_listen_address,
+    is_loopback,
+    socket_path,
+)
 from memgrpc.api import METHODS, SERVICES, Method
 from memgrpc.errors import ERROR_DOMAIN, FailedPrecondition, InvalidArgument, MemgrpcError, invalid
 from memgrpc.run_folder import answers
 from memgrpc.server.pipeline import Pipeline
+from memgrpc.server.tls import grpc_credentials
 from memgrpc.services.core.call import Call
 
+log = logging.getLogger(__name__)
+_SPARE_THREADS = 128
 _LONGEST_MESSAGE = 700  # characters: gRPC refuses trailers past 8 KiB, and escapes non-ASCII
 
 
@@ -30,9 +40,12 @@ class GrpcServer:
         self._for_owner = for_owner
         self._pipeline, self._settings = pipeline, pipeline.core.settings
         settings = self._settings
+        # A request waits at the pipeline's gate, in a thread. The spare ones are for health
+        # checks and for turning requests away.
+        threads = settings.workers + settings.max_waiting + _SPARE_THREADS
         self._server = grpc.server(
-            ThreadPoolExecutor(settings.workers, "request"),
-            maximum_concurrent_rpcs=settings.workers + settings.max_waiting,
+            ThreadPoolExecutor(threads, "request"),
+            maximum_concurrent_rpcs=threads,
             options=[
                 ("grpc.so_reuseport", 0),  # or a second server would share the port in silence
                 ("grpc.max_receive_message_length", settings.max_message_bytes),
@@ -63,8 +76,13 @@ class GrpcServer:
             self._bind(f"unix:{quote(str(path))}", address)
             path.chmod(0o600)
             return f"unix:{path}"
-        host, _ = checked_listen_address("listen", address, self._settings.allow_insecure_remote)
-        return f"{host}:{self._bind(address, address)}"
+        host, _ = checked_listen_address("listen", address, self._pipeline.may_listen_remotely)
+        credentials = grpc_credentials(self._settings)
+        if not credentials and not is_loopback(host):
+            log.warning(
+                "%s has no TLS, so tokens and memories cross the network as they are", address
+            )
+        return f"{host}:{self._bind(address, address, credentials)}"
 
     def start(self) -> None:
         self._server.start()
@@ -81,8 +99,12 @@ class GrpcServer:
             pass
         self._server.stop(0).wait()
 
-    def _bind(self, target: str, address: str) -> int:
+    def _bind(
+        self, target: str, address: str, credentials: grpc.ServerCredentials | None = None
+    ) -> int:
         try:
+            if credentials:
+                return self._server.add_secure_port(target, credentials)
             return self._server.add_insecure_port(target)
         except RuntimeError:
             problem = f"cannot listen on {address}: it is in use, or not this user's to use"
@@ -93,7 +115,10 @@ class GrpcServer:
             try:
                 request = method.request.FromString(data)
                 deadline = time.monotonic() + context.time_remaining()
-                call = Call(deadline, context.is_active, is_owner=self._for_owner)
+                call = Call(deadline, context.is_active, is_owner=self._for_owner, size=len(data))
+                for name, value in context.invocation_metadata():
+                    if name == "authorization":
+                        call.secret = bearer(str(value))
                 return self._pipeline.handle(request, call).SerializeToString()
             except DecodeError:
                 problem = f"the request is not a {method.request.__name__}, or has invalid UTF-8"

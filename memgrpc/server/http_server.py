@@ -1,84 +1,142 @@
-"""The HTTP front end: listening, and the checks that come before any route."""
+"""An HTTP port: listening, reading a request, and running its route on a thread."""
 
+import asyncio
 import json
-import logging
 import socket
+import ssl
 import threading
-from collections.abc import Callable, Iterable
-from http import HTTPStatus
-from typing import Any
-from urllib.parse import urlsplit
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
-from waitress.server import create_server
+import uvicorn
 
-from memgrpc.addresses import checked_listen_address, is_loopback
+from memgrpc.addresses import bearer
 from memgrpc.errors import FailedPrecondition
-from memgrpc.server.memobase import PREFIX, answer, envelope
-from memgrpc.server.pipeline import Pipeline
+from memgrpc.settings import Settings
+
+_SPARE_THREADS = 32
+_BODY_SECONDS = 60
+
+
+@dataclass
+class HttpRequest:
+    method: str
+    path: str
+    query: str
+    headers: dict[str, str]  # by lower-case name
+    body: bytes = b""
+
+    @property
+    def secret(self) -> str:
+        return bearer(self.headers.get("authorization", ""))
+
+
+@dataclass
+class Reply:
+    status: int
+    body: bytes
+    content_type: str = "application/json"
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def json_reply(status: int, value: Any) -> Reply:
+    return Reply(status, json.dumps(value).encode())
+
+
+class Routes(Protocol):
+    def at_once(self, request: HttpRequest) -> Reply | None:
+        """A reply that needs no body and no waiting, and so comes under any load."""
+
+    def answer(self, request: HttpRequest) -> Reply: ...
+
+    def refusal(self, request: HttpRequest, status: int, problem: str) -> Reply: ...
 
 
 class HttpServer:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline, self._settings = pipeline, pipeline.core.settings
-        host, port = checked_listen_address(
-            "http", self._settings.http, self._settings.allow_insecure_remote, "HOST:PORT"
-        )
+    def __init__(
+        self, host: str, port: int, routes: Routes, settings: Settings, tls: ssl.SSLContext | None
+    ) -> None:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             listener = socket.create_server((host.strip("[]"), port), family=family)
         except OSError as error:
             raise FailedPrecondition(f"cannot listen on {host}:{port}: {error.strerror}") from None
-        self._is_local = is_loopback(host)
-        self.url = f"http://{host}:{listener.getsockname()[1]}"
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        self._server: Any = create_server(
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = f"{'https' if tls else 'http'}://{host}:{listener.getsockname()[1]}"
+        self._routes, self._settings = routes, settings
+        self._places = settings.workers + settings.max_waiting + _SPARE_THREADS
+        self._room = 2 * settings.max_message_bytes  # for the bodies that are being read
+        self._pool = ThreadPoolExecutor(self._places, "http")
+        config = uvicorn.Config(
             self._application,
-            sockets=[listener],
-            threads=self._settings.workers,
-            connection_limit=self._settings.workers + self._settings.max_waiting,
-            max_request_body_size=self._settings.max_message_bytes,
-            # Or a large body would be spooled to a file outside the data folder.
-            inbuf_overflow=self._settings.max_message_bytes + 1,
-            outbuf_overflow=self._settings.max_message_bytes + 1,
-            asyncore_use_poll=True,
-            ident="memgrpc",
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            access_log=False,  # a URL may hold a query
+            log_config=None,
+            log_level="error",
+            timeout_graceful_shutdown=int(settings.drain_seconds),
         )
-        self._stopping = False
+        config.load()
+        config.ssl = tls
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
 
     def start(self) -> None:
-        threading.Thread(target=self._server.run, name="http", daemon=True).start()
+        self._thread.start()
 
     def refuse_new(self) -> None:
-        self._stopping = True
+        self._server.should_exit = True
 
     def drain(self) -> None:
         self.refuse_new()
-        self._server.task_dispatcher.shutdown(
-            cancel_pending=False, timeout=self._settings.drain_seconds
-        )
+        self._thread.join()
 
-    def _application(self, environ: dict[str, Any], start: Callable[..., Any]) -> Iterable[bytes]:
-        path = environ["PATH_INFO"].encode("latin-1").decode(errors="replace")
-        if self._stopping:
-            status, reply = 503, envelope(503, "the server is stopping")
-        elif not self._is_direct(environ):
-            status, reply = 403, envelope(403, "requests from web pages on other hosts are refused")
-        elif not path.startswith(f"{PREFIX}/"):
-            status, reply = 404, envelope(404, f"the routes are under {PREFIX}")
-        else:
-            query = environ["QUERY_STRING"].encode("latin-1").decode(errors="replace")
-            route, body = path.removeprefix(PREFIX), environ["wsgi.input"].read()
-            status, reply = answer(self._pipeline, environ["REQUEST_METHOD"], route, query, body)
-        content = json.dumps(reply).encode()
-        headers = [("Content-Type", "application/json"), ("Content-Length", str(len(content)))]
-        start(f"{status} {HTTPStatus(status).phrase}", headers)
-        return [content]
+    async def _application(
+        self, scope: Any, receive: Callable[[], Any], send: Callable[[Any], Any]
+    ) -> None:
+        headers = {name.decode("latin-1"): v.decode("latin-1") for name, v in scope["headers"]}
+        query = scope["query_string"].decode(errors="replace")
+        request = HttpRequest(scope["method"], scope["path"], query, headers)
+        reply = self._routes.at_once(request) or await self._in_turn(request, receive)
+        sent = reply.headers | {
+            "content-type": reply.content_type,
+            "content-length": str(len(reply.body)),
+            "x-content-type-options": "nosniff",
+            "cache-control": "no-store",
+        }
+        if reply.status == 401:
+            sent["www-authenticate"] = "Bearer"
+        pairs = [(name.encode(), value.encode()) for name, value in sent.items()]
+        await send({"type": "http.response.start", "status": reply.status, "headers": pairs})
+        await send({"type": "http.response.body", "body": reply.body})
 
-    def _is_direct(self, environ: dict[str, Any]) -> bool:
-        """A page gives itself away by its Origin or, if it has rebound its name to us, by Host."""
-        host, origin = environ.get("HTTP_HOST", "localhost"), environ.get("HTTP_ORIGIN")
+    async def _in_turn(self, request: HttpRequest, receive: Callable[[], Any]) -> Reply:
+        refuse, most = self._routes.refusal, self._settings.max_message_bytes
+        if not self._places:
+            return refuse(request, 429, "the server is overloaded (max_waiting)")
+        self._places -= 1
+        body, more = bytearray(), True
         try:
-            is_ours = not self._is_local or is_loopback(urlsplit(f"//{host}").hostname or "")
-        except ValueError:
-            return False
-        return is_ours and origin in (None, f"http://{host}")
+            while more:
+                if max(len(body), int(request.headers.get("content-length", 0))) > most:
+                    return refuse(request, 413, f"the body is past max_message_bytes, {most:,}")
+                part = await asyncio.wait_for(receive(), _BODY_SECONDS)
+                if part["type"] != "http.request":
+                    raise TimeoutError
+                body += part["body"]
+                self._room -= len(part["body"])
+                more = part["more_body"] or len(body) > most
+                if self._room < 0 and more:
+                    return refuse(request, 429, "too many large requests are under way")
+            request.body = bytes(body)
+            return await asyncio.wrap_future(self._pool.submit(self._routes.answer, request))
+        except TimeoutError:
+            return refuse(request, 408, "the body did not arrive")
+        finally:
+            self._places += 1
+            self._room += len(body)

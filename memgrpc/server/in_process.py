@@ -11,7 +11,8 @@ from memgrpc.services.core.call import Call
 
 
 class InProcess:
-    def __init__(self, pipeline: Pipeline, is_owner: bool = True) -> None:
+    def __init__(self, pipeline: Pipeline, is_owner: bool = True, secret: str = "") -> None:
+        self._secret = secret
         self.pipeline, self._process, self._is_owner = pipeline, os.getpid(), is_owner
 
     def send(self, request: Proto, timeout: float) -> Proto:
@@ -24,9 +25,8 @@ class InProcess:
         self.pipeline.core.checks.within(
             "request", request.ByteSize(), "max_message_bytes", "bytes"
         )
-        return self.pipeline.handle(
-            request, Call(time.monotonic() + timeout, is_owner=self._is_owner)
-        )
+        call = Call(time.monotonic() + timeout, is_owner=self._is_owner, secret=self._secret)
+        return self.pipeline.handle(request, call)
 
     def close(self) -> None:
         if os.getpid() == self._process:

@@ -9,17 +9,24 @@ from functools import partial
 
 from memgrpc.api import METHODS, Proto
 from memgrpc.errors import Internal, MemgrpcError, Unavailable
+from memgrpc.logs import log_fault
+from memgrpc.server.gate import Gate
+from memgrpc.server.guard import LEVELS, Guard
+from memgrpc.services.access import AccessService
 from memgrpc.services.admin import AdminService, Lifetime
 from memgrpc.services.background import Background
 from memgrpc.services.conversation import ConversationService
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
+from memgrpc.services.core.catalogue import DEFAULT_NAMESPACE
 from memgrpc.services.memory import MemoryService
 from memgrpc.services.profile.service import ProfileService
 from memgrpc.services.recall import RecallService
 from memgrpc.services.tool_log import ToolLogService
+from memgrpc.services.transfer import TransferService
 from memgrpc.services.workspace.service import WorkspaceService
 from memgrpc.settings import Settings
+from memgrpc.v1.access_pb2 import ACCESS_LEVEL_READ
 
 log = logging.getLogger(__name__)
 
@@ -31,18 +38,22 @@ class Pipeline:
         self._idle = threading.Condition(threading.Lock())
         self._running, self._closed = 0, False
         self._last_request = time.monotonic()
+        self.observe: Callable[[str, str, float, dict[str, float]], None] = lambda *_: None
         with ExitStack() as cleanup:
             self.core = core = Core(settings, cleanup)
+            self._guard, self.gate = Guard(core), Gate(settings)
             self.background = Background(core)
             core.embedding.embedder.running_requests = lambda: self._running
             self.lifetime = Lifetime()
             workspaces = WorkspaceService(core, self.background)
             profiles = ProfileService(core, self.background)
-            self._flusher = profiles.flusher
-            cleanup.callback(self._flusher.close)
+            self.flusher = profiles.flusher
+            cleanup.callback(self.flusher.close)
             cleanup.callback(self.background.close)  # first, so that running jobs give up
             services = [
                 profiles,
+                AccessService(core),
+                TransferService(core, workspaces, self.flusher),
                 AdminService(core, self.background, self.lifetime),
                 workspaces,
                 ConversationService(core),
@@ -60,7 +71,7 @@ class Pipeline:
             watch = partial(workspaces.watch, self.background.call)
             self.background.repeat("watching", watch, settings.watch_seconds)
             self.background.repeat(
-                "flushing", self._flusher.tick, min(1, settings.maintenance_seconds)
+                "flushing", self.flusher.tick, min(1, settings.maintenance_seconds)
             )
             self._cleanup = cleanup.pop_all()
 
@@ -70,29 +81,48 @@ class Pipeline:
 
     @property
     def has_work(self) -> bool:
-        return self.background.is_embedding or self._flusher.is_busy
+        return self.background.is_embedding or self.flusher.busy > 0
+
+    @property
+    def may_listen_remotely(self) -> bool:
+        return self.core.settings.allow_insecure_remote or self.core.tokens.are_required
 
     def handle(self, request: Proto, call: Call) -> Proto:
         """Raises only MemgrpcError."""
+        name, code, began = METHODS[type(request)].name, "OK", time.perf_counter()
         with self._idle:
             if self._closed:
                 raise Unavailable("the server has stopped")
             self._running += 1
         try:
-            return self._handlers[type(request)](request, call)
-        except MemgrpcError:
+            self._guard.admit(request, call)
+            if name == "GetHealth":  # it must answer when nothing else can
+                return self._handlers[type(request)](request, call)
+            lane = _lane(request)
+            self.gate.enter(lane, call)
+            try:
+                call.lap("queue")
+                return self._handlers[type(request)](request, call)
+            finally:
+                self.gate.leave(lane, call)
+        except MemgrpcError as error:
+            code = error.code
             raise
         except Exception as error:
-            # The cause may quote stored text, so it goes to the log and not to the caller.
-            name = METHODS[type(request)].name
-            log.exception("%s failed", name)
-            raise Internal(f"{name} failed inside the server, whose log says why") from error
+            code = Internal.code
+            log_fault(log, f"{name} failed", error)
+            raise Internal(f"{name} failed inside the server, whose log says where") from error
         finally:
             with self._idle:
                 self._running -= 1
                 self._last_request = time.monotonic()
                 if self._closed:
                     self._idle.notify_all()
+            seconds = time.perf_counter() - began
+            self.observe(name, code, seconds, call.stages)
+            if log.isEnabledFor(logging.DEBUG):
+                fields = {"method": name, "code": code, "seconds": seconds, "actor": call.actor}
+                log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
 
     def close(self) -> None:
         """Waits for the requests that are running, since they read the store's memory."""
@@ -100,3 +130,14 @@ class Pipeline:
             self._closed = True
             self._idle.wait_for(lambda: not self._running)
         self._cleanup.close()
+
+
+def _lane(request: Proto) -> tuple[str, str]:
+    """Reads, writes and calls that wait for an LLM queue apart, as do namespaces."""
+    place = getattr(request, "scope", None) or getattr(request, "workspace", request)
+    if records := getattr(request, "records", None):
+        place = records[0].scope
+    namespace = getattr(place, "namespace", "") or DEFAULT_NAMESPACE
+    if getattr(request, "wait", False) or getattr(request, "summarize", False):
+        return namespace, "slow"
+    return namespace, "read" if LEVELS[type(request)] == ACCESS_LEVEL_READ else "write"

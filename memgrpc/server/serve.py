@@ -3,15 +3,25 @@
 import logging
 import signal
 from contextlib import ExitStack, closing, nullcontext
+from typing import Protocol
 
+from memgrpc.addresses import checked_listen_address, host_and_port
 from memgrpc.client.local import taking_over
 from memgrpc.run_folder import private_socket
 from memgrpc.server.grpc_server import GrpcServer
-from memgrpc.server.http_server import HttpServer
 from memgrpc.server.pipeline import Pipeline
+from memgrpc.server.tls import ssl_context
 from memgrpc.settings import Settings
 
 log = logging.getLogger(__name__)
+
+
+class Server(Protocol):
+    def start(self) -> None: ...
+
+    def refuse_new(self) -> object: ...
+
+    def drain(self) -> None: ...
 
 
 def serve(settings: Settings, in_background: bool = False) -> None:
@@ -21,14 +31,12 @@ def serve(settings: Settings, in_background: bool = False) -> None:
             pipeline = running.enter_context(closing(Pipeline(settings)))
             pipeline.lifetime.is_served, pipeline.lifetime.in_background = True, in_background
             private = GrpcServer(pipeline, for_owner=True)
-            servers: list[GrpcServer | HttpServer] = [private]
+            servers: list[Server] = [private]
             address = private.listen(f"unix:{private_socket(settings.data)}")
             if not in_background:
                 servers.append(public := GrpcServer(pipeline))
                 address = public.listen(settings.listen)
-            if settings.http and not in_background:
-                servers.append(http := HttpServer(pipeline))
-                log.info("Memobase's API is at %s", http.url)
+                servers += _http_servers(pipeline) if settings.http or settings.metrics else []
             stop = pipeline.lifetime.stop
             for number in (signal.SIGTERM, signal.SIGINT):
                 signal.signal(number, lambda *_: stop.set())
@@ -44,3 +52,23 @@ def serve(settings: Settings, in_background: bool = False) -> None:
         log.info("stopping")
         for server in servers:
             server.refuse_new()
+
+
+def _http_servers(pipeline: Pipeline) -> list[Server]:
+    # Imported here, so that a server without them starts sooner and is smaller.
+    from memgrpc.server.http_routes import ApiRoutes, OperatorRoutes
+    from memgrpc.server.http_server import HttpServer
+    from memgrpc.server.metrics import Metrics
+
+    settings, metrics, servers = pipeline.core.settings, Metrics(pipeline), []
+    if settings.http:
+        remotely = pipeline.may_listen_remotely
+        host, port = checked_listen_address("http", settings.http, remotely, "HOST:PORT")
+        routes = ApiRoutes(pipeline, metrics, host)
+        servers.append(HttpServer(host, port, routes, settings, ssl_context(settings)))
+        log.info("the HTTP API is at %s", servers[-1].url)
+    if settings.metrics:
+        host, port = host_and_port("metrics", settings.metrics, "HOST:PORT")
+        servers.append(HttpServer(host, port, OperatorRoutes(pipeline, metrics), settings, None))
+        log.info("metrics are at %s/metrics", servers[-1].url)
+    return [*servers]

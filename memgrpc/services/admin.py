@@ -1,22 +1,23 @@
 """AdminService."""
 
 import threading
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from memgrpc.errors import FailedPrecondition, PermissionDenied
 from memgrpc.search._scan import available_kernels
 from memgrpc.search.graph import Graph
+from memgrpc.services.audit import system_entry
 from memgrpc.services.background import Background
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
+from memgrpc.services.core.catalogue import scope_in
 from memgrpc.services.core.paging import Page
 from memgrpc.services.kinds import KINDS
 from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import CatalogueEntry
 from memgrpc.v1 import admin_pb2 as pb
-from memgrpc.v1.common_pb2 import Scope
+from memgrpc.v1.access_pb2 import Token
 from memgrpc.version import VERSION
 
 
@@ -36,7 +37,8 @@ class AdminService:
 
     def get_health(self, request: pb.GetHealthRequest, call: Call) -> pb.GetHealthResponse:
         core = self._core
-        scopes = core.catalogue.entries()
+        token = call.token or Token()
+        scopes = core.catalogue.reached(token.namespace, token.user_id)
         counts, pending = self._counts(scopes)
         parts = (part for index in core.indexes.cached() for part in index.parts.values())
         reply = pb.GetHealthResponse(
@@ -79,10 +81,17 @@ class AdminService:
     def erase_user(self, request: pb.EraseUserRequest, call: Call) -> pb.EraseUserResponse:
         namespace = self._checks.namespace(request.namespace)
         self._checks.name("user_id", request.user_id, required=True)
-        scopes = self._core.catalogue.retire(namespace, request.user_id)
+        core, user_id = self._core, request.user_id
+        logged = system_entry(call, request, namespace, user_id)
+        scopes = core.catalogue.retire(namespace, user_id, log_entry=logged)
         counts, _ = self._counts(scopes)
         self._background.empty_retired_scopes()
-        return pb.EraseUserResponse(scope_count=len(scopes), record_counts=counts)
+        tokens = core.tokens.matching(namespace, user_id)  # last: the caller may hold one of them
+        for key, token in tokens.items():
+            core.tokens.remove(key, system_entry(call, request, namespace, user_id, token.id))
+        return pb.EraseUserResponse(
+            scope_count=len(scopes), record_counts=counts, token_count=len(tokens)
+        )
 
     def stop_server(self, request: pb.StopServerRequest, call: Call) -> pb.StopServerResponse:
         if not call.is_owner:
@@ -95,18 +104,14 @@ class AdminService:
         return pb.StopServerResponse(stopping=stopping)
 
     def _summary(self, entry: CatalogueEntry) -> pb.ScopeSummary:
-        scope = Scope(namespace=entry.namespace, user_id=entry.user_id, model_id=entry.model_id)
-        return pb.ScopeSummary(scope=scope, record_counts=self._counts([entry])[0])
+        return pb.ScopeSummary(scope=scope_in(entry), record_counts=self._counts([entry])[0])
 
     def _counts(self, scopes: Iterable[CatalogueEntry]) -> tuple[dict[str, int], int]:
         """Records by kind, and how many of them wait to be embedded."""
-        counts, pending = Counter(dict.fromkeys((kind.name for kind in KINDS), 0)), 0
-        for entry in scopes:
-            with self._core.store.read(entry.partition) as snapshot:
-                for kind in KINDS:
-                    counts[kind.name] += snapshot.count(kind.keys.records)
-                    pending += snapshot.count(kind.keys.pending)
-        return dict(counts), pending
+        counters = [name for kind in KINDS for name in (kind.keys.records, kind.keys.pending)]
+        totals = self._core.store.totals([entry.partition for entry in scopes], counters)
+        pending = sum(totals[kind.keys.pending] for kind in KINDS)
+        return {kind.name: totals[kind.keys.records] for kind in KINDS}, pending
 
     def _embedder_status(self, pending: int) -> pb.EmbedderStatus:
         embedding = self._core.embedding

@@ -10,6 +10,7 @@ from itertools import islice, takewhile
 from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.errors import DeadlineExceeded
+from memgrpc.logs import cause_of, log_fault
 from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.search.kind import Kind
 from memgrpc.search.vectors import pack
@@ -20,6 +21,7 @@ from memgrpc.services.core.writer import ScopeMissing
 from memgrpc.services.kinds import KINDS
 from memgrpc.services.memory_versions import delete_expired
 from memgrpc.services.reembedding import mark_old_vectors
+from memgrpc.services.retention import delete_old, kept_for
 from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import LogEntry
 
@@ -35,6 +37,8 @@ class Background:
     def __init__(self, core: Core) -> None:
         self._core = core
         self.failures: dict[str, str] = {}  # by loop, until it next succeeds
+        self.sweeps: list[Callable[[], None]] = []  # more to do in each round of maintenance
+        self._retention = kept_for(core.settings)
         self._stop, self._wake = threading.Event(), threading.Event()
         self.call = Call(is_wanted=lambda: not self._stop.is_set(), actor=ACTOR)
         self._waiting: set[int] = set()  # partitions that may have records to embed
@@ -48,9 +52,11 @@ class Background:
         return self._working.locked()
 
     def start(self) -> None:
-        self._waiting.update(self._partitions())
+        self._find_pending()
         self.repeat("embedding", self._embed_waiting, wake=self._wake)
         self.repeat("maintenance", self.maintain)
+        # Less often, since it looks at every scope.
+        self.repeat("trimming", self.trim_logs, 100 * self._core.settings.maintenance_seconds)
 
     def close(self) -> None:
         self._stop.set()
@@ -75,8 +81,8 @@ class Background:
                 except (DeadlineExceeded, ModelError):
                     pass  # stopping, or the embedder is down, which health tells already
                 except Exception as error:
-                    log.exception("background %s failed, and will be tried again", name)
-                    self.failures[name] = f"background {name} failed: {error}"
+                    log_fault(log, f"background {name} failed, and will be tried again", error)
+                    self.failures[name] = f"background {name} failed: {cause_of(error)}"
                 if not self._stop.is_set():
                     (wake or self._stop).wait(seconds or self._core.settings.maintenance_seconds)
 
@@ -86,17 +92,28 @@ class Background:
     def maintain(self) -> None:
         self.empty_retired_scopes()
         now = times.now()
-        steps: list[Callable[[Transaction], bool]] = [
-            delete_expired,
-            partial(replay.forget_old_replies, before=now - replay.KEPT_FOR),
+        expiries = [kind.keys.expiries for kind in KINDS if kind.expires]
+        steps: list[tuple[bytes, int, Callable[[Transaction], bool]]] = [
+            (prefix, now, delete_expired) for prefix in expiries
         ]
-        for partition in [keys.SYSTEM, *self._partitions()]:
-            self.call.checkpoint()
-            for step in steps:
+        stale = now - replay.KEPT_FOR
+        steps.append((keys.REPLAY_TIMES, stale, partial(replay.forget_old_replies, before=stale)))
+        for kind, age in self._retention.items():
+            steps.append((kind.keys.records, now - age, partial(delete_old, kind, now - age)))
+        for prefix, before, step in steps:
+            for partition in self._core.store.holding(prefix, keys.position(before, 0)):
                 with suppress(ScopeMissing):
+                    self.call.checkpoint()
                     while self._core.writer.apply(partition, ACTOR, step):
                         self.call.checkpoint()
-            self._trim_log(partition, now - int(self._core.settings.log_retention_days * times.DAY))
+        for sweep in self.sweeps:
+            sweep()
+
+    def trim_logs(self) -> None:
+        before = times.now() - int(self._core.settings.log_retention_days * times.DAY)
+        for partition in [keys.SYSTEM, *(e.partition for e in self._core.catalogue.entries())]:
+            self.call.checkpoint()
+            self._trim_log(partition, before)
 
     def empty_retired_scopes(self) -> None:
         core = self._core
@@ -112,8 +129,9 @@ class Background:
         """Embeds a few of a scope's waiting records, and returns how many."""
         return sum(self._embed_some(partition, kind) for kind in KINDS)
 
-    def _partitions(self) -> list[int]:
-        return [entry.partition for entry in self._core.catalogue.entries()]
+    def _find_pending(self) -> None:
+        for partition in self._core.store.holding(keys.PENDING):
+            self._note_pending(partition)
 
     def _note_pending(self, partition: int) -> None:
         self._waiting.add(partition)

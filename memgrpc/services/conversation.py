@@ -14,7 +14,7 @@ from memgrpc.search.signals.threads import threads_of
 from memgrpc.search.view import View
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
-from memgrpc.services.core.checks import check_range
+from memgrpc.services.core.checks import Checks, check_range
 from memgrpc.services.core.paging import Page
 from memgrpc.services.core.reader import Source, fill_page
 from memgrpc.services.core.searcher import Found
@@ -38,11 +38,7 @@ class ConversationService:
         checks.name("conversation_id", request.conversation_id, required=True)
         checks.batch("writes", request.writes)
         for at, write in enumerate(request.writes):
-            field = f"writes[{at}].message"
-            checks.text(f"{field}.content", write.message.content, "max_content_bytes", True)
-            checks.name(f"{field}.role", write.message.role, required=True)
-            checks.name(f"{field}.speaker", write.message.speaker)
-            checks.record(field, write.message)
+            check_message(checks, f"writes[{at}].message", write.message)
         given = [
             (f"writes[{at}].vector", w.message, w.vector) for at, w in enumerate(request.writes)
         ]
@@ -139,6 +135,13 @@ class ConversationService:
             before, after = sides.get(hit.row, ((), ()))
             reply.hits.add(message=hit.record, match=hit.match, before=before, after=after)
         return reply
+
+
+def check_message(checks: Checks, field: str, message: pb.Message) -> None:
+    checks.text(f"{field}.content", message.content, "max_content_bytes", True)
+    checks.name(f"{field}.role", message.role, required=True)
+    checks.name(f"{field}.speaker", message.speaker)
+    checks.record(field, message)
 
 
 def _conversations(selection: Selection) -> Iterator[tuple[bytes, pb.Conversation]]:

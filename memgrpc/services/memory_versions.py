@@ -91,6 +91,12 @@ class Versions:
         self._transaction.insert(MEMORY, memory, vectors, field)
         self._move_key(memory, "")
 
+    def restore(self, memory: Memory, vectors: bytes | None) -> None:
+        """Stores an exported memory as it is."""
+        memory.ClearField("valid_until")
+        self._transaction.insert(MEMORY, memory, vectors)
+        self._move_key(memory, "")
+
     def add(self, current: Memory, new: Memory, vectors: bytes | None, force: bool = False) -> bool:
         """Adds a version, and returns whether it became current. With force, it does."""
         transaction = self._transaction

@@ -62,7 +62,7 @@ def apply_writes(
     versions, results = Versions(transaction), []
     twins = _possible_twins(transaction, indexes, [w for _, w in writes if w.skip_duplicate])
     for (field, write), stored in zip(writes, vectors, strict=True):
-        memory = _with_defaults(new_record(write.memory))
+        memory = with_defaults(new_record(write.memory))
         memory.valid_from.CopyFrom(memory.event_time)
         target = _target(versions, field, write)
         twin = _twin(versions, write, memory, target, twins) if write.skip_duplicate else None
@@ -115,10 +115,10 @@ def updated(current: Memory, given: Memory, paths: list[str]) -> Memory:
         memory.valid_from.CopyFrom(memory.event_time)
     elif memory.content != current.content:
         times.set_time(memory.valid_from, times.now())
-    return _with_defaults(memory)
+    return with_defaults(memory)
 
 
-def _with_defaults(memory: Memory) -> Memory:
+def with_defaults(memory: Memory) -> Memory:
     memory.bank = memory.bank or DEFAULT_BANK
     memory.category = memory.category or DEFAULT_CATEGORY
     memory.importance = memory.importance or DEFAULT_IMPORTANCE

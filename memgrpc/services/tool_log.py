@@ -8,7 +8,7 @@ from memgrpc.search.selection import Selection
 from memgrpc.services import reflection
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
-from memgrpc.services.core.checks import check_range
+from memgrpc.services.core.checks import Checks, check_range
 from memgrpc.services.core.paging import Page
 from memgrpc.services.core.reader import Source, fill_page, record_at
 from memgrpc.services.core.transaction import Transaction, new_record
@@ -28,18 +28,10 @@ class ToolLogService:
     def log_tool_call(self, request: pb.LogToolCallRequest, call: Call) -> pb.LogToolCallResponse:
         checks, given = self._checks, request.tool_call
         scope = checks.scope(request.scope)
-        checks.name("tool_call.tool_name", given.tool_name, required=True)
-        checks.name("tool_call.conversation_id", given.conversation_id)
-        checks.text("tool_call.error", given.error, "max_content_bytes")
-        for name in ("arguments_json", "result_json"):
-            if text := getattr(given, name):
-                checks.json(f"tool_call.{name}", text, "max_content_bytes")
-        check_range("tool_call.duration_ms", given.duration_ms, 0, _MAX_MILLISECONDS)
-        checks.record("tool_call", given)
+        check_tool_call(checks, "tool_call", given)
 
         def plan(transaction: Transaction) -> pb.LogToolCallResponse:
-            record = new_record(given)
-            record.status = TOOL_STATUS_ERROR if record.HasField("error") else TOOL_STATUS_OK
+            record = with_status(new_record(given))
             transaction.insert(TOOL_CALL, record, None, "tool_call.id")
             return pb.LogToolCallResponse(tool_call=record)
 
@@ -105,6 +97,22 @@ class ToolLogService:
             )
             reply.summary = summarise(self._core, call, task, reply.text.splitlines())
         return reply
+
+
+def check_tool_call(checks: Checks, field: str, given: pb.ToolCall) -> None:
+    checks.name(f"{field}.tool_name", given.tool_name, required=True)
+    checks.name(f"{field}.conversation_id", given.conversation_id)
+    checks.text(f"{field}.error", given.error, "max_content_bytes")
+    for name in ("arguments_json", "result_json"):
+        if text := getattr(given, name):
+            checks.json(f"{field}.{name}", text, "max_content_bytes")
+    check_range(f"{field}.duration_ms", given.duration_ms, 0, _MAX_MILLISECONDS)
+    checks.record(field, given)
+
+
+def with_status(record: pb.ToolCall) -> pb.ToolCall:
+    record.status = TOOL_STATUS_ERROR if record.HasField("error") else TOOL_STATUS_OK
+    return record
 
 
 def _stats(selection: Selection) -> list[pb.ToolStats]:

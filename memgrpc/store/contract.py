@@ -3,7 +3,7 @@
 A store is a set of partitions, one for each scope. Nothing spans two of them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -52,6 +52,8 @@ class Snapshot(Protocol):
 
     def count(self, counter: bytes) -> int: ...
 
+    def counters(self) -> dict[bytes, int]: ...
+
     def changes(self, after: int) -> Iterator[tuple[int, bytes]]:
         """Each later revision with its log entry. Raises HistoryTrimmed."""
 
@@ -62,6 +64,15 @@ class Store(Protocol):
     write_failure: str  # why the latest write failed, if the fault was the store's
 
     def read(self, partition: int) -> AbstractContextManager[Snapshot]: ...
+
+    def holding(self, prefix: bytes, before: bytes | None = None) -> list[int]:
+        """The partitions with a key under prefix, the rest of which is less than `before`."""
+
+    def totals(self, partitions: Sequence[int], counters: Sequence[bytes]) -> dict[bytes, int]:
+        """Each counter, summed over the partitions."""
+
+    def size(self) -> int:
+        """The bytes in use."""
 
     def commit(self, partition: int, batch: Batch) -> int:
         """Returns the new revision. Raises Conflict."""

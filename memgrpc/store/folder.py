@@ -5,9 +5,10 @@ import os
 from pathlib import Path
 
 from memgrpc.errors import FailedPrecondition
-from memgrpc.run_folder import make_data_folder
+from memgrpc.run_folder import make_data_folder, require_data_folder
 
 FORMAT_VERSION = 1
+CHECKSUM = "backup.sha256"  # only a backup has this file
 
 
 class DataFolder:
@@ -15,6 +16,8 @@ class DataFolder:
         self.path = path
         self.store = path / "store"
         self.graphs = path / "graphs"
+        if (path / CHECKSUM).exists():
+            raise FailedPrecondition(f"{path} is a backup: use `memgrpc restore` to make a copy")
         make_data_folder(path)
         try:
             self._lock = os.open(path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
@@ -43,19 +46,27 @@ class DataFolder:
         os.pwrite(self._lock, f"{os.getpid():<16}\n".encode(), 0)
 
     def _check_format(self) -> None:
-        marker = self.path / "format"
-        if not marker.exists():
+        if not (self.path / "format").exists():
             self.store.mkdir(mode=0o700, exist_ok=True)
-            draft = marker.with_suffix(".new")
-            draft.write_text(f"{FORMAT_VERSION}\n")
-            replace_durably(draft, marker)
-        found = marker.read_text(errors="replace").strip()
-        if found != str(FORMAT_VERSION):
-            raise FailedPrecondition(
-                f"the data folder {self.path} has format {found[:20]!r}, and this memgrpc reads "
-                f"format {FORMAT_VERSION}: upgrade memgrpc",
-                reason="UNKNOWN_FORMAT",
-            )
+            write_durably(self.path / "format", f"{FORMAT_VERSION}\n")
+        check_format(self.path)
+
+
+def check_format(folder: Path) -> None:
+    require_data_folder(folder)
+    found = (folder / "format").read_text(errors="replace").strip()
+    if found != str(FORMAT_VERSION):
+        raise FailedPrecondition(
+            f"the data folder {folder} has format {found[:20]!r}, and this memgrpc reads "
+            f"format {FORMAT_VERSION}: upgrade memgrpc",
+            reason="UNKNOWN_FORMAT",
+        )
+
+
+def write_durably(target: Path, text: str) -> None:
+    draft = target.with_suffix(".new")
+    draft.write_text(text)
+    replace_durably(draft, target)
 
 
 def replace_durably(draft: Path, target: Path) -> None:

@@ -24,6 +24,9 @@ def digest(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=16).digest()
 
 
+PENDING = b"p"
+
+
 class KindKeys:
     """The prefixes of one kind of record, and the names of its counters."""
 
@@ -31,7 +34,7 @@ class KindKeys:
         tag = bytes([code])
         self.records = b"r" + tag  # + position
         self.vectors = b"v" + tag  # + position
-        self.pending = b"p" + tag  # + position: waits to be embedded
+        self.pending = PENDING + tag  # + position: waits to be embedded
         self.ids = b"i" + tag  # + digest of the id: the position
         self.names = b"k" + tag  # + digest of a key: the id
         self.expiries = b"x" + tag  # + position of (expiry, sequence): the id
@@ -46,6 +49,8 @@ SCOPES = b"s"  # + digests of namespace, user and model
 LAST_PARTITION = b"n"
 FINGERPRINT = b"f"
 PROFILE_CONFIGS = b"P"  # + digest of the namespace
+TOKENS = b"T"  # + SHA-256 of the secret
+TOKENS_REQUIRED = b"A"  # set with the first token, for good
 DROPS = b"j"  # + partition number: left the catalogue, and must still be emptied
 
 # In a workspace's partition.

@@ -10,7 +10,7 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from itertools import islice
@@ -27,6 +27,8 @@ _COUNTERS, _DATA, _HEAD, _LOG = b"c", b"d", b"h", b"l"
 _NUMBER = struct.Struct(">q")
 _HEAD_VALUE = struct.Struct(">qqq")
 _MAX_GROUP = 256
+_NO_ROOM = (errno.EDQUOT, errno.EFBIG)
+_OPTIONS = {"mode": 0o700, "max_readers": 16_384, "lib_version": 0}
 _READ_ALL = """import lmdb, sys
 for _ in lmdb.open(sys.argv[1], readonly=True, lock=False).begin().cursor(): pass"""
 
@@ -54,6 +56,10 @@ class _Partition:
     def count(self, counter: bytes) -> int:
         value = self._transaction.get(self._prefix + _COUNTERS + counter)
         return int(_NUMBER.unpack(value)[0]) if value else 0
+
+    def counters(self) -> dict[bytes, int]:
+        found = self._range(self._prefix + _COUNTERS)
+        return {name: _NUMBER.unpack(value)[0] for name, value in found}
 
     def changes(self, after: int) -> Iterator[tuple[int, bytes]]:
         if after < self.head.trimmed_through:
@@ -115,13 +121,13 @@ class _Partition:
 
 
 class LmdbStore:
-    """The caller holds the data folder's lock."""
+    """The caller holds the data folder's lock, unless it only reads. Options are lmdb.open's."""
 
-    def __init__(self, path: Path, max_bytes: int) -> None:
+    def __init__(self, path: Path, max_bytes: int, **options: bool) -> None:
         self.write_failure = ""
         self._path, self._max_bytes = path, max_bytes
         # The map is larger, because a deletion too must write new pages before it frees old ones.
-        self._environment = _open(path, 3 * max_bytes)
+        self._environment = _open(path, 3 * max_bytes, options)
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._closing = threading.Lock()
         self._closed = False
@@ -137,6 +143,30 @@ class LmdbStore:
             finally:
                 # A finished transaction keeps its reader slot for as long as it is referred to.
                 snapshot._transaction = None
+
+    def holding(self, prefix: bytes, before: bytes | None = None) -> list[int]:
+        found, number = [], 0
+        with self._environment.begin() as transaction:
+            cursor = transaction.cursor()
+            while cursor.set_range(start := _NUMBER.pack(number) + _DATA + prefix):
+                key = cursor.key()
+                if key.startswith(start) and (before is None or key < start + before):
+                    found.append(number)
+                number = max(number + 1, _NUMBER.unpack_from(key)[0])
+        return found
+
+    def totals(self, partitions: Sequence[int], counters: Sequence[bytes]) -> dict[bytes, int]:
+        totals = dict.fromkeys(counters, 0)
+        with self._environment.begin() as transaction:
+            for partition in partitions:
+                for name, count in _Partition(transaction, partition).counters().items():
+                    if name in totals:
+                        totals[name] += count
+        return totals
+
+    def size(self) -> int:
+        with self.read(0) as snapshot:
+            return snapshot.store_bytes()
 
     def commit(self, partition: int, batch: Batch) -> int:
         if max(map(len, batch.writes), default=0) > MAX_KEY_BYTES:
@@ -163,18 +193,32 @@ class LmdbStore:
         self._writer.join()
         self._environment.close()
 
+    def copy_to(self, file: Path) -> None:
+        """Writes the store as it is at one moment to a new file, while others go on writing.
+
+        Entry by entry, since LMDB's own copy takes along the unused ends of pages, where deleted
+        text can lie.
+        """
+        size = self._environment.info()["map_size"]
+        try:
+            copy = lmdb.open(str(file), size, subdir=False, lock=False, sync=False, **_OPTIONS)
+            with copy, self._environment.begin() as source:
+                entries = iter(source.cursor())
+                while some := list(islice(entries, 256)):
+                    with copy.begin(write=True) as target:
+                        target.cursor().putmulti(some, append=True)
+        except lmdb.Error as error:
+            file.unlink(missing_ok=True)
+            raise FailedPrecondition(
+                f"cannot copy the store, which is unchanged: {error}"
+            ) from None
+
     def compact_and_close(self) -> tuple[int, int]:
         """Rewrites the file without its free pages. Returns its size before and after."""
         file, draft = self._path / "data.mdb", self._path / "compacted.mdb"
         before = file.stat().st_size
-        try:
-            with draft.open("wb") as copy:
-                self._environment.copyfd(copy.fileno(), compact=True)
-        except lmdb.Error as error:
-            draft.unlink()
-            raise FailedPrecondition(
-                f"cannot compact the store, which is unchanged: {error}"
-            ) from None
+        draft.unlink(missing_ok=True)
+        self.copy_to(draft)
         self.close()
         replace_durably(draft, file)
         return before, file.stat().st_size
@@ -228,21 +272,22 @@ class LmdbStore:
             failure = ResourceExhausted(
                 "the store is full: delete records, or raise max_store_bytes", reason="STORE_FULL"
             )
-        elif isinstance(error, lmdb.DiskError) or getattr(error, "code", 0) == errno.EDQUOT:
+        elif isinstance(error, lmdb.DiskError) or getattr(error, "code", 0) in _NO_ROOM:
             failure = ResourceExhausted("the data folder's disk is full", reason="STORE_FULL")
         elif isinstance(error, lmdb.Error):
-            failure = Unavailable(f"the store cannot be written: {error}", reason="STORE_FAILED")
+            failure = Unavailable(
+                f"the store cannot be written, and its disk may be full: {error}",
+                reason="STORE_FAILED",
+            )
         else:
             return error
         self.write_failure = str(failure)
         return failure
 
 
-def _open(path: Path, max_bytes: int) -> Any:
+def _open(path: Path, max_bytes: int, options: dict[str, bool]) -> Any:
     try:
-        environment = lmdb.open(
-            str(path), map_size=max_bytes, mode=0o700, max_readers=16_384, lib_version=0
-        )
+        environment = lmdb.open(str(path), map_size=max_bytes, **_OPTIONS | options)
     except lmdb.Error as error:
         raise FailedPrecondition(f"cannot open the store: {error}") from None
     if _is_cut_short(environment, path):

@@ -20,7 +20,7 @@ class WorkspaceId(_message.Message):
     def __init__(self, namespace: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
 
 class Workspace(_message.Message):
-    __slots__ = ("name", "folder", "watch", "added_by_owner", "revision", "passage_count", "pending_count")
+    __slots__ = ("name", "folder", "watch", "added_by_owner", "revision", "passage_count", "pending_count", "namespace")
     NAME_FIELD_NUMBER: _ClassVar[int]
     FOLDER_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +28,7 @@ class Workspace(_message.Message):
     REVISION_FIELD_NUMBER: _ClassVar[int]
     PASSAGE_COUNT_FIELD_NUMBER: _ClassVar[int]
     PENDING_COUNT_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     name: str
     folder: str
     watch: bool
@@ -35,7 +36,8 @@ class Workspace(_message.Message):
     revision: int
     passage_count: int
     pending_count: int
-    def __init__(self, name: _Optional[str] = ..., folder: _Optional[str] = ..., watch: bool = ..., added_by_owner: bool = ..., revision: _Optional[int] = ..., passage_count: _Optional[int] = ..., pending_count: _Optional[int] = ...) -> None: ...
+    namespace: str
+    def __init__(self, name: _Optional[str] = ..., folder: _Optional[str] = ..., watch: bool = ..., added_by_owner: bool = ..., revision: _Optional[int] = ..., passage_count: _Optional[int] = ..., pending_count: _Optional[int] = ..., namespace: _Optional[str] = ...) -> None: ...
 
 class File(_message.Message):
     __slots__ = ("path", "title", "tags", "event_time", "size_bytes", "word_count", "passage_count", "etag", "warning")

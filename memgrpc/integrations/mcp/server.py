@@ -17,8 +17,10 @@ from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from memgrpc.addresses import host_and_port, is_loopback
-from memgrpc.errors import FailedPrecondition, MemgrpcError, invalid
+from memgrpc.client.channel import acting_as
+from memgrpc.errors import FailedPrecondition, MemgrpcError, PermissionDenied, invalid
 from memgrpc.integrations.mcp import SETS, file_tools, history_tools, memory_tools, profile_tools  # noqa: F401
+from memgrpc.integrations.mcp.tokens import token_in, with_tokens
 from memgrpc.integrations.mcp.toolbox import TOOLS, Toolbox
 from memgrpc.version import VERSION
 
@@ -44,6 +46,7 @@ class Server(MCPServer[None]):
         instructions = memory_tools.INSTRUCTIONS if "memory" in sets else None
         super().__init__("memgrpc", instructions=instructions, version=VERSION, log_level="WARNING")
         self._toolbox, self._log_calls = toolbox, log_calls
+        self._is_http = False
         self._conversation = f"mcp-{uuid.uuid4()}"
         self._parameters: dict[str, list[str]] = {}
         for name in (name for chosen in sets for name in SETS[chosen]):
@@ -58,7 +61,7 @@ class Server(MCPServer[None]):
             self.add_tool(bound, name, description=inspect.getdoc(function), annotations=hints)
 
     def serve(self, http: str | None) -> None:
-        listener = _listen(http) if http else None
+        listener, self._is_http = _listen(http) if http else None, bool(http)
         # The handshake waits for none of this: not the server, the folder or the model.
         threading.Thread(target=self._warm_up, daemon=True).start()
         if listener is None:
@@ -72,13 +75,17 @@ class Server(MCPServer[None]):
         security = TransportSecuritySettings(
             allowed_hosts=hosts, allowed_origins=[f"http://{h}" for h in hosts]
         )
-        app = self.streamable_http_app(transport_security=security)
+        app = with_tokens(
+            self.streamable_http_app(transport_security=security), self._toolbox.client
+        )
         print(f"MCP is at http://{host}:{port}/mcp", file=sys.stderr, flush=True)
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
         uvicorn.Server(config).run([listener])
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         began, failure = time.perf_counter(), None
+        if self._is_http:  # each request has a task, and so a context, of its own
+            acting_as.set(token_in(context.request_context.request.headers))
         try:
             # The SDK would drop a misspelt argument, and the tool would run with its default.
             known = self._parameters.get(name)
@@ -137,6 +144,8 @@ class Server(MCPServer[None]):
                 conversation_id=self._conversation,
                 source="mcp",
             )
+        except PermissionDenied:
+            pass  # a token that only reads leaves no trace
         except MemgrpcError as failure:
             log.warning("could not log the call of %s: %s", name, failure)
 
@@ -150,7 +159,7 @@ class Server(MCPServer[None]):
 def _listen(address: str) -> socket.socket:
     host, port = host_and_port("--http", address, "HOST:PORT")
     if not is_loopback(host):
-        raise invalid("--http", f"is {address}; it has no authentication, so use 127.0.0.1")
+        raise invalid("--http", f"is {address}; it has no TLS, so use 127.0.0.1")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host.strip("[]"), port), family=family)

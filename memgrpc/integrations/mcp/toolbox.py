@@ -8,6 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from mcp.server.mcpserver.exceptions import ToolError
 
 from memgrpc.client.blocking import Client, Scope
+from memgrpc.client.results import Result
+from memgrpc.errors import PermissionDenied
+from memgrpc.v1.workspace_pb2 import SyncResult
 
 F = TypeVar("F", bound=Callable[..., Any])
 Effect = Literal["reads", "adds", "destroys"]
@@ -28,8 +31,17 @@ class Toolbox:
                 "No folder of notes is set up. Ask the user to add --workspace FOLDER to memgrpc "
                 "in the MCP configuration. The memory tools work without one."
             )
-        workspace = self.client.add_workspace(self.folder, watch=True, namespace=self.namespace)
-        result = self.client.sync_workspace(workspace.name, force=force, namespace=self.namespace)
+        client, namespace = self.client, self.namespace
+        try:
+            workspace = client.add_workspace(self.folder, watch=True, namespace=namespace)
+            result = client.sync_workspace(workspace.name, force=force, namespace=namespace)
+        except PermissionDenied:  # a token that only reads gets what watching has indexed
+            known = [
+                w for w in client.workspaces(namespace=namespace) if w.folder == str(self.folder)
+            ]
+            if force or not known:
+                raise
+            workspace, result = known[0], Result(SyncResult(workspace=known[0].proto))
         self.notes.folder = [text for text in result.warnings if text.startswith(workspace.folder)]
         return result
 

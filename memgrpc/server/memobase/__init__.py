@@ -3,6 +3,7 @@
 from typing import Any
 
 from memgrpc.errors import MemgrpcError
+from memgrpc.server.http_server import HttpRequest, Reply, json_reply
 from memgrpc.server.memobase import profile_routes, user_routes  # noqa: F401  # they fill ROUTES
 from memgrpc.server.memobase.request import ROUTES, Malformed, Request
 from memgrpc.server.pipeline import Pipeline
@@ -10,6 +11,8 @@ from memgrpc.server.pipeline import Pipeline
 PREFIX = "/api/v1"
 _ERRNOS = {
     "INVALID_ARGUMENT": 400,
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
     "NOT_FOUND": 404,
     "ALREADY_EXISTS": 409,
     "ABORTED": 409,
@@ -28,18 +31,21 @@ def envelope(errno: int = 0, problem: str = "", data: Any = None) -> dict[str, A
     }
 
 
-def answer(
-    pipeline: Pipeline, method: str, path: str, query: str, body: bytes
-) -> tuple[int, dict[str, Any]]:
-    """The HTTP status and the reply. As in Memobase, a failure of the application is HTTP 200."""
-    for own_method, pattern, handler in ROUTES:
-        if own_method == method and (found := pattern.fullmatch(path)):
+def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
+    """As in Memobase, a failure of the application is HTTP 200, and only a refused token is not."""
+    path = given.path.removeprefix(PREFIX)
+    for method, pattern, handler in ROUTES:
+        if method == given.method and (found := pattern.fullmatch(path)):
             try:
-                return 200, envelope(
-                    data=handler(Request(pipeline, found.groupdict(), query, body))
-                )
+                if path != "/healthcheck":
+                    pipeline.core.tokens.find(given.secret)  # before the request is even read
+                data = handler(Request(pipeline, found.groupdict(), given))
+                return json_reply(200, envelope(data=data))
             except Malformed as error:
-                return 422, envelope(422, str(error))
+                return json_reply(422, envelope(422, str(error)))
             except MemgrpcError as error:
-                return 200, envelope(_ERRNOS.get(error.code, 500), str(error))
-    return 404, envelope(404, "there is no such route")
+                errno = _ERRNOS.get(error.code, 500)
+                return json_reply(
+                    errno if errno in (401, 403) else 200, envelope(errno, str(error))
+                )
+    return json_reply(404, envelope(404, "there is no such route"))

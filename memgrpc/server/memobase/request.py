@@ -12,6 +12,7 @@ from memgrpc.client.blocking import Client
 from memgrpc.client.steps import Pages
 from memgrpc.client.values import build
 from memgrpc.errors import quoted
+from memgrpc.server.http_server import HttpRequest
 from memgrpc.server.in_process import InProcess
 from memgrpc.server.pipeline import Pipeline
 from memgrpc.v1.common_pb2 import Scope
@@ -44,11 +45,13 @@ def iso(stamp: Proto) -> str:
 
 
 class Request:
-    def __init__(self, pipeline: Pipeline, path: dict[str, str], query: str, body: bytes) -> None:
-        self.path, self.settings, self._body = path, pipeline.core.settings, body
+    def __init__(self, pipeline: Pipeline, path: dict[str, str], given: HttpRequest) -> None:
+        self.path, self.settings, self._body = path, pipeline.core.settings, given.body
         self.model_id = self.settings.default_model_id or "default"
-        self._client = Client(InProcess(pipeline, is_owner=False), _TIMEOUT, retry_seconds=0)
-        self._query = parse_qs(query)
+        self.write_failure = pipeline.core.store.write_failure
+        transport = InProcess(pipeline, is_owner=False, secret=given.secret)
+        self._client = Client(transport, _TIMEOUT, retry_seconds=0)
+        self._query = parse_qs(given.query)
 
     def call(self, request: type[Proto], /, **fields: Any) -> Proto:
         return self._client.call(build(request, **fields))

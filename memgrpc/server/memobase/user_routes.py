@@ -12,7 +12,6 @@ from memgrpc.errors import Unavailable, invalid, quoted
 from memgrpc.search.signals.dates import stated_time
 from memgrpc.server.memobase.request import Malformed, Request, iso, objects, route, typed
 from memgrpc.v1 import profile_pb2 as pb
-from memgrpc.v1.admin_pb2 import HEALTH_STATUS_CRITICAL, GetHealthRequest
 from memgrpc.v1.conversation_pb2 import Message
 
 _TYPES = ("chat", "summary", "doc", "code", "image", "transcript")
@@ -25,9 +24,8 @@ _STATES = {
 
 @route("GET", "/healthcheck")
 def healthcheck(request: Request) -> None:
-    health = request.call(GetHealthRequest)
-    if health.status == HEALTH_STATUS_CRITICAL:
-        raise Unavailable(health.reason)
+    if request.write_failure:
+        raise Unavailable("the store cannot be written")
 
 
 @route("GET", "/project/profile_config")

@@ -17,6 +17,7 @@ from memgrpc.services.core.embedding import Embedding
 from memgrpc.services.core.planner import Planner
 from memgrpc.services.core.reader import Reader
 from memgrpc.services.core.searcher import Searcher
+from memgrpc.services.core.tokens import Tokens
 from memgrpc.services.core.writer import Writer
 from memgrpc.settings import Settings
 from memgrpc.store.folder import DataFolder
@@ -43,6 +44,7 @@ class Core:
         self._counters = Counters(settings.token_counter, settings.embedder)
 
         self.catalogue = Catalogue(self.store)
+        self.tokens = Tokens(self.store)
         self.writer = Writer(self.store, self.catalogue, self.checks)
         self.indexes = IndexCache(self.store, settings.index_cache_bytes)
         self.reader = Reader(self.indexes, self.catalogue, self.checks)

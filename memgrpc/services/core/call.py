@@ -1,21 +1,32 @@
-"""Who is asking, and for how long."""
+"""Who is asking, for how long, and where the time goes."""
 
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memgrpc.errors import DeadlineExceeded
+from memgrpc.v1.access_pb2 import Token
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Call:
     deadline: float = math.inf  # on the monotonic clock
     is_wanted: Callable[[], bool] = lambda: True
     actor: str = "local"
     is_owner: bool = False  # it came by the private socket, or from within the process
+    secret: str = field(default="", repr=False)  # the bearer value that it sent
+    size: int = 0  # of the request, in bytes
+    token: Token | None = None  # that it was admitted with
+    stages: dict[str, float] = field(default_factory=dict)  # seconds
+    _lapped: float = field(default_factory=time.perf_counter)
 
     def checkpoint(self) -> None:
         """Long work calls this between steps, to stop once nobody waits for it."""
         if time.monotonic() > self.deadline or not self.is_wanted():
             raise DeadlineExceeded("the call ran out of time or was cancelled; nothing was stored")
+
+    def lap(self, stage: str) -> None:
+        """Puts the time since the last lap down to a stage."""
+        began, self._lapped = self._lapped, time.perf_counter()
+        self.stages[stage] = self.stages.get(stage, 0) + self._lapped - began

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Conflict, Store
 from memgrpc.store.v1.format_pb2 import CatalogueEntry
+from memgrpc.v1.common_pb2 import Scope
 
 # Stands for every scope that does not exist. It is never written, so reading it finds nothing.
 NOWHERE = 2**62
+DEFAULT_NAMESPACE = "default"
 
 
 class ScopeId(NamedTuple):
@@ -49,10 +51,16 @@ class Catalogue:
             found = [CatalogueEntry.FromString(v) for _, v in system.scan(_key(leading_ids))]
         return sorted(found, key=lambda entry: entry.partition)
 
-    def retire(self, *leading_ids: str) -> list[CatalogueEntry]:
+    def reached(self, namespace: str, user_id: str) -> list[CatalogueEntry]:
+        """The scopes that a request's optional namespace and user id stand for."""
+        if user_id:
+            return self.entries(namespace or DEFAULT_NAMESPACE, user_id)
+        return self.entries(namespace) if namespace else self.entries()
+
+    def retire(self, *leading_ids: str, log_entry: bytes = b"") -> list[CatalogueEntry]:
         """Makes scopes unreachable in one step, and records that they are yet to be emptied."""
         while entries := self.entries(*leading_ids):
-            batch = Batch(makes_room=True)
+            batch = Batch(makes_room=True, log_entry=log_entry)
             for entry in entries:
                 key = _key([entry.namespace, entry.user_id, entry.model_id])
                 batch.expected[key] = entry.SerializeToString()
@@ -70,6 +78,10 @@ class Catalogue:
         self._store.commit(
             keys.SYSTEM, Batch({keys.DROPS + b"%d" % partition: None}, makes_room=True)
         )
+
+
+def scope_in(entry: CatalogueEntry) -> Scope:
+    return Scope(namespace=entry.namespace, user_id=entry.user_id, model_id=entry.model_id)
 
 
 def _key(ids: Iterable[str]) -> bytes:

@@ -9,13 +9,12 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from memgrpc.api import Proto
 from memgrpc.errors import invalid, quoted
-from memgrpc.services.core.catalogue import ScopeId
+from memgrpc.services.core.catalogue import DEFAULT_NAMESPACE, ScopeId
 from memgrpc.settings import Settings
 from memgrpc.times import micros
 from memgrpc.v1.common_pb2 import Filter, MetadataCondition, Provenance, Scope
 from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Query
 
-DEFAULT_NAMESPACE = "default"
 _MAX_CONDITIONS = 64
 # A day inside the years 1 to 9999, so that every time can be shown in every time zone.
 _SECONDS = range(-62_135_596_800 + 86_400, 253_402_300_800 - 86_400)

@@ -75,6 +75,10 @@ class Embedding:
         known = self.fingerprint
         return Space(known.generation, known.dimension) if known.dimension else None
 
+    @property
+    def is_loading(self) -> bool:
+        return not (self.is_off or self.embedder.encoder or self.embedder.failure)
+
     def encoder(self, call: Call) -> Encoder:
         """Raises ModelError if there is no embedder."""
         return self._embedder().wait(call.checkpoint)
@@ -128,6 +132,22 @@ class Embedding:
     def given(self, call: Call, field: str, values: Sequence[float]) -> tuple[Space, Quantised]:
         space, vector = self._checked(call, field, values, self.space)
         return space, quantise(vector)
+
+    def space_shared_with(self, call: Call, other: Fingerprint, may_adopt: bool) -> Space | None:
+        """Where another store's vectors fit, if they do. A store with none can take them on."""
+        if not 0 < other.dimension <= MAX_DIMENSION:
+            return None
+        with suppress(ModelError):
+            self.encoder(call)
+        with self._recording:
+            if not self.space and self.is_off:
+                if may_adopt:
+                    self.record(other)
+                return Space(other.generation, other.dimension)
+        own = self.fingerprint
+        are_callers = not own.probes and not other.probes
+        fits = own.dimension == other.dimension and (are_callers or is_same_embedder(own, other))
+        return self.space if fits else None
 
     def record(self, fingerprint: Fingerprint) -> None:
         self._store.commit(keys.SYSTEM, Batch({keys.FINGERPRINT: fingerprint.SerializeToString()}))

@@ -87,18 +87,22 @@ class Searcher:
                 limit=query.limit,
                 filter=query.filter,
                 time_zone=query.time_zone,
+                time_stages=query.time_stages,
             )
         plan = self._planner.plan(call, query, as_of, info)
+        call.lap("embed")
         found = Found([], info, plan, self._checks.settings.max_message_bytes)
         deeper = replace(plan, limit=max(plan.limit, RERANKED)) if query.rerank else plan
         if not wanted:
             return found
         with self._reader.select(wanted, query.filter) as selection:
+            call.lap("select")
             ranking = (
                 _latest(selection, plan)
                 if is_blank
                 else Ranking(self._rankers, selection, deeper).run()
             )
+            call.lap("rank")
             for ranked in ranking:
                 hit = self._hit(selection, ranked, plan)
                 home = wanted[selection.locate(hit.row)[0]][0]
@@ -110,8 +114,13 @@ class Searcher:
                 _warn_of_pending(selection, info)
             if extend:
                 extend(found, selection)
+        call.lap("describe")
         if query.rerank:  # slow, so not while the indexes are locked
             found.hits = self._reranked(call, plan, found.hits)[: plan.limit]
+            call.lap("rerank")
+        if query.time_stages:
+            for name, seconds in call.stages.items():
+                info.stages.add(name=name, milliseconds=1000 * seconds)
         return found
 
     def _scopes(self, scope: Scope, query: Query) -> list[ScopeId]:

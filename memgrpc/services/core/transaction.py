@@ -4,6 +4,8 @@ Everything that is read becomes a precondition, so the batch applies only if it 
 """
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from memgrpc import times
 from memgrpc.api import Proto
@@ -31,6 +33,18 @@ class Transaction:
 
     def put(self, key: bytes, value: bytes | None) -> None:
         self.batch.writes[key] = value
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """If the block raises, its changes are undone and the earlier ones stay."""
+        writes, counts = dict(self.batch.writes), dict(self.batch.counts)
+        logged = len(self.log.changes)
+        try:
+            yield
+        except Exception:
+            self.batch.writes, self.batch.counts = writes, counts
+            del self.log.changes[logged:]
+            raise
 
     def find(self, kind: Kind, record_id: str) -> Proto | None:
         position = self.get(kind.keys.ids + keys.digest(record_id))

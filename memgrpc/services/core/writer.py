@@ -12,7 +12,7 @@ from memgrpc.services.core.call import Call
 from memgrpc.services.core.catalogue import NOWHERE, Catalogue, ScopeId
 from memgrpc.services.core.checks import Checks
 from memgrpc.services.core.transaction import Transaction
-from memgrpc.store.contract import DROPPED, Conflict, Store
+from memgrpc.store.contract import DROPPED, Batch, Conflict, Store
 from memgrpc.store.v1.format_pb2 import OPERATION_DELETE
 
 T = TypeVar("T")
@@ -52,6 +52,7 @@ class Writer:
 
         def once(transaction: Transaction) -> T:
             call.checkpoint()
+            transaction.log.method = METHODS[type(request)].name
             reply = replay.earlier_reply(transaction, request) if request_id else None
             if reply is None:
                 reply = plan(transaction)
@@ -59,13 +60,16 @@ class Writer:
                 if request_id and (transaction.batch.writes or transaction.partition != NOWHERE):
                     replay.save_reply(transaction, request, reply)
             if getattr(request, "validate_only", False):
-                transaction.batch.writes.clear()
+                transaction.batch = Batch()
                 reply = METHODS[type(request)].response()
             return cast(T, reply)
 
+        call.lap("prepare")
         while True:
             try:
-                return self.apply(self._catalogue.find(scope), call.actor, once, alone)
+                reply = self.apply(self._catalogue.find(scope), call.actor, once, alone)
+                call.lap("commit")
+                return reply
             except ScopeMissing:
                 self._catalogue.create(scope)
 
@@ -84,7 +88,7 @@ class Writer:
                     head, transaction = snapshot.head, Transaction(partition, snapshot, actor)
                     result = plan(transaction)
                 batch = transaction.batch
-                if not batch.writes:
+                if not batch.writes and not batch.counts:
                     return result
                 if partition == NOWHERE or head.epoch == DROPPED:
                     raise ScopeMissing

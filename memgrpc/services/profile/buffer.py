@@ -112,11 +112,11 @@ class Buffer:
         add_usage(self._transaction, input_tokens=job.input_tokens, output_tokens=job.output_tokens)
         for old in self.jobs[:-_KEPT_JOBS]:
             if old.state != pb.JOB_STATE_RUNNING:
-                self._transaction.put(_key(old), None)
+                self._transaction.put(job_key(old), None)
 
     def _save(self, job: pb.Job) -> None:
-        self._transaction.put(_key(job), job.SerializeToString())
+        self._transaction.put(job_key(job), job.SerializeToString())
 
 
-def _key(job: pb.Job) -> bytes:
+def job_key(job: pb.Job) -> bytes:
     return keys.JOBS + keys.position(times.micros(job.create_time), 0)

@@ -10,6 +10,7 @@ from memgrpc.memobase_config import PROFILE_KEYS, load_mapping
 from memgrpc.services.core import Core
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch
+from memgrpc.store.v1.format_pb2 import NamespaceConfig
 
 DEFAULT_TOPICS = {
     "basic_info": "name age gender birth_date nationality ethnicity language_spoken",
@@ -114,7 +115,7 @@ class Configs:
     """The server's configuration, under which each namespace may lay its own."""
 
     def __init__(self, core: Core) -> None:
-        self._store = core.store
+        self._store, self._checks = core.store, core.checks
         self._own = {"language": core.settings.language, **core.settings.profile}
         self._parsed = lru_cache(64)(self._parse)
         parse_config("profile", self._own)
@@ -124,13 +125,18 @@ class Configs:
 
     def text(self, namespace: str) -> str:
         with self._store.read(keys.SYSTEM) as system:
-            return (system.get(keys.PROFILE_CONFIGS + keys.digest(namespace)) or b"").decode()
+            stored = system.get(keys.PROFILE_CONFIGS + keys.digest(namespace))
+        return NamespaceConfig.FromString(stored or b"").yaml
 
-    def set(self, namespace: str, text: str) -> None:
+    def check(self, text: str) -> None:
+        self._checks.text("yaml", text, "max_metadata_bytes")
         self._parsed(text)
-        self._store.commit(
-            keys.SYSTEM, Batch({keys.PROFILE_CONFIGS + keys.digest(namespace): text.encode()})
-        )
+
+    def set(self, namespace: str, text: str, log_entry: bytes) -> None:
+        self.check(text)
+        stored = NamespaceConfig(namespace=namespace, yaml=text).SerializeToString()
+        writes = {keys.PROFILE_CONFIGS + keys.digest(namespace): stored if text else None}
+        self._store.commit(keys.SYSTEM, Batch(writes, log_entry=log_entry))
 
     def _parse(self, text: str) -> ProfileConfig:
         try:

@@ -60,7 +60,8 @@ def put_event(
 ) -> None:
     """Adds, replaces or deletes."""
     for gist in gists_of(old) if old else ():
-        transaction.delete(GIST, transaction.find(GIST, gist.id))
+        if stored := transaction.find(GIST, gist.id):  # an import may have left it out
+            transaction.delete(GIST, stored)
     if not new or not vectors:
         transaction.delete(EVENT, old)
         return

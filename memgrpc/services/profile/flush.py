@@ -37,6 +37,7 @@ class Flush:
             blobs, trial = buffer.load(taken), self._merger(transaction.snapshot)
         found: list[tuple[Extraction, pb.Event]] = []
         for turns in self._chunks(blobs):
+            self._call.checkpoint()
             profile = {slot: entry.content for slot, entry in trial.by_slot.items()}
             extraction = extractor.extract(self._call, turns, profile, self._config, self._spent)
             event = pb.Event(

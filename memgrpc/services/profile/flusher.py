@@ -7,9 +7,11 @@ from contextlib import suppress
 
 from memgrpc import times
 from memgrpc.errors import DeadlineExceeded, MemgrpcError
+from memgrpc.logs import cause_of, log_fault
 from memgrpc.models.files import ModelError
 from memgrpc.services.background import Background
 from memgrpc.services.core import Core
+from memgrpc.services.core.call import Call
 from memgrpc.services.core.transaction import Transaction
 from memgrpc.services.core.writer import ScopeMissing
 from memgrpc.services.profile.buffer import Buffer
@@ -19,6 +21,7 @@ from memgrpc.services.profile.extraction.by_llm import LlmExtractor
 from memgrpc.services.profile.extraction.by_patterns import PatternExtractor
 from memgrpc.services.profile.flush import Flush
 from memgrpc.store import keys
+from memgrpc.store.contract import DROPPED
 
 log = logging.getLogger(__name__)
 
@@ -35,14 +38,11 @@ class Flusher:
         self._active: set[int] = set()
         self._failures: dict[int, str] = {}
         self._due: dict[int, tuple[str, int]] = {}  # by partition: its namespace, and when to look
-        for entry in core.catalogue.entries():
-            with core.store.read(entry.partition) as snapshot:
-                if next(snapshot.scan(keys.USER), None):
-                    self._due[entry.partition] = entry.namespace, 0
+        background.sweeps.append(self._find_work)
 
     @property
-    def is_busy(self) -> bool:
-        return bool(self._active)
+    def busy(self) -> int:
+        return len(self._active)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -65,6 +65,17 @@ class Flusher:
             self._due[partition] = namespace, 0
         self.tick()
 
+    def _find_work(self) -> None:
+        """Takes up what an earlier run left, and forgets the failures of scopes that are gone."""
+        left = {*self._core.store.holding(keys.BUFFER), *self._failures}
+        with self.progress:
+            left -= {*self._due, *self._active} - {*self._failures}
+        if left:
+            namespaces = {e.partition: e.namespace for e in self._core.catalogue.entries()}
+            with self.progress:
+                self._due.update({p: (namespaces.get(p, ""), 0) for p in left})
+            self.tick()
+
     def tick(self) -> None:
         now = times.now()
         with self.progress:
@@ -82,8 +93,8 @@ class Flusher:
         except (ScopeMissing, DeadlineExceeded):
             pass  # erased, or the server is stopping
         except Exception as error:
-            log.exception("a flush could not be recorded, and will be tried again")
-            due, failure = times.now() + _RETRY_AFTER, str(error)
+            log_fault(log, "a flush could not be recorded, and will be tried again", error)
+            due, failure = times.now() + _RETRY_AFTER, cause_of(error)
         with self.progress:
             self._active.discard(partition)
             if due is not None:
@@ -94,7 +105,13 @@ class Flusher:
 
     def _run_jobs(self, partition: int, namespace: str) -> tuple[int | None, str]:
         """Returns when to look again, and why the latest job failed."""
-        call = self._background.call
+        background = self._background.call
+
+        def is_wanted() -> bool:  # so that nothing more of an erased user goes to the LLM
+            with self._core.store.read(partition) as snapshot:
+                return background.is_wanted() and snapshot.head.epoch != DROPPED
+
+        call = Call(is_wanted=is_wanted, actor=background.actor)
 
         def plan(transaction: Transaction) -> Buffer:
             buffer = Buffer(transaction)
@@ -116,9 +133,10 @@ class Flusher:
             except Exception as error:
                 known = isinstance(error, ModelError | MemgrpcError)
                 failure = str(error) if known else "a fault in the server, whose log says why"
-                log.warning(
-                    "a flush failed, and its chats stay buffered: %s", failure, exc_info=not known
-                )
+                if isinstance(error, ModelError):
+                    log.warning("a flush failed, and its chats stay buffered: %s", failure)
+                else:
+                    log_fault(log, "a flush failed, and its chats stay buffered", error)
             with self.progress:  # health knows before anyone who waits for the job does
                 self._note_failure(partition, failure)
             if failure:

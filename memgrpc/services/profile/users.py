@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from memgrpc import times
 from memgrpc.errors import AlreadyExists, invalid
+from memgrpc.services.audit import system_entry
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
 from memgrpc.services.core.catalogue import ScopeId
@@ -109,8 +110,8 @@ class UserMethods:
     def set_profile_config(
         self, request: pb.SetProfileConfigRequest, call: Call
     ) -> pb.SetProfileConfigResponse:
-        self._core.checks.text("yaml", request.yaml, "max_metadata_bytes")
-        self._configs.set(self._core.checks.namespace(request.namespace), request.yaml)
+        namespace = self._core.checks.namespace(request.namespace)
+        self._configs.set(namespace, request.yaml, system_entry(call, request, namespace))
         return pb.SetProfileConfigResponse()
 
     def get_usage(self, request: pb.GetUsageRequest, call: Call) -> pb.GetUsageResponse:
@@ -118,16 +119,11 @@ class UserMethods:
         today = times.now() // times.DAY
         days = range(today, today - (request.days or 7), -1)
         usage = {day: pb.DailyUsage(date=str(date(1970, 1, 1) + timedelta(day))) for day in days}
-        for entry in self._core.catalogue.entries(self._core.checks.namespace(request.namespace)):
-            call.checkpoint()
-            with self._core.store.read(entry.partition) as snapshot:
-                for day, totals in usage.items():
-                    for name in USAGE_FIELDS:
-                        setattr(
-                            totals,
-                            name,
-                            getattr(totals, name) + snapshot.count(usage_counter(day, name)),
-                        )
+        scopes = self._core.catalogue.entries(self._core.checks.namespace(request.namespace))
+        counters = {usage_counter(day, name): (day, name) for day in days for name in USAGE_FIELDS}
+        totals = self._core.store.totals([entry.partition for entry in scopes], list(counters))
+        for counter, (day, name) in counters.items():
+            setattr(usage[day], name, totals[counter])
         return pb.GetUsageResponse(days=usage.values())
 
     def _checked(self, scope: Scope, data_json: str) -> ScopeId:

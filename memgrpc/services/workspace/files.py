@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 
 from memgrpc import times
+from memgrpc.errors import invalid, quoted
 from memgrpc.services.core.transaction import Transaction, new_record
 from memgrpc.services.kinds import PASSAGE
 from memgrpc.services.workspace.documents import parse_document
@@ -16,6 +17,7 @@ from memgrpc.text_files import decode
 from memgrpc.v1.workspace_pb2 import File, Passage
 
 MOST_WARNINGS = 100
+_LONGEST_PATH = 1024
 
 
 @dataclass
@@ -25,6 +27,11 @@ class Parsed:
     stored: StoredFile
     text: str = ""
     passages: list[Passage] = field(default_factory=list)
+
+
+def check_path(field: str, path: str) -> None:
+    if len(path.encode()) > _LONGEST_PATH or set(path.split("/")) & {"", ".", ".."}:
+        raise invalid(field, f"must be a plain relative path, not {quoted(path)}")
 
 
 def etag_of(data: bytes) -> str:

@@ -6,8 +6,7 @@ from pathlib import Path
 from memgrpc.errors import AlreadyExists, NotFound, PermissionDenied, invalid, quoted
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
-from memgrpc.services.core.catalogue import ScopeId
-from memgrpc.services.core.checks import DEFAULT_NAMESPACE
+from memgrpc.services.core.catalogue import DEFAULT_NAMESPACE, ScopeId
 from memgrpc.services.core.transaction import Transaction
 from memgrpc.services.kinds import PASSAGE
 from memgrpc.services.workspace.folders import is_within, printable
@@ -58,9 +57,13 @@ class Registry:
         found = ((e.partition, self.at(e.partition)) for e in entries if not e.user_id)
         return [(partition, workspace) for partition, workspace in found if workspace]
 
-    def add(self, request: AddWorkspaceRequest, call: Call) -> tuple[int, Workspace]:
+    def add(
+        self, request: AddWorkspaceRequest, call: Call, may_be_away: bool = False
+    ) -> tuple[int, Workspace]:
         given = WorkspaceId(namespace=request.workspace.namespace, name=request.workspace.name)
-        folder = self._checked_folder(request.folder, call) if request.folder else ""
+        folder = (
+            self.checked_folder(given.namespace, request.folder, call) if request.folder else ""
+        )
         if folder and not given.name:
             given.name = f"{Path(folder).name[:24]}-{keys.digest(folder).hex()[:8]}"
         if given.name == ALL_WORKSPACES:
@@ -70,13 +73,15 @@ class Registry:
 
         def plan(transaction: Transaction) -> None:
             stored = transaction.get(keys.WORKSPACE)
-            workspace = Workspace(name=given.name, folder=folder)
+            workspace = Workspace(
+                name=given.name, folder=folder, namespace=given.namespace or DEFAULT_NAMESPACE
+            )
             if stored is not None:
                 workspace = Workspace.FromString(stored)
                 if workspace.folder != folder:
                     problem = f"workspace.name {quoted(given.name)} is in use for other files"
                     raise AlreadyExists(problem, field="workspace.name")
-            elif folder and not Path(folder).is_dir():
+            elif folder and not may_be_away and not Path(folder).is_dir():
                 raise invalid("folder", f"{quoted(folder, 300)} is not a folder")
             workspace.added_by_owner |= call.is_owner
             workspace.watch = request.watch if request.HasField("watch") else workspace.watch
@@ -86,24 +91,23 @@ class Registry:
         self._core.writer.write(call, self.scope(given), request, plan)
         return self.get(given)
 
-    def check_allowed(self, folder: str) -> None:
+    def check_allowed(self, namespace: str, folder: str) -> None:
         if is_within(folder, self._roots):
             return
-        if not is_within(
-            folder, [w.folder for _, w in self.all() if w.added_by_owner and w.folder]
-        ):
+        own = self.all(namespace or DEFAULT_NAMESPACE)
+        if not is_within(folder, [w.folder for _, w in own if w.added_by_owner and w.folder]):
             raise PermissionDenied(
                 "folder is not under one of the server's workspace_roots. Add it to that setting, "
                 "or run memgrpc index FOLDER on the server's machine, or push the files",
                 field="folder",
             )
 
-    def _checked_folder(self, given: str, call: Call) -> str:
+    def checked_folder(self, namespace: str, given: str, call: Call) -> str:
         if not given.startswith("/") or "\0" in given or len(given) > 4096:
             raise invalid("folder", f"must be an absolute path, not {quoted(given)}")
         folder = os.path.realpath(given)
         if not call.is_owner:  # before anything else, so that a refusal tells nothing of the disk
-            self.check_allowed(folder)
+            self.check_allowed(namespace, folder)
         if printable(folder) != folder:
             raise invalid("folder", "leads to a path that is not UTF-8")
         return folder

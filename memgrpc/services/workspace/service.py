@@ -11,6 +11,7 @@ from memgrpc import times
 from memgrpc.errors import FailedPrecondition, NotFound, PermissionDenied, invalid, quoted
 from memgrpc.search.arrays import Bools
 from memgrpc.search.view import View
+from memgrpc.services.audit import system_entry
 from memgrpc.services.background import Background
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
@@ -30,7 +31,6 @@ from memgrpc.v1 import workspace_pb2 as pb
 
 log = logging.getLogger(__name__)
 
-_LONGEST_PATH = 1024
 _MOST_WORKSPACES = 64  # in one search
 
 
@@ -47,8 +47,10 @@ class WorkspaceService:
             if workspace.watch
         }
 
-    def add_workspace(self, request: pb.AddWorkspaceRequest, call: Call) -> pb.AddWorkspaceResponse:
-        partition, workspace = self._registry.add(request, call)
+    def add_workspace(
+        self, request: pb.AddWorkspaceRequest, call: Call, may_be_away: bool = False
+    ) -> pb.AddWorkspaceResponse:
+        partition, workspace = self._registry.add(request, call, may_be_away)
         if workspace.watch:
             self._watched.setdefault(partition, (0, set()))
         return pb.AddWorkspaceResponse(workspace=workspace)
@@ -57,7 +59,8 @@ class WorkspaceService:
         self, request: pb.RemoveWorkspaceRequest, call: Call
     ) -> pb.RemoveWorkspaceResponse:
         self._registry.get(request.workspace)
-        self._core.catalogue.retire(*self._registry.scope(request.workspace))
+        scope = self._registry.scope(request.workspace)
+        self._core.catalogue.retire(*scope, log_entry=system_entry(call, request, scope.namespace))
         self._background.empty_retired_scopes()
         return pb.RemoveWorkspaceResponse()
 
@@ -86,11 +89,7 @@ class WorkspaceService:
         pushed = {}
         for at, file in enumerate(request.files):
             field = f"files[{at}]"
-            steps = set(file.path.split("/"))
-            if len(file.path.encode()) > _LONGEST_PATH or steps & {"", ".", ".."}:
-                raise invalid(
-                    f"{field}.path", f"must be a plain relative path, not {quoted(file.path)}"
-                )
+            files.check_path(f"{field}.path", file.path)
             if file.path in pushed or file.path in request.deleted_paths:
                 raise invalid(f"{field}.path", f"{quoted(file.path)} is named twice")
             self._checks.within(f"{field}.content", len(file.content), "max_file_bytes", "bytes")
@@ -220,7 +219,9 @@ class WorkspaceService:
                     except PermissionDenied as error:
                         result = pb.SyncResult(warnings=[str(error)])
                     for warning in set(result.warnings) - logged:
-                        log.warning("workspace %s: %s", workspace.name, warning)
+                        # What follows a file's name may quote the file.
+                        place = warning.partition(": ")[0]
+                        log.warning("workspace %s: %s: see its stats", workspace.name, place)
                     # A huge folder is looked at less often, so that watching never takes a core.
                     idle = not (result.added_count or result.changed_count or result.removed_count)
                     rest = 3 * (time.thread_time() - work) if idle else 0
@@ -232,7 +233,7 @@ class WorkspaceService:
         if not workspace.folder:
             return pb.SyncResult()
         if not workspace.added_by_owner:  # the settings may have changed since it was added
-            self._registry.check_allowed(workspace.folder)
+            self._registry.check_allowed(workspace.namespace, workspace.folder)
         with self._alone(call, partition):
             return Sync(self._core, call, partition, workspace, force).run()
 

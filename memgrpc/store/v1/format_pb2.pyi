@@ -94,3 +94,11 @@ class StoredFile(_message.Message):
     file: _workspace_pb2.File
     signature: str
     def __init__(self, file: _Optional[_Union[_workspace_pb2.File, _Mapping]] = ..., signature: _Optional[str] = ...) -> None: ...
+
+class NamespaceConfig(_message.Message):
+    __slots__ = ("namespace", "yaml")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    YAML_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    yaml: str
+    def __init__(self, namespace: _Optional[str] = ..., yaml: _Optional[str] = ...) -> None: ...

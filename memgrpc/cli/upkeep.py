@@ -1,0 +1,97 @@
+"""The commands that work on the files of a store."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from memgrpc.cli import output
+from memgrpc.cli.session import FOLDER, data_options, json_option
+from memgrpc.settings import load_settings
+
+
+@click.command()
+@click.argument("target", metavar="FOLDER", type=FOLDER)
+@data_options
+@json_option
+def backup(target: Path, as_json: bool, **flags: Any) -> None:
+    """Copy the store as it is at one moment into a new folder. The server may go on running.
+
+    \b
+    Example:
+      memgrpc backup /backups/memgrpc-monday
+    """
+    from memgrpc.server.backup import back_up
+
+    with output.Working("Copying"):
+        size = back_up(load_settings(**flags), target.expanduser())
+    output.report(
+        as_json, {"folder": str(target), "bytes": size}, f"Wrote {size:,} bytes to {target}."
+    )
+
+
+@click.command()
+@click.argument("source", metavar="BACKUP", type=FOLDER)
+@click.option("--replace", is_flag=True, help="Set the present store aside, in the data folder.")
+@data_options
+@json_option
+def restore(source: Path, replace: bool, as_json: bool, **flags: Any) -> None:
+    """Check a backup, and make it the data folder's store. Stop a running `serve` first.
+
+    \b
+    Example:
+      memgrpc restore /backups/memgrpc-monday --data ./memory
+    """
+    from memgrpc.server.backup import restore
+
+    settings = load_settings(**flags)
+    with output.Working("Restoring"):
+        aside = restore(settings, source.expanduser(), replace)
+    sentence = f"Restored into {settings.data}."
+    if aside:
+        sentence += f" The store that was there is in {aside}; delete it once you are sure."
+    output.report(as_json, {"data": str(settings.data), "replaced": aside and str(aside)}, sentence)
+
+
+@click.command()
+@click.argument("folder", metavar="[BACKUP]", type=FOLDER, required=False)
+@data_options
+@json_option
+def verify(folder: Path | None, as_json: bool, **flags: Any) -> None:
+    """Read all of the store, or of a backup, and check that it is whole. Exits with 1 if not.
+
+    The server may go on running.
+
+    \b
+    Example:
+      memgrpc verify /backups/memgrpc-monday
+    """
+    from memgrpc.server.backup import verify
+
+    with output.Working("Verifying"):
+        found = verify(load_settings(**flags), folder and folder.expanduser())
+    whole = f"All is whole: {found.record_count:,} records in {found.scope_count:,} scopes."
+    output.report(as_json, vars(found), "\n".join(map(output.line, found.problems)) or whole)
+    if found.problems:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@data_options
+@json_option
+def compact(as_json: bool, **flags: Any) -> None:
+    """Shrink the data folder, and rid its files of everything that was deleted.
+
+    It takes over from a background server; stop a running `serve` first. It needs as much free
+    disk as the records take.
+
+    \b
+    Example:
+      memgrpc compact
+    """
+    from memgrpc.server.compact import compact
+
+    with output.Working("Compacting"):
+        before, after = compact(load_settings(**flags))
+    sizes = {"bytes_before": before, "bytes_after": after}
+    output.report(as_json, sizes, f"Compacted from {before:,} to {after:,} bytes.")

@@ -1,0 +1,92 @@
+"""The rules for an imported record, which unlike an ordinary write sets its own output fields."""
+
+from datetime import date
+
+import numpy as np
+
+from memgrpc.api import Proto
+from memgrpc.errors import invalid, quoted
+from memgrpc.search.vectors import Space, unpack
+from memgrpc.services.conversation import check_message
+from memgrpc.services.core.checks import Checks, check_enum, check_range, check_time
+from memgrpc.services.memory_writes import check_memory
+from memgrpc.services.profile.buffer import USAGE_FIELDS
+from memgrpc.services.tool_log import check_tool_call
+from memgrpc.services.workspace.files import check_path
+from memgrpc.v1.profile_pb2 import JOB_STATE_FAILED, JOB_STATE_SUCCEEDED
+
+_MOST_VERSIONS = 1_000_000
+_MAY_BE_NEW = ("memory", "message", "tool_call")
+
+
+def check_record(checks: Checks, name: str, value: Proto) -> None:
+    """The value of a Record, other than a profile configuration."""
+    if name == "file":
+        check_path("file.file.path", value.file.path)
+        checks.name("file.workspace", value.workspace, required=True)
+        check_time("file.file.event_time", value.file, "event_time")
+        checks.within("file.content", len(value.content), "max_file_bytes", "characters")
+        return
+    _check_fields(checks, name, value)
+    fields = value.DESCRIPTOR.fields_by_name
+    if "create_time" in fields and not value.HasField("create_time"):
+        if name not in _MAY_BE_NEW:
+            raise invalid(f"{name}.create_time", "is required")
+    elif "id" in fields:
+        checks.name(f"{name}.id", value.id, required=True)
+        if name.startswith("memory"):
+            check_range(f"{name}.version", value.version, 1, _MOST_VERSIONS)
+        if name == "memory":
+            check_range("memory.version_count", value.version_count, value.version, _MOST_VERSIONS)
+    if name.startswith("memory"):
+        check_memory(checks, name, value)
+    elif name == "message":
+        check_message(checks, name, value)
+        checks.name("message.conversation_id", value.conversation_id, required=True)
+    elif name == "tool_call":
+        check_tool_call(checks, name, value)
+    elif name in ("entry", "event", "gist"):
+        checks.record(name, value)
+    elif name == "job" and value.state not in (JOB_STATE_SUCCEEDED, JOB_STATE_FAILED):
+        raise invalid("job.state", "must say that it has ended")
+    elif name == "usage":
+        day_of(value.date)
+        for field in USAGE_FIELDS:
+            check_range(f"usage.{field}", getattr(value, field), 0, 1e12)
+
+
+def day_of(text: str) -> int:
+    try:
+        return (date.fromisoformat(text) - date(1970, 1, 1)).days
+    except ValueError:
+        raise invalid("usage.date", f"is {quoted(text)}, not a date") from None
+
+
+def checked_vectors(space: Space, given: bytes) -> bytes:
+    """In their stored form."""
+    try:
+        if np.isfinite(unpack(space, space.tag + given)["scale"]).all():
+            return space.tag + given
+    except ValueError:
+        pass
+    raise invalid("vectors", f"are not vectors of {space.dimension} dimensions")
+
+
+def _check_fields(checks: Checks, field: str, message: Proto) -> None:
+    """What holds for any field of any record: sizes, JSON, enums and times."""
+    for spec, value in message.ListFields():
+        path = f"{field}.{spec.name}"
+        if spec.enum_type:
+            check_enum(path, message, spec.name)
+        elif spec.name.endswith("_time") or spec.name.startswith("valid_"):
+            moment = check_time(path, message, spec.name) or 0
+            if moment < 0 and spec.name in ("create_time", "update_time"):
+                raise invalid(path, "is before 1970")
+        elif spec.name.endswith("_json"):
+            checks.json(path, value, "max_content_bytes")
+        else:
+            for item in value if spec.is_repeated else [value]:
+                if spec.message_type:
+                    _check_fields(checks, path, item)
+                elif isinstance(item, str):
+                    checks.text(path, item, "max_content_bytes")
