@@ -17,11 +17,14 @@ import memgrpc
 
 
 class Server:
-    """`memgrpc serve` on a free loopback port. Keyword arguments are its settings."""
+    """`memgrpc serve` on a free loopback port. Keywords are settings; None is a bare flag."""
 
     def __init__(self, data: Path, env: dict[str, str] | None = None, **settings: Any) -> None:
         settings = {"data": data, "listen": "127.0.0.1:0"} | settings
-        flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+        flags = [
+            f"--{name.replace('_', '-')}{'' if value is None else f'={value}'}"
+            for name, value in settings.items()
+        ]
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
             [sys.executable, "-m", "memgrpc", "serve", *flags], stderr=self._log, env=env
@@ -46,6 +49,11 @@ class Server:
     @property
     def log(self) -> str:
         return Path(self._log.name).read_text()
+
+    def memory(self, field: str = "RssAnon") -> float:
+        """In MB. The default leaves out mapped files, whose pages the kernel can take back."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) * 1024 / 1e6
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         self.process.send_signal(how)

@@ -21,7 +21,8 @@ def in_turns(
                 began = time.perf_counter()
                 subject(item)
                 samples[name].append(1000 * (time.perf_counter() - began))
-    return {
-        name: {f"p{p}": float(np.percentile(times[warm_up:], p)) for p in (50, 95, 99)}
-        for name, times in samples.items()
-    }
+    return {name: percentiles(times[warm_up:]) for name, times in samples.items()}
+
+
+def percentiles(milliseconds: Sequence[float]) -> dict[str, float]:
+    return {f"p{p}": float(np.percentile(milliseconds, p)) for p in (50, 95, 99) if milliseconds}

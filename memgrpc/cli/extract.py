@@ -11,9 +11,9 @@ import click
 import memgrpc
 from memgrpc import times
 from memgrpc.cli import output
-from memgrpc.cli.serving import start_logging
 from memgrpc.cli.session import data_options, json_option
 from memgrpc.errors import FailedPrecondition, InvalidArgument, quoted
+from memgrpc.logs import start_logging
 from memgrpc.settings import load_settings
 from memgrpc.text_files import decode
 

@@ -19,7 +19,7 @@ from memgrpc.v1.profile_pb2 import BufferedBlob, Job, User
 from memgrpc.v1.workspace_pb2 import Workspace
 
 _MOST_PROBLEMS = 20  # of one scope
-_OTHER_VALUES = {
+_OTHER_VALUES: dict[bytes, Proto] = {
     keys.USER: User,
     keys.JOBS: Job,
     keys.BUFFER: BufferedBlob,

@@ -15,17 +15,9 @@ from memgrpc.client.local import connect_local
 from memgrpc.errors import PermissionDenied
 from memgrpc.run_folder import is_held
 from memgrpc.v1.admin_pb2 import StopServerRequest
-from tests.support import contents, eventually
+from tests.support import contents, eventually, run
 
 COMMAND = [sys.executable, "-m", "memgrpc"]
-
-
-def run(*words, status=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=300, **options
-    )
-    assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
-    return done
 
 
 @pytest.fixture

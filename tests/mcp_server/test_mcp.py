@@ -7,12 +7,12 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from memgrpc.client.local import connect_local, stop_server
+from tests.support import over_http
 
 ENGRAM = {
     "search_blog": ["query", "collection", "max_results"],
@@ -43,17 +43,6 @@ def stdio(words, mode="auto", **env):
     return Client(
         StdioServerParameters(command=sys.executable, args=words, env=os.environ | env), mode=mode
     )
-
-
-@contextmanager
-def over_http(words):
-    with subprocess.Popen(
-        [sys.executable, *words, "--http", "127.0.0.1:0"], stderr=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            yield server.stderr.readline().split()[-1]
-        finally:
-            server.terminate()
 
 
 async def use(client, tool, **arguments):

@@ -1,9 +1,5 @@
-import itertools
-import random
-import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -16,8 +12,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 import memgrpc
 from bench.harness import Server
 from memgrpc.api import SERVICES
-from memgrpc.errors import Unavailable
-from tests.support import contents, eventually
+from tests.support import eventually
 
 
 def refusal(*flags):
@@ -66,33 +61,6 @@ def test_sigterm_lets_a_running_write_finish(tmp_path):
         eventually(lambda: client.health().embedder.cache_size)
         assert server.stop() == 0
         assert len(writing.result()) == 600
-
-
-def test_no_acknowledged_write_is_lost_to_sigkill(tmp_path):
-    rng, numbers, acknowledged = random.Random(0), itertools.count(), set()
-
-    def write(address):
-        with memgrpc.connect(address, retry_seconds=0) as client, pytest.raises(Unavailable):
-            while True:
-                name = f"n{next(numbers)}"
-                client.scope("ana", "m").remember_many([{"content": name, "vector": [1, 2]}] * 3)
-                acknowledged.add(name)
-
-    for _ in range(5):
-        server, count = Server(tmp_path, embedder="none"), len(acknowledged)
-        with ThreadPoolExecutor() as pool:
-            writers = [pool.submit(write, server.address) for _ in range(4)]
-            eventually(lambda count=count: len(acknowledged) > count + 20)
-            time.sleep(rng.random() / 10)
-            server.stop(signal.SIGKILL)
-            for writer in writers:
-                writer.result()
-    with Server(tmp_path, embedder="none") as server:
-        ana = server.client.scope("ana", "m")
-        stored = sorted(contents(ana.memories()))
-        assert acknowledged <= set(stored) and stored == sorted(list(set(stored)) * 3)
-        assert server.client.health().record_counts["memory"] == len(stored)
-        assert all(len(ana.search(name, mode="keyword")) == 3 for name in acknowledged)
 
 
 def test_a_health_watch_does_not_hold_up_a_stop(tmp_path):

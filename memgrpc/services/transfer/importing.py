@@ -46,38 +46,42 @@ class Import:
         self._space = core.embedding.space_shared_with(call, theirs, not request.validate_only)
 
     def run(self) -> pb.ImportRecordsResponse:
-        places: dict[int, ScopeId] = {}
+        places: dict[int, ScopeId | str] = {}
         for at in range(len(self._records)):
             with self._refusing(at):
-                if scope := self._checked(at):
-                    places[at] = scope
-        for scope, numbers in groupby(places, places.__getitem__):
-            self._store(scope, list(numbers))
+                places[at] = self._checked(at)
+        for place, numbers in groupby(places, places.__getitem__):
+            if isinstance(place, ScopeId):
+                self._store(place, list(numbers))
+                continue
+            for at in numbers:
+                record = self._records[at]
+                with self._refusing(at):
+                    if record.HasField("workspace"):
+                        self._note(at, self._workspace(place, record.workspace))
+                    else:
+                        self._note(at, self._config(place, record.profile_config))
         return pb.ImportRecordsResponse(results=self._results, warnings=sorted(self._warnings))
 
-    def _checked(self, at: int) -> ScopeId | None:
-        """Returns its scope, or None if it belongs to a namespace and has been dealt with."""
+    def _checked(self, at: int) -> ScopeId | str:
+        """Returns its scope or, if it is in none, its namespace."""
         record, checks = self._records[at], self._core.checks
         name, namespace = record.WhichOneof("value"), checks.namespace(record.scope.namespace)
         if name is None:
             raise invalid("the record", "is empty, or of a kind that this server does not know")
-        if name == "profile_config":
-            self._note(at, self._config(namespace, record.profile_config))
-            return None
+        if name in ("profile_config", "workspace"):
+            return namespace
         value = getattr(record, name)
         check_record(checks, name, value)
-        if name == "workspace":
-            self._note(at, self._workspace(namespace, value))
-            return None
         if name.startswith("memory") and not self._is_admin:  # or anyone could write as anyone
             value.writer = self._call.actor
         if record.vectors and self._space:
             self._vectors[at] = checked_vectors(self._space, record.vectors)
         elif record.vectors:
             self._warnings.add("the vectors are from another embedder, and were left out")
-        return (
-            scope_of(namespace, value.workspace) if name == "file" else checks.scope(record.scope)
-        )
+        if name == "file":
+            return scope_of(namespace, value.workspace)
+        return checks.scope(record.scope)
 
     def _store(self, scope: ScopeId, numbers: list[int]) -> None:
         core, is_trial = self._core, self._request.validate_only

@@ -1,0 +1,89 @@
+"""Ten times the load that the server can take, and one tenant's bulk load beside another."""
+
+import contextlib
+import itertools
+import threading
+import time
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import memgrpc
+from bench import datasets
+from bench.harness import Server, arguments, report, workplace
+from bench.load import at_rate, throughput
+from bench.timing import percentiles
+from memgrpc.errors import MemgrpcError
+from memgrpc.v1.memory_pb2 import SearchMemoriesRequest
+
+
+def timed(call: Any, until: Any, pause: float) -> dict[str, float]:
+    samples, failures = [], 0
+    while not until():
+        began = time.perf_counter()
+        try:
+            call()
+        except (MemgrpcError, OSError):
+            failures += 1
+        samples.append(1000 * (time.perf_counter() - began))
+        time.sleep(pause)
+    return percentiles(samples) | {"count": len(samples), "failures": failures}
+
+
+def after(seconds: float) -> Any:
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() > end
+
+
+def main() -> None:
+    options = arguments(__doc__).parse_args()
+    texts = datasets.sentences(options.data, 60_000)
+    questions = itertools.cycle(datasets.questions(options.data))
+    figures: dict[str, Any] = {}
+    with (
+        workplace(None) as folder,
+        Server(folder, metrics="127.0.0.1:0", embedding_cache_size=0) as server,
+        memgrpc.connect(server.address, retry_seconds=0) as client,
+        ThreadPoolExecutor(100) as pool,
+    ):
+        ana = client.scope("ana", "m", "quiet")
+        ana.remember_many({"content": text} for text in texts[:3000])
+
+        def search() -> None:
+            ana.search(next(questions))
+
+        figures["sustainable a second"] = most = throughput(ana.search, questions, 8, 5)
+        figures["search before"] = timed(search, after(5), 0.01)
+        figures["MB before"], peak = server.memory(), [0.0]
+        requests = (SearchMemoriesRequest(scope=ana.ids, query={"text": q}) for q in questions)
+        flood = pool.submit(at_rate, server.address, requests, 10 * most, 20)
+        probes = {
+            "/healthz": lambda: urllib.request.urlopen(f"{server.metrics_url}/healthz").close(),
+            "GetHealth": lambda: (peak.append(server.memory()), client.health()),
+        }
+        probing = {name: pool.submit(timed, call, flood.done, 0.2) for name, call in probes.items()}
+        figures["flood"] = flood.result() | {name: f.result() for name, f in probing.items()}
+        figures["MB at the peak"] = max(peak)
+        figures["search after"] = timed(search, after(5), 0.01)
+
+        done, loaded = threading.Event(), []
+        batches = ([{"content": t} for t in texts[n : n + 100]] for n in range(3000, 60_000, 100))
+        waiting = list(batches)
+
+        def load() -> None:
+            with contextlib.suppress(IndexError):
+                while not done.is_set():
+                    bulk = server.client.scope("bo", "m", "bulk")
+                    loaded.append(len(bulk.remember_many(waiting.pop())))
+
+        began, loaders = time.monotonic(), [pool.submit(load) for _ in range(80)]
+        figures["search beside 80 bulk loaders"] = timed(search, after(15), 0.01)
+        figures["loaded a second"] = sum(loaded) / (time.monotonic() - began)
+        done.set()
+        for loader in loaders:
+            loader.result()
+    report("overload", figures)
+
+
+if __name__ == "__main__":
+    main()

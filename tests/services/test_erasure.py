@@ -1,0 +1,107 @@
+import logging
+import threading
+
+import pytest
+
+import memgrpc
+from bench.scripted_llm import ScriptedLlm
+from memgrpc import times
+from memgrpc.errors import Internal, InvalidArgument
+from memgrpc.search.analyzer import Analyzer
+from tests.support import eventually, exported, fill_with_every_kind, pipeline_of, run
+
+
+def files_holding(folder, text):
+    return [p.name for p in folder.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+
+
+def test_after_erasing_and_compacting_no_file_holds_the_user(tmp_path):
+    with memgrpc.open(tmp_path, graph_threshold=20) as client:
+        for user, word in [("zebedee", "quokka"), ("bo", "walnut")]:
+            fill_with_every_kind(client, user, word)
+            other = client.scope(user, "other model")
+            other.remember_many({"content": f"{word} {n} " * (1 + n % 2 * 500)} for n in range(30))
+        other = client.scope("zebedee", "other model")
+        other.remember_many({"content": f"quokka {n}"} for n in range(1100))
+        client.create_token("read", user_id="zebedee")
+        eventually(lambda: other.search("quokka") and list((tmp_path / "graphs").glob("*.nodes")))
+        erased = client.erase_user("zebedee")
+        assert (erased.scope_count, erased.token_count, erased.record_counts["blob"]) == (2, 1, 2)
+        assert (erased.record_counts["memory"], erased.record_counts["memory_version"]) == (1132, 1)
+        health = client.health()
+        assert not health.index_cache_bytes and not list((tmp_path / "graphs").iterdir())
+        assert not pipeline_of(client).core.analyzer.chunk_terms.get("quokka")
+        kept = exported(client, user_id="bo")[0]
+        methods = [entry.method for entry in client.audit(user_id="zebedee")]
+        assert methods == ["CreateToken", "EraseUser", "EraseUser"]
+    assert files_holding(tmp_path, "quokka")
+    run("compact", "--data", tmp_path)
+    assert not files_holding(tmp_path, "quokka") + files_holding(tmp_path, "zebedee")
+    with memgrpc.open(tmp_path, embedder="none") as client:
+        assert len(exported(client)[0]) == len(kept) > 30
+
+
+def test_a_running_flush_sends_no_more_of_an_erased_user_and_stores_nothing(tmp_path):
+    erased = threading.Event()
+    with (
+        ScriptedLlm(lambda _: erased.wait(30) and '{"facts": []}') as llm,
+        memgrpc.open(tmp_path, embedder="none", llm_url=llm.url, flush_chunk_tokens=64) as client,
+    ):
+        client.scope("ana", "m").observe([{"role": "user", "content": "quokka " * 2000}])
+        eventually(lambda: llm.requests)
+        client.erase_user("ana")
+        erased.set()
+        eventually(lambda: not pipeline_of(client).flusher.busy)
+        assert len(llm.requests) == 1 and not exported(client)[0]
+        assert client.health().status == "healthy"
+
+
+def test_retention_and_expiry_really_delete(tmp_path, monkeypatch):
+    days = "memory_version=1,message=1,tool_call=3,blob=1,entry=1,event=1"
+    with memgrpc.open(tmp_path, embedder="none", retention_days=days) as client:
+        ana, now = fill_with_every_kind(client, "ana", "kept"), times.now()
+        ana.add_message("old", "user", "quokka", event_time="2001-01-01")
+        ana.remember("quokka", expire_time=times.to_datetime(now + times.DAY))
+        pipeline_of(client).background.maintain()
+        assert len(list(ana.messages())) == 3  # what was stored just now stays, however old it is
+        monkeypatch.setattr(times, "_latest", now + 2 * times.DAY)
+        pipeline_of(client).background.maintain()
+        counts = client.health().record_counts
+        assert (counts["memory"], counts["memory_version"], counts["message"]) == (2, 0, 0)
+        assert counts["tool_call"] == 1 and "pizza" not in str(exported(client))
+        deletions = [entry for entry in client.audit(actor="memgrpc") if entry.kind == "message"]
+        assert [entry.operation for entry in deletions] == ["delete"] * 3
+    run("compact", "--data", tmp_path)
+    assert not files_holding(tmp_path, "quokka")
+    assert "whole" in run("verify", "--data", tmp_path).stdout
+
+
+@pytest.mark.parametrize("days", ["mesage=1", "message=0", "message", "message=soon"])
+def test_a_retention_that_is_unclear_is_refused(tmp_path, days):
+    with pytest.raises(InvalidArgument, match="retention_days"):
+        memgrpc.open(tmp_path, embedder="none", retention_days=days)
+
+
+def test_the_audit_pages_through_every_change(offline):
+    ana = offline.scope("ana", "m")
+    ids = [memory.id for memory in ana.remember_many([{"content": "x"}] * 1500)]
+    ana.update(ids[0], "y")
+    ana.forget(ids[0])
+    ana.create_user({})
+    assert [entry.record_id for entry in offline.audit()][:1500] == ids
+    story = [(e.method, e.operation) for e in offline.audit(record_id=ids[0]) if e.kind == "memory"]
+    assert story == [
+        ("BatchCreateMemories", "create"),
+        ("UpdateMemory", "update"),
+        ("DeleteMemory", "delete"),
+    ]
+    assert list(offline.audit(user_id="ana"))[-1].method == "CreateUser"
+    assert not list(offline.audit(since="2999-01-01"))
+
+
+def test_a_fault_that_quotes_stored_text_is_logged_without_it(offline, monkeypatch, caplog):
+    monkeypatch.setattr(Analyzer, "query_terms", lambda self, text: int(text))
+    with caplog.at_level(logging.DEBUG), pytest.raises(Internal):
+        offline.scope("ana", "m").search("quokka")
+    assert "ValueError" in caplog.text and "planner.py" in caplog.text
+    assert "quokka" not in caplog.text
