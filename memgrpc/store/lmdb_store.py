@@ -6,6 +6,7 @@ A key is the partition's number (8 bytes), a letter for the area, and the key wi
 import errno
 import queue
 import secrets
+import shutil
 import struct
 import subprocess
 import sys
@@ -266,13 +267,21 @@ class LmdbStore:
             else:
                 done.set_result(outcome)
 
+    def _is_out_of_room(self, error: Exception) -> bool:
+        if isinstance(error, lmdb.DiskError) or getattr(error, "code", 0) in _NO_ROOM:
+            return True
+        try:  # LMDB reports a write that was cut short as an I/O error
+            return shutil.disk_usage(self._path).free < 1 << 20
+        except OSError:
+            return False
+
     def _translated(self, error: Exception) -> Exception:
         failure: MemgrpcError
         if isinstance(error, lmdb.MapFullError):
             failure = ResourceExhausted(
                 "the store is full: delete records, or raise max_store_bytes", reason="STORE_FULL"
             )
-        elif isinstance(error, lmdb.DiskError) or getattr(error, "code", 0) in _NO_ROOM:
+        elif isinstance(error, lmdb.Error) and self._is_out_of_room(error):
             failure = ResourceExhausted("the data folder's disk is full", reason="STORE_FULL")
         elif isinstance(error, lmdb.Error):
             failure = Unavailable(
