@@ -1,6 +1,8 @@
 """Turns the bytes of a file, as people save it, into text."""
 
 import codecs
+from pathlib import Path
+from typing import TextIO
 
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
 _MARKS = [
@@ -17,8 +19,7 @@ def decode(data: bytes) -> str:
 
     Raises ValueError if the bytes are not text in any of them.
     """
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    encoding = encoding or _unmarked_utf16(data)
+    encoding = _encoding_of(data)
     try:
         text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError as error:
@@ -31,9 +32,22 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def open_text(path: Path) -> TextIO:
+    """Reads as `decode` does, for a file that is too large to hold."""
+    with path.open("rb") as file:
+        encoding = _encoding_of(file.read(4096)) or "utf-8-sig"
+    errors = "memgrpc-windows-1252" if encoding == "utf-8-sig" else "strict"
+    return path.open(encoding=encoding, errors=errors)
+
+
 def cut(text: str, size: int) -> str:
     """On one line, and of at most so many UTF-8 bytes."""
     return " ".join(text.split()).encode()[:size].decode(errors="ignore")
+
+
+def _encoding_of(data: bytes) -> str | None:
+    marked = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    return marked or _unmarked_utf16(data)
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

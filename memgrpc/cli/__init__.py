@@ -6,6 +6,7 @@ import re
 import sys
 from contextlib import suppress
 from importlib import import_module
+from keyword import iskeyword
 
 import click
 
@@ -20,6 +21,7 @@ _COMMANDS = {
     **dict.fromkeys(["token", "audit", "erase"], "access"),
     **dict.fromkeys(["backup", "restore", "verify", "compact"], "upkeep"),
     "extract": "extract",
+    **dict.fromkeys(["import", "export"], "transfer"),
     **dict.fromkeys(["mcp", "completion"], "setup"),
 }
 
@@ -31,9 +33,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(
-            import_module(f"memgrpc.cli.{_COMMANDS[cmd_name]}"), cmd_name
-        )
+        module = import_module(f"memgrpc.cli.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name + "_" * iskeyword(cmd_name))
         return command
 
 

@@ -1,26 +1,23 @@
 """The command that builds a profile from a file of chats."""
 
-import json
-import re
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import memgrpc
-from memgrpc import times
 from memgrpc.cli import output
 from memgrpc.cli.session import data_options, json_option
+from memgrpc.cli.transfer import date_options, dates_of
 from memgrpc.errors import FailedPrecondition, InvalidArgument, quoted
 from memgrpc.logs import start_logging
 from memgrpc.settings import load_settings
-from memgrpc.text_files import decode
 
-_ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "bot": "assistant"}
-_KNOWN_ROLES = ("user", "assistant", "system", "developer", "tool")
-_LISTS = ("messages", "conversations", "sittings", "sessions", "chats")
-_DATES = ("event_time", "created_at", "timestamp", "time", "date")
+if TYPE_CHECKING:
+    from memgrpc.importers.dates import Dates
+
+_OBSERVED = ("role", "content", "event_time")
 _BLOB_MESSAGES = 200
 
 
@@ -29,10 +26,17 @@ _BLOB_MESSAGES = 200
 @click.option(
     "--user", help="Keep the profile, as this user's. Without it or --data, nothing is kept."
 )
+@date_options
 @data_options
 @json_option
 def extract(
-    file: Path, user: str | None, as_json: bool, data: str | None, config: str | None
+    file: Path,
+    user: str | None,
+    as_json: bool,
+    data: str | None,
+    config: str | None,
+    date_order: str | None,
+    time_zone: str | None,
 ) -> None:
     """Feed a chat history to the profile, and print the profile after each sitting.
 
@@ -48,11 +52,7 @@ def extract(
 
     settings = load_settings(config, data=data)
     start_logging(load_settings(log_level="warning"))
-    sittings = read_sittings(file, settings.time_zone)
-    for role in {message["role"] for sitting in sittings for message in sitting} - set(
-        _KNOWN_ROLES
-    ):
-        raise InvalidArgument(f"{file} has the role {quoted(role)}; use user and assistant")
+    sittings = _sittings(file, dates_of(settings, date_order, time_zone))
     keep, reports = bool(user or data), []
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -79,57 +79,30 @@ def extract(
         output.print_json(reports)
 
 
-def read_sittings(file: Path, zone: str) -> list[list[dict[str, Any]]]:
+def _sittings(file: Path, dates: "Dates") -> list[list[dict[str, Any]]]:
+    from memgrpc.client.results import Message
+    from memgrpc.importers.chats import USUAL_ROLES
+    from memgrpc.importers.reading import Problem
+    from memgrpc.importers.sources import chats_in
+
+    sittings = []
     try:
-        text = decode(file.read_bytes())
-        documents, decoder, at = [], json.JSONDecoder(), 0
-        while start := re.compile(r"\S").search(text, at):
-            document, at = decoder.raw_decode(text, start.start())
-            documents.append(document)
-        sittings = _sittings(documents, {})
+        for chat in chats_in(file, dates):
+            messages = []
+            for item in chat:
+                if isinstance(item, Problem):
+                    raise ValueError(f"{item.place}: {item.problem}")
+                if item.record.HasField("message"):  # tool calls say nothing of the user
+                    message = Message(item.record.message)
+                    if message.role not in USUAL_ROLES:
+                        role = quoted(message.role)
+                        raise ValueError(
+                            f"{item.place}: has the role {role}; use user or assistant"
+                        )
+                    messages.append({name: getattr(message, name) for name in _OBSERVED})
+            sittings += [messages] if messages else []
         if not sittings:
             raise ValueError("it has no messages")
-        return [
-            [_message(m, f"sitting {s}, message {n}", zone) for n, m in enumerate(own, 1)]
-            for s, own in enumerate(sittings, 1)
-        ]
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InvalidArgument(f"{file} is not a chat history: {error}") from None
-
-
-def _sittings(value: Any, dated: dict[str, Any]) -> list[list[dict[str, Any]]]:
-    """The lists of messages within a value. A message with no date takes that of its sitting."""
-    if isinstance(value, dict):
-        value = _lowered(value)
-        name = next((name for name in _LISTS if name in value), None)
-        if name is None:
-            raise ValueError(f"{quoted(value)} is neither a message nor has any")
-        return _sittings(value[name], {key: value[key] for key in _DATES if key in value} or dated)
-    if not isinstance(value, list):
-        raise ValueError(f"{quoted(value)} is neither a message nor a list")
-    if value and all(isinstance(i, dict) and _lowered(i).keys() & {"role", "from"} for i in value):
-        messages = list(map(_lowered, value))
-        return [[own if own.keys() & set(_DATES) else dated | own for own in messages]]
-    return [sitting for item in value for sitting in _sittings(item, dated)]
-
-
-def _lowered(item: dict[str, Any]) -> dict[str, Any]:
-    return {key.strip().lower(): value for key, value in item.items() if value is not None}
-
-
-def _message(given: dict[str, Any], place: str, zone: str) -> dict[str, Any]:
-    from memgrpc.search.signals.dates import stated_time
-
-    role = str(given.get("role") or given.get("from") or "").strip().lower()
-    content = given.get("content", given.get("value", ""))
-    if isinstance(content, list):  # OpenAI's parts
-        content = "\n".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
-    if not role or not isinstance(content, str):
-        raise ValueError(f"{place} needs a role, and text as its content")
-    message = {"role": _ROLES.get(role, role), "content": content, "event_time": None}
-    if written := next((given[key] for key in _DATES if given.get(key)), None):
-        moment = stated_time(written, times.zone_named("time_zone", zone))
-        if moment is None:
-            raise ValueError(f"{place} has {quoted(written)}, which is not one clear date")
-        return message | {"event_time": times.to_datetime(moment)}
-    return message
+    return sittings

@@ -54,6 +54,7 @@ class Session:
         logging.getLogger("memgrpc").setLevel(logging.ERROR)  # commands print warnings themselves
         self.as_json, self.namespace = as_json, given["namespace"]
         settings = load_settings(given["config"], data=given["data"])
+        self.given, self.settings = given, settings
         if given["address"] and given["data"]:
             raise invalid("--address", "and --data cannot be used together")
         address = given["address"] or (not given["data"] and os.environ.get("MEMGRPC_ADDRESS"))

@@ -16,6 +16,7 @@ from memgrpc.client.operations import (
     profiles,
     recall,
     tools,
+    transfer,
     workspaces,
 )
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
@@ -186,6 +187,8 @@ class Client:
     tokens = _iterator(admin.tokens)
     revoke_token = _method(admin.revoke_token)
     audit = _iterator(admin.audit)
+    export_records = _iterator(transfer.export_records)
+    import_records = _method(transfer.import_records)
 
     users = _iterator(profiles.users)
     profile_config = _method(profiles.profile_config)

@@ -1,0 +1,245 @@
+"""The commands that move records out of a store and into one."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+from memgrpc.cli import output
+from memgrpc.cli.session import Session, client_command, options
+from memgrpc.errors import InvalidArgument, MemgrpcError, NotFound, invalid, quoted
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+    from memgrpc.importers.dates import Dates
+    from memgrpc.importers.sending import Report
+    from memgrpc.settings import Settings
+
+FORMATS = ("memgrpc", "json", "csv", "chat", "engram", "persistent-ai-memory")
+_SHOWN_PROBLEMS, _SHOWN_SCOPES = 100, 10
+
+date_options = options(
+    click.option(
+        "--date-order",
+        type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+        help="How to read 01/02/2024, if its column does not show.",
+    ),
+    click.option(
+        "--time-zone",
+        metavar="ZONE",
+        help="Of times that name none.  [default: the time_zone setting, UTC]",
+    ),
+)
+
+
+def dates_of(settings: "Settings", date_order: str | None, time_zone: str | None) -> "Dates":
+    from memgrpc import times
+    from memgrpc.importers.dates import Dates
+
+    return Dates(times.zone_named("--time-zone", time_zone or settings.time_zone), date_order)
+
+
+@client_command
+@click.argument(
+    "file", default="-", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+)
+def export(session: Session, file: Path) -> None:
+    """Write records as JSON Lines, to FILE or standard output.
+
+    It writes those of --user, or of --namespace, or else everything.
+
+    \b
+    Examples:
+      memgrpc export everything.jsonl
+      memgrpc export --user ana | gzip > ana.jsonl.gz
+    """
+    from memgrpc.importers.export_file import write_export
+
+    user, namespace = session.given["user"], session.given["namespace"]
+    if session.given["model"] is not None:
+        raise invalid("--model", "cannot narrow an export, which has all of a user's models")
+
+    def pages(bar: "tqdm[Any]") -> Iterator[Any]:
+        for page in session.client.export_records(user_id=user, namespace=namespace):
+            if (user or namespace) and not (bar.n or page.records or page.next_page_token):
+                whose = f"user {quoted(user)}" if user else f"namespace {quoted(namespace)}"
+                raise NotFound(f"the {whose} has no records")
+            yield page
+            bar.update(len(page.records))
+
+    with _progress("Exporting") as bar, _private_output(file) as stream:
+        count = write_export(pages(bar), stream)
+    if str(file) != "-":
+        summary = {"file": str(file), "record_count": count}
+        session.show(summary, lambda _: output.note(f"Exported {_records(count)} to {file}."))
+
+
+@client_command
+@click.argument("path", type=click.Path(exists=True, allow_dash=True, path_type=Path))
+@click.option("--format", type=click.Choice(FORMATS), help="[default: detected]")
+@click.option("--dry-run", is_flag=True, help="Say what would happen, and store nothing.")
+@click.option("--skip-bad", is_flag=True, help="Import the rest if some records have problems.")
+@date_options
+def import_(
+    session: Session,
+    path: Path,
+    format: str | None,
+    dry_run: bool,
+    skip_bad: bool,
+    date_order: str | None,
+    time_zone: str | None,
+) -> None:
+    """Add the records of a file or folder, or of standard input if PATH is -.
+
+    It reads memgrpc's exports; memories as JSON, JSON Lines, CSV or TSV; chats in OpenAI's or
+    ShareGPT's form; Engram's memory file; and persistent-ai-memory's folder. Everything is checked
+    before anything is stored, and importing twice adds nothing. Records keep the user, model and
+    namespace that they name, unless an option moves them.
+
+    \b
+    Examples:
+      memgrpc import everything.jsonl
+      memgrpc import notes.csv --user ana --date-order dmy --dry-run
+    """
+    from memgrpc.client.values import build
+    from memgrpc.importers.sending import Destination, send
+    from memgrpc.importers.sources import open_source
+    from memgrpc.v1.common_pb2 import Scope
+
+    given, client = session.given, session.client
+    for name in ("user", "model", "namespace"):
+        if given[name] == "":
+            raise invalid(f"--{name}", "is empty")
+    forced = build(
+        Scope, namespace=given["namespace"], user_id=given["user"], model_id=given["model"]
+    )
+    destination = Destination(forced, default=session.scope.ids)
+    dates = dates_of(session.settings, date_order, time_zone)
+    client.timeout = None  # a batch takes as long as its embedding does
+    with _readable_twice(path) as file:
+        try:
+            with output.Working("Reading"):
+                source = open_source(file, dates, format)
+            with _progress("Checking") as bar:
+                report = send(client, source, destination, True, bar.update)
+        except ValueError as error:
+            name = "standard input" if str(path) == "-" else path
+            raise InvalidArgument(f"{name} cannot be imported: {error}") from None
+        stopped = bool(report.problems) and not skip_bad
+        if report.added and not (dry_run or stopped):
+            with _progress("Importing", report.total) as bar:
+                try:
+                    report = send(client, source, destination, False, bar.update)
+                except MemgrpcError as error:
+                    error.args = (f"{error} (after {_records(bar.n)}; import again to go on)",)
+                    raise
+    if stopped and not dry_run:
+        report.added.clear()
+        report.scopes.clear()
+    output.warn(report.warnings)
+    session.show(
+        _summary(source.format, report, dry_run), lambda _: _print(report, dry_run, stopped)
+    )
+    if report.problems and not skip_bad:
+        count = len(report.problems)
+        outcome = "nothing was imported; mend the input, or import the rest with --skip-bad"
+        raise InvalidArgument(
+            f"{count:,} problem{'s' * (count > 1)}: "
+            + (outcome if stopped else "the rest was imported")
+        )
+
+
+import_.name = "import"
+
+
+def _summary(format: str, report: "Report", dry_run: bool) -> dict[str, Any]:
+    return {
+        "format": format,
+        "dry_run": dry_run,
+        "added": report.added.total(),
+        "present": report.present,
+        "added_by_kind": report.added,
+        "added_by_scope": [
+            {"namespace": namespace or "default", "user_id": user, "model_id": model, "added": n}
+            for (namespace, user, model), n in report.scopes.items()
+        ],
+        "problems": [problem._asdict() for problem in report.problems],
+        "warnings": report.warnings,
+    }
+
+
+def _print(report: "Report", dry_run: bool, stopped: bool) -> None:
+    for place, problem in report.problems[:_SHOWN_PROBLEMS]:
+        click.echo(f"{click.style(output.line(place), fg='red')}: {output.line(problem)}", err=True)
+    if len(report.problems) > _SHOWN_PROBLEMS:
+        output.note(f"And {len(report.problems) - _SHOWN_PROBLEMS:,} more, which --json lists.")
+    if stopped:
+        return
+    parts = [f"{'Would add' if dry_run else 'Added'} {_records(report.added.total())}"]
+    parts += [f"{report.present:,} already there"] * bool(report.present)
+    parts += [f"{len(report.problems):,} skipped"] * bool(report.problems)
+    click.echo(f"{'; '.join(parts)}.")
+    output.print_table(dict(report.added), "  ")
+    for ids, count in report.scopes.most_common(_SHOWN_SCOPES):
+        named = zip(("namespace", "user", "model"), ids, strict=True)
+        whose = ", ".join(f"{name} {value}" for name, value in named if value)
+        click.echo(f"  {output.dim(f'{count:,} for {whose}')}")
+    if len(report.scopes) > _SHOWN_SCOPES:
+        click.echo(f"  {output.dim(f'and {len(report.scopes) - _SHOWN_SCOPES:,} more scopes')}")
+
+
+def _records(count: int) -> str:
+    return f"{count:,} record{'s' * (count != 1)}"
+
+
+def _progress(title: str, total: int | None = None) -> "tqdm[Any]":
+    from tqdm import tqdm
+
+    pause = 0.1 if sys.stderr.isatty() else 5  # a log needs few lines
+    return tqdm(
+        total=total, desc=title, unit=" records", mininterval=pause, delay=5 * pause, leave=False
+    )
+
+
+@contextmanager
+def _private_output(path: Path) -> Iterator[BinaryIO]:
+    """A file that only its owner can read, and that gets its name once it is whole."""
+    if str(path) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if path.exists() and not path.is_file():  # a pipe or a device, which must not be replaced
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise InvalidArgument(f"the folder {path.parent} does not exist")
+    handle, draft = tempfile.mkstemp(".partial", f".{path.name[:50]}.", path.parent)
+    try:
+        with os.fdopen(handle, "wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(handle)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+@contextmanager
+def _readable_twice(path: Path) -> Iterator[Path]:
+    """Input is read to check it and again to store it, so a pipe is copied to a private file."""
+    if str(path) != "-" and (path.is_file() or path.is_dir()):
+        yield path
+        return
+    with click.open_file(path, "rb") as pipe, tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(pipe, copy)
+        copy.flush()
+        yield Path(copy.name)

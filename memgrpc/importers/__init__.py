@@ -1,0 +1,1 @@
+"""Reads exports and other programs' files as records, and sends them through a client."""

@@ -1,0 +1,85 @@
+"""Reads CSV and TSV as spreadsheets and people save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import NamedTuple
+
+from memgrpc.errors import quoted
+from memgrpc.importers.json_values import Value
+from memgrpc.importers.reading import Problem, Reading, folded
+
+_DELIMITERS = ",;\t|"
+_SAMPLE_ROWS = 30
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]  # with no blank ones at the end
+    problem: str = ""
+
+
+def read_table(text: str, wanted: Sequence[str], reading: Reading) -> Iterator[Value | Problem]:
+    """The rows as dicts. The header is the row that has one of the wanted names."""
+    csv.field_size_limit(2**31 - 1)
+    delimiters = _DELIMITERS
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*$', text.partition("\n")[0], re.IGNORECASE):
+        delimiters, text = declared[1], text[declared.end() :]
+    delimiter, header = _layout(text, delimiters, wanted)
+    names = _names(header.cells)
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise ValueError(f"line {header.line}: the column {quoted(twice[0])} is there twice")
+    for line, cells, problem in _rows(text, delimiter):
+        place = f"line {line}"
+        if line < header.line:
+            reading.notes[f"{place}, above the header, was left out: {quoted(cells)}"] += 1
+        elif problem:
+            yield Problem(place, problem)
+        elif len(cells) > len(names):
+            counts = f"has {len(cells)} cells and the header {len(names)}"
+            yield Problem(place, f"{counts}; put text that holds {delimiter!r} in double quotes")
+        elif len(cells) < len(names) or _names(cells) != names:  # joined files repeat the header
+            pairs = enumerate(zip_longest(names, cells, fillvalue=""), 1)
+            yield Value(place, {name or f"column_{n}": cell for n, (name, cell) in pairs})
+
+
+def _names(cells: list[str]) -> list[str]:
+    return ["_".join(cell.lstrip("\ufeff").lower().split()) for cell in cells]
+
+
+def _layout(text: str, delimiters: str, wanted: Sequence[str]) -> tuple[str, _Row]:
+    known, choices = set(map(folded, wanted)), []
+    for delimiter in delimiters:
+        rows = list(islice(_rows(text, delimiter), _SAMPLE_ROWS))
+        for at, row in enumerate(rows):
+            if known.intersection(map(folded, row.cells)):
+                width, below = len(row.cells), rows[at + 1 :]
+                # One word, such as "Notes", may be a title: a header that heads columns beats it.
+                heads_columns = width > 1 and (
+                    at == 0 or 2 * sum(len(other.cells) > 1 for other in below) > len(below)
+                )
+                misfits = sum(len(other.cells) > width for other in below)
+                choices.append((not heads_columns, row.line, -width, misfits, delimiter, row))
+    if not choices:
+        raise ValueError(f"no header names a column of text; call it one of {', '.join(wanted)}")
+    return min(choices)[-2:]
+
+
+def _rows(text: str, delimiter: str) -> Iterator[_Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error:
+            reach = f", and runs to line {reader.line_num}" if reader.line_num > line else ""
+            yield _Row(line, [], f"has a quote that is neither closed nor doubled{reach}")
+            continue
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield _Row(line, cells)
