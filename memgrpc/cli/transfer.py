@@ -130,7 +130,7 @@ def import_(
             with _progress("Checking") as bar:
                 report = send(client, source, destination, True, bar.update)
         except ValueError as error:
-            name = "standard input" if str(path) == "-" else path
+            name = "standard input" if str(path) == "-" else str(path)
             raise InvalidArgument(f"{name} cannot be imported: {error}") from None
         stopped = bool(report.problems) and not skip_bad
         if report.added and not (dry_run or stopped):
@@ -138,7 +138,7 @@ def import_(
                 try:
                     report = send(client, source, destination, False, bar.update)
                 except MemgrpcError as error:
-                    error.args = (f"{error} (after {_records(bar.n)}; import again to go on)",)
+                    error.args = (f"{error} (after {bar.n:,} records; import again to go on)",)
                     raise
     if stopped and not dry_run:
         report.added.clear()

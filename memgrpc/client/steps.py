@@ -58,7 +58,7 @@ class Attempts:
             request = copy.copy(request)
             request.request_id = uuid.uuid4().hex
         self.request = request
-        if hasattr(request, "request_id"):
+        if hasattr(request, "request_id") or hasattr(request, "validate_only"):
             timeout += max(0, request.ByteSize() - 4096) / _EMBEDDED_BYTES_PER_SECOND
         self._deadline = time.monotonic() + timeout
         self._retry_seconds, self._pause = retry_seconds, 0.02

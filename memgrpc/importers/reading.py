@@ -5,7 +5,7 @@ import json
 import re
 import uuid
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -17,9 +17,11 @@ from memgrpc.importers.dates import Dates
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.transfer_pb2 import Record
 
-TIME_NAMES = ("event_time", "timestamp", "created_at", "create_time", "timestamp_created")
-TIME_NAMES += ("created", "datetime", "date", "time")
-SCOPE_NAMES = {"namespace": ("namespace",), "user_id": ("user_id",), "model_id": ("model_id",)}
+TIME_NAMES = (
+    *("event_time", "timestamp", "created_at", "create_time", "created"),
+    *("datetime", "date", "time"),
+)
+_METADATA_NAMES = ("metadata", "metadata_json", "meta")
 
 # Changing this, or how a record is digested, would make a repeated import add everything again.
 _ID_NAMESPACE = uuid.UUID("6f0c1d0e-5b7a-4c52-9d1b-3e8a7c2f4b96")
@@ -94,7 +96,7 @@ class Reading:
 
 
 class Fields:
-    """A row or an object, from which fields are taken by any of their names. The rest is metadata."""
+    """A row or an object, whose fields are taken by any of their names. The rest is metadata."""
 
     def __init__(self, given: Any, reading: Reading) -> None:
         if not isinstance(given, Mapping):
@@ -131,15 +133,12 @@ class Fields:
         return timestamp(name, self._dates.read(name, value))
 
     def scope(self, outer: Scope | None = None) -> Scope:
-        ids = {
-            field: self.text(*names) or getattr(outer, field, None)
-            for field, names in SCOPE_NAMES.items()
-        }
-        return build(Scope, **ids)
+        names = ("namespace", "user_id", "model_id")
+        return build(Scope, **{n: self.text(n) or getattr(outer, n, None) for n in names})
 
-    def rest(self, names: Sequence[str] = ("metadata", "metadata_json", "meta")) -> dict[str, Any]:
+    def rest(self) -> dict[str, Any]:
         """The metadata that is given as such, and every field that was not taken."""
-        name, given = self.name(*names), self.take(*names)
+        name, given = self.name(*_METADATA_NAMES), self.take(*_METADATA_NAMES)
         metadata = dict(parsed(name, given, dict)) if name else {}
         for key in sorted(self._rest):
             if metadata.setdefault(key, self._rest[key]) != self._rest[key]:

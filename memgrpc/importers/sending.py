@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from memgrpc.client.blocking import Client
 from memgrpc.client.operations.transfer import record_batches
-from memgrpc.errors import InvalidArgument, ResourceExhausted, quoted
+from memgrpc.errors import InvalidArgument, quoted
 from memgrpc.importers.reading import Problem, value_of
 from memgrpc.importers.sources import Source
 from memgrpc.v1 import transfer_pb2 as pb
@@ -101,7 +101,7 @@ def _import(
         reply: pb.ImportRecordsResponse = client.import_records(
             batch, embedder=embedder, validate_only=validate
         ).proto
-    except (InvalidArgument, ResourceExhausted) as error:
+    except InvalidArgument as error:
         # A record that is too large to send travels alone, and spoils nothing else.
         if len(batch) > 1 or error.reason != "LIMIT_EXCEEDED":
             raise
@@ -111,19 +111,17 @@ def _import(
 
 
 class _Repeats:
-    """Finds an id or key that a file has twice, which a check batch by batch cannot see."""
+    """Finds an id that a file has twice, which a check batch by batch cannot see."""
 
     def __init__(self) -> None:
         self._seen: dict[tuple[object, ...], tuple[str, bytes]] = {}
 
     def find(self, place: str, record: pb.Record) -> str | None:
         """None for a new record, "" for an exact repeat, and otherwise the problem."""
-        value, digest = value_of(record), hashlib.sha256(record.SerializeToString()).digest()
-        owner = (record.scope.SerializeToString(), record.WhichOneof("value"))
-        names = [(name, text) for name in ("id", "key") if (text := getattr(value, name, ""))]
-        for name, text in names:
-            if earlier := self._seen.get((*owner, name, text)):
-                same = earlier[1] == digest
-                return "" if same else f"{name} {quoted(text)} is also that of {earlier[0]}"
-        self._seen.update({(*owner, *name): (place, digest) for name in names})
-        return None
+        name, digest = value_of(record).id, hashlib.sha256(record.SerializeToString()).digest()
+        key = (record.scope.SerializeToString(), record.WhichOneof("value"), name)
+        if key not in self._seen:
+            self._seen[key] = place, digest
+            return None
+        first_place, first_digest = self._seen[key]
+        return "" if digest == first_digest else f"id {quoted(name)} is also that of {first_place}"
