@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from memgrpc.settings import Settings
 
 FORMATS = ("memgrpc", "json", "csv", "chat", "engram", "persistent-ai-memory")
+_SCOPE_OPTIONS = ("user", "model", "namespace")
 _SHOWN_PROBLEMS, _SHOWN_SCOPES = 100, 10
 
 date_options = options(
@@ -114,7 +115,7 @@ def import_(
     from memgrpc.v1.common_pb2 import Scope
 
     given, client = session.given, session.client
-    for name in ("user", "model", "namespace"):
+    for name in _SCOPE_OPTIONS:
         if given[name] == "":
             raise invalid(f"--{name}", "is empty")
     forced = build(
@@ -157,6 +158,21 @@ def import_(
 
 
 import_.name = "import"
+# Here these options narrow or move, so the defaults that other commands state would mislead.
+for _command, _helps in [
+    (
+        export,
+        {
+            "user": "Only this user.",
+            "namespace": "Only this namespace.",
+            "model": "Refused: an export has every model.",
+        },
+    ),
+    (import_, {name: f"Move the records to this {name}." for name in _SCOPE_OPTIONS}),
+]:
+    for _option in _command.params:
+        if isinstance(_option, click.Option):
+            _option.help = _helps.get(_option.name or "", _option.help)
 
 
 def _summary(format: str, report: "Report", dry_run: bool) -> dict[str, Any]:

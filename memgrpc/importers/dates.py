@@ -75,7 +75,7 @@ class Dates:
                 raise ValueError(f"is not a date in the order {self._order}")
             return readings[self._order]
         orders = self._orders.setdefault(column, set(_ORDERS))
-        orders &= readings.keys()
+        orders.intersection_update(readings)
         self.needed_a_column |= len(set(readings.values())) > 1
         if dotted and "dmy" in orders:  # those who write dots put the day first
             return readings["dmy"]

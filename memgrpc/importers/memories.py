@@ -115,7 +115,7 @@ def _tags(given: Any) -> list[str]:
 def _importance(text: str | None) -> int | None:
     if text is None:
         return None
-    whole = re.fullmatch(r"\+?0*(10|[1-9])(?:[.,]0{1,2})?", text.strip())
-    if not whole:
-        raise ValueError(f"importance {quoted(text)} is not a whole number from 1 to 10")
-    return int(whole[1])
+    with suppress(ValueError):
+        if (number := float(re.sub(r",(?=\d\d?$)", ".", text))) in range(1, 11):
+            return int(number)
+    raise ValueError(f"importance {quoted(text)} is not a whole number from 1 to 10")

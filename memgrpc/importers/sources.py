@@ -1,5 +1,6 @@
 """Tells which format a file or folder has, and reads it with that format's reader."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -47,7 +48,7 @@ def open_source(path: Path, dates: Dates, format: str | None = None) -> Source:
     if format == "memgrpc":
         embedder = export_file.read_header(_first_line(path))
         return Source(format, lambda: export_file.read_records(_lines(path)), [], embedder)
-    text = text_files.decode(path.read_bytes())
+    text = _text(path)
 
     def read(reading: Reading) -> tuple[str, Iterable[Item]]:
         syntax, values = _values(text, path, format, reading)
@@ -102,13 +103,20 @@ def _read_whole(dates: Dates, read: Callable[[Reading], tuple[str, Iterable[Item
 
 def chats_in(path: Path, dates: Dates) -> list[list[Item]]:
     """The items of a file of chats, chat by chat."""
-    text = text_files.decode(path.read_bytes())
+    text = _text(path)
     for _ in range(2):
         reading = Reading(dates)
         chats = list(read_chats(_values(text, path, "chat", reading)[1], reading))
         if not dates.needed_a_column:
             break
     return chats
+
+
+def _text(path: Path) -> str:
+    """Without the fence around text that was copied from a chat. Lines keep their numbers."""
+    text = text_files.decode(path.read_bytes())
+    fenced = re.fullmatch(r"(\s*)```\w* *(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def _lines(path: Path) -> Iterator[str]:

@@ -18,6 +18,7 @@ _SAMPLE_ROWS = 30
 class _Row(NamedTuple):
     line: int
     cells: list[str]  # with no blank ones at the end
+    width: int = 0  # with them
     problem: str = ""
 
 
@@ -28,10 +29,10 @@ def read_table(text: str, wanted: Sequence[str], reading: Reading) -> Iterator[V
     if declared := re.match(r'"?sep=(.)"?[,;\t]*$', text.partition("\n")[0], re.IGNORECASE):
         delimiters, text = declared[1], text[declared.end() :]
     delimiter, header = _layout(text, delimiters, wanted)
-    names = _names(header.cells)
+    names, first_short = _names(header.cells), ""
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise ValueError(f"line {header.line}: the column {quoted(twice[0])} is there twice")
-    for line, cells, problem in _rows(text, delimiter):
+    for line, cells, width, problem in _rows(text, delimiter):
         place = f"line {line}"
         if line < header.line:
             reading.notes[f"{place}, above the header, was left out: {quoted(cells)}"] += 1
@@ -41,6 +42,9 @@ def read_table(text: str, wanted: Sequence[str], reading: Reading) -> Iterator[V
             counts = f"has {len(cells)} cells and the header {len(names)}"
             yield Problem(place, f"{counts}; put text that holds {delimiter!r} in double quotes")
         elif len(cells) < len(names) or _names(cells) != names:  # joined files repeat the header
+            if width < len(names):  # typed by hand, or else a footer
+                first_short = first_short or place
+                reading.notes[f"a row has fewer cells than the header, first on {first_short}"] += 1
             pairs = enumerate(zip_longest(names, cells, fillvalue=""), 1)
             yield Value(place, {name or f"column_{n}": cell for n, (name, cell) in pairs})
 
@@ -54,7 +58,7 @@ def _layout(text: str, delimiters: str, wanted: Sequence[str]) -> tuple[str, _Ro
     for delimiter in delimiters:
         rows = list(islice(_rows(text, delimiter), _SAMPLE_ROWS))
         for at, row in enumerate(rows):
-            if known.intersection(map(folded, row.cells)):
+            if known.intersection(map(folded, row.cells)) and not _is_data(row, rows[:at]):
                 width, below = len(row.cells), rows[at + 1 :]
                 # One word, such as "Notes", may be a title: a header that heads columns beats it.
                 heads_columns = width > 1 and (
@@ -67,6 +71,16 @@ def _layout(text: str, delimiters: str, wanted: Sequence[str]) -> tuple[str, _Ro
     return min(choices)[-2:]
 
 
+def _is_data(row: _Row, above: list[_Row]) -> bool:
+    """A cell such as "note" makes no header of a row that follows one as full as itself."""
+    return len(row.cells) > 1 and any(
+        other.line == row.line - 1
+        and sum(map(bool, other.cells)) >= sum(map(bool, row.cells))
+        and not other.cells[0].startswith("#")
+        for other in above
+    )
+
+
 def _rows(text: str, delimiter: str) -> Iterator[_Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
@@ -77,9 +91,10 @@ def _rows(text: str, delimiter: str) -> Iterator[_Row]:
             return
         except csv.Error:
             reach = f", and runs to line {reader.line_num}" if reader.line_num > line else ""
-            yield _Row(line, [], f"has a quote that is neither closed nor doubled{reach}")
+            yield _Row(line, [], 0, f"has a quote that is neither closed nor doubled{reach}")
             continue
+        width = len(cells)
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield _Row(line, cells)
+            yield _Row(line, cells, width)

@@ -18,6 +18,7 @@ from tests.support import at, contents
 def store(data, monkeypatch):
     """A client of the folder that commands are given."""
     monkeypatch.setenv("MEMGRPC_EMBEDDER", "none")
+    monkeypatch.setenv("MEMGRPC_MAX_MESSAGE_BYTES", "3000000")
     with connect_local(data, None) as client:
         yield client
 
@@ -74,7 +75,7 @@ def test_an_export_is_narrowed_and_moved(store, data, bring):
 
 def test_a_problem_in_a_late_batch_stops_everything_unless_skipped(store, bring):
     rows = ["id,text,tags", "a,first,", *[",same,"] * 450, "a,other,", f",tagged,{'x' * 200}"]
-    text, scope = "\n".join([*rows, f",{'x' * 40_000_000},"]), store.scope("default", "default")
+    text, scope = "\n".join([*rows, f",{'x' * 4_000_000},"]), store.scope("default", "default")
     report = bring(text, status=2)
     places = ["line 453", "line 454", "line 455"]
     assert [problem["place"] for problem in report["problems"]] == places

@@ -35,8 +35,9 @@ def test_memories_from_live_and_archived_files(tmp_path):
     assert (memory.tags, memory.event_time) == (["a"], at(2025, 3, 1, 15))
     assert read.records[0].scope.user_id == "ana"
     assert read.problems == [
-        "schedule.db: cannot be read: file is not a database",
-        "ai_memories.db, curated_memories, row 2: has no text under content, text or memory",
+        "memory_data/schedule.db: cannot be read: file is not a database",
+        "memory_data/ai_memories.db, curated_memories, row 2: "
+        "has no text under content, text or memory",
     ]
 
 

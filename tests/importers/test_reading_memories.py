@@ -18,6 +18,7 @@ SAVED = {
     "utf-16": TABLE.replace("\n", "\r\n").encode("utf-16"),
     "windows": TABLE.encode("cp1252"),
     "title": "Notes,,,,\n\n" + TABLE.replace("\n", "\n,,,,\n"),
+    "fenced": f"```csv\n{TABLE}```\n",
     "joined": TABLE.replace("\nLives", "\ncontent,tags,timestamp,importance,mood\nLives"),
     "spreadsheet": "sep=;\n Text ;TAGS;Created At;Importance;Mood;\n"
     "Café, not tea;food, drink;15.03.2024;7,0;007;\nLives in Évora;;01.04.2024\n",
@@ -48,6 +49,11 @@ def test_ids_are_the_same_in_every_release(tmp_path):
 def test_one_column_may_hold_commas(tmp_path):
     read = Read(tmp_path / "a.csv", "content\ntea\nnote, to self\ncake\n")
     assert contents(read.values) == ["tea", "note, to self", "cake"]
+
+
+def test_a_title_and_a_short_row_are_mentioned(tmp_path):
+    notes = Read(tmp_path / "a.csv", "My list\ntext,tags\ntea,\nEnd of list").notes
+    assert "line 1, above the header" in notes and "first on line 4" in notes
 
 
 def test_engrams_folder(tmp_path):
@@ -87,6 +93,7 @@ def test_a_problem_names_its_line_and_spoils_no_other(tmp_path, content, problem
     [
         ("", "nothing to import"),
         ("a,b\n1,2", "no header names a column of text"),
+        ("a,b\n1,note\n2,task", "no header names a column of text"),
         ("text,Text\n1,2", "there twice"),
         (b"PK\x03\x04", "save the sheet as CSV"),
         ('{"memgrpc_export": 2}', "upgrade memgrpc"),
