@@ -78,6 +78,8 @@ class Placer:
         versions, is_new = self._versions, not memory.HasField("create_time")
         if there := versions.by_id(memory.id):
             _require_same(MEMORY, memory, [there, *versions.past(there)])
+            if any(v != getattr(there, f.name) for f, v in memory.ListFields()):
+                self.warnings.add("some memories here differ from the file's, and were left alone")
             return False
         if not is_new:
             versions.restore(_completed(memory), vectors)
