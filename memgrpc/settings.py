@@ -48,7 +48,7 @@ def setting(default: T, help: str, low: float = 1, high: float = 2**62) -> T:
 class Settings:
     data: Path = field(default_factory=_user_data_folder, metadata={"help": "The data folder."})
     listen: str = setting(DEFAULT_ADDRESS, "HOST:PORT or unix:PATH. Port 0 takes a free one.")
-    http: str = setting("", "HOST:PORT for Memobase's REST API. Off unless given.")
+    http: str = setting("", "HOST:PORT for the console, the JSON API and Memobase's API.")
     http_hosts: str = setting("", "More names that the HTTP port answers to, with commas between.")
     metrics: str = setting("", "HOST:PORT for metrics and health probes alone, with no token.")
     allow_insecure_remote: bool = setting(

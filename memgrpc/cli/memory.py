@@ -35,6 +35,7 @@ as_of_option = click.option("--as-of", metavar="DATE", help="The facts that held
 @click.option("--key", help="Names a fact that changes; a later one under this key replaces it.")
 @click.option("--importance", type=int, help="From 1 to 10.")
 @click.option("--at", "event_time", metavar="DATE", help="When it became true.  [default: now]")
+@click.option("--due", "due_time", metavar="DATE", help="Makes it a reminder, due from this time.")
 def remember(session: Session, text: str, tags: tuple[str, ...], **fields: Any) -> None:
     """Store a memory. A TEXT of - is read from standard input.
 
@@ -85,6 +86,21 @@ def memories(session: Session, limit: int | None, tags: tuple[str, ...], **filte
     """
     found = session.scope.memories(tags=tag_list(tags), **filters)
     session.show(list(islice(found, limit)), output.print_memories)
+
+
+@client_command
+@click.option("--by", "due_by", metavar="DATE", help="Those due by this time.  [default: now]")
+@click.option("--complete", "memory_id", metavar="ID", help="Mark this one as done instead.")
+def reminders(session: Session, due_by: str | None, memory_id: str | None) -> None:
+    """List the reminders that are due, the soonest first.
+
+    \b
+    Example:
+      memgrpc reminders --by 2030-06-01
+    """
+    scope = session.scope
+    found = [scope.complete(memory_id)] if memory_id else list(scope.reminders(due_by=due_by))
+    session.show(found, output.print_memories)
 
 
 @client_command

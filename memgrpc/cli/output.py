@@ -67,6 +67,10 @@ def describe(record: Any) -> str:
     label = getattr(record, "category", "") or record.speaker or record.role
     tags = "".join(f" #{tag}" for tag in getattr(record, "tags", ()))
     when = f"{record.event_time.astimezone():%Y-%m-%d %H:%M}"
+    if getattr(record, "due_time", None):
+        when = (
+            "done" if record.complete_time else f"due {record.due_time.astimezone():%Y-%m-%d %H:%M}"
+        )
     return f"{click.style(line(label + tags), fg='green')}  {dim(when)}  {dim(record.id)}"
 
 

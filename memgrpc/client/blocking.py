@@ -50,22 +50,26 @@ class GrpcTransport:
         self._channel.close()
 
 
+def run(caller: Any, steps: Steps[T]) -> T:
+    """Sends each request that the steps yield, through a client or a scope."""
+    try:
+        request = next(steps)
+        while True:
+            try:
+                reply = caller.call(request)
+            except MemgrpcError as error:
+                request = steps.throw(error)
+            else:
+                request = steps.send(reply)
+    except StopIteration as finished:
+        result: T = finished.value
+        return result
+
+
 def _method(operation: Callable[Concatenate[Any, P], Steps[T]]) -> Callable[Concatenate[Any, P], T]:
     @functools.wraps(operation)
     def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps = operation(self, *args, **kwargs)
-        try:
-            request = next(steps)
-            while True:
-                try:
-                    reply = self.call(request)
-                except MemgrpcError as error:
-                    request = steps.throw(error)
-                else:
-                    request = steps.send(reply)
-        except StopIteration as finished:
-            result: T = finished.value
-            return result
+        return run(self, operation(self, *args, **kwargs))
 
     return method
 
@@ -101,6 +105,8 @@ class Scope:
     history = _method(memories.history)
     search = _method(memories.search)
     stats = _method(memories.stats)
+    reminders = _iterator(memories.reminders)
+    complete = _method(memories.complete)
     memories = _iterator(memories.memories)
 
     add_message = _method(conversations.add_message)

@@ -23,6 +23,7 @@ class Kind:
     facets: Mapping[str, Values]  # what filters can test, by name
     heading: Callable[[Proto], str] = lambda record: ""  # searched with every passage of the text
     labels: Callable[[Proto], str] = lambda record: ""  # searched by keyword only
+    counters: Callable[[Proto], Iterable[bytes]] = lambda record: ()  # that it adds one to
     group: str = ""  # a facet whose records can be ranked as one, by the best of them
     sequence_field: str = "create_time"  # a time that no two records of the kind share
     is_searched: bool = True  # or else it is never embedded

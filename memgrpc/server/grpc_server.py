@@ -11,10 +11,9 @@ from urllib.parse import quote
 
 import grpc
 from google.protobuf.message import DecodeError
-from google.rpc import error_details_pb2, status_pb2
+from google.rpc import status_pb2
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from grpc_status import rpc_status
 
 from memgrpc.addresses import (
     LONGEST_SOCKET_PATH,
@@ -24,9 +23,10 @@ from memgrpc.addresses import (
     socket_path,
 )
 from memgrpc.api import METHODS, SERVICES, Method
-from memgrpc.errors import ERROR_DOMAIN, FailedPrecondition, InvalidArgument, MemgrpcError, invalid
+from memgrpc.errors import FailedPrecondition, InvalidArgument, MemgrpcError, invalid
 from memgrpc.run_folder import answers
 from memgrpc.server.pipeline import Pipeline
+from memgrpc.server.status import error_info, plain_details
 from memgrpc.server.tls import grpc_credentials
 from memgrpc.services.core.call import Call
 
@@ -130,13 +130,12 @@ class GrpcServer:
 
 
 def _abort(context: grpc.ServicerContext, error: MemgrpcError) -> NoReturn:
-    info = error_details_pb2.ErrorInfo(reason=error.reason, domain=ERROR_DOMAIN)
-    if error.field:
-        info.metadata["field"] = error.field
-    code = grpc.StatusCode[error.code].value[0]
-    status = status_pb2.Status(code=code, message=str(error)[:_LONGEST_MESSAGE])
-    status.details.add().Pack(info)
-    context.abort_with_status(rpc_status.to_status(status))
+    code, message = grpc.StatusCode[error.code], str(error)[:_LONGEST_MESSAGE]
+    status = status_pb2.Status(code=code.value[0], message=message)
+    status.details.add().Pack(error_info(error))
+    details = ("grpc-status-details-bin", status.SerializeToString())
+    context.set_trailing_metadata((details, *plain_details(error).items()))
+    context.abort(code, message)
 
 
 def _check_socket(path: Path) -> None:

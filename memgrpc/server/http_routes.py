@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 
 from memgrpc.addresses import is_loopback
 from memgrpc.errors import MemgrpcError
-from memgrpc.server import memobase
+from memgrpc.server import connect, memobase
+from memgrpc.server.console import console_files
 from memgrpc.server.http_server import HttpRequest, Reply, json_reply
 from memgrpc.server.metrics import CONTENT_TYPE, Metrics
 from memgrpc.server.pipeline import Pipeline
@@ -39,6 +40,7 @@ class OperatorRoutes:
 class ApiRoutes(OperatorRoutes):
     def __init__(self, pipeline: Pipeline, metrics: Metrics, host: str) -> None:
         super().__init__(pipeline, metrics)
+        self._console = console_files()
         self._is_local = is_loopback(host)
         self._hosts = pipeline.core.settings.http_hosts.lower().replace(",", " ").split()
 
@@ -49,9 +51,16 @@ class ApiRoutes(OperatorRoutes):
             return self.refusal(request, 403, "the Host is not this server's; see http_hosts")
         if request.headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
             return self.refusal(request, 403, "requests from web pages on other hosts are refused")
-        return super().at_once(request)
+        return self._console.get(request.path) or super().at_once(request)
+
+    def refusal(self, request: HttpRequest, status: int, problem: str) -> Reply:
+        if request.path.startswith(connect.PREFIX):
+            return connect.refusal(status, problem)
+        return super().refusal(request, status, problem)
 
     def answer(self, request: HttpRequest) -> Reply:
+        if request.path.startswith(connect.PREFIX):
+            return connect.answer(self._pipeline, request)
         if request.path.startswith(f"{memobase.PREFIX}/"):
             return memobase.answer(self._pipeline, request)
         if request.path == "/metrics":

@@ -40,11 +40,13 @@ class AdminService:
         token = call.token or Token()
         scopes = core.catalogue.reached(token.namespace, token.user_id)
         counts, pending = self._counts(scopes)
+        reminders = core.store.totals([entry.partition for entry in scopes], [keys.REMINDERS])
         parts = (part for index in core.indexes.cached() for part in index.parts.values())
         reply = pb.GetHealthResponse(
             status=pb.HEALTH_STATUS_DEGRADED,
             record_counts=counts,
             scope_count=len(scopes),
+            reminder_count=reminders[keys.REMINDERS],
             embedder=self._embedder_status(pending),
             kernel=available_kernels()[0],
             index_cache_bytes=core.indexes.nbytes,

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from datetime import timedelta, tzinfo
 from typing import NamedTuple
 
+from memgrpc import times
 from memgrpc.models.token_counting import Counter
 from memgrpc.search.analyzer import fold
 from memgrpc.search.signals import dates
@@ -70,7 +71,7 @@ class Prompt:
         self._speakers: dict[str, set[str]] = {}  # of each text so far
         self.room = budget if template else budget - counter.count(PREFACE)
 
-    def add(self, hits: Sequence[Hit], most: int) -> None:
+    def add(self, hits: Sequence[Hit], most: int, section: str = "") -> None:
         """Takes the hits in order while they fit in so many more tokens."""
         floor = max(0, self.room - most)
         sayings = [_saying(hit, self._zone) for hit in hits]
@@ -81,7 +82,7 @@ class Prompt:
             if (
                 not is_repeat
                 and not (_is_untrusted(hit) and said in vouched)
-                and self._take(hit, floor)
+                and self._take(hit, floor, section or _SECTIONS[hit.kind])
             ):
                 self._speakers.setdefault(said, set()).add(speaker)
 
@@ -92,9 +93,9 @@ class Prompt:
             self._lines.pop()
         return self._lines, self._render(self._lines)
 
-    def _take(self, hit: Hit, floor: int) -> bool:
+    def _take(self, hit: Hit, floor: int, section: str) -> bool:
         """One that would crowd out the rest is shortened."""
-        section, room = _SECTIONS[hit.kind], self.room
+        room = self.room
         if not self._template and all(line.section != section for line in self._lines):
             room -= self._count(f"\n<{section}>\n</{section}>")
         whole = (hit.kind.text(hit.record), min(room - floor, max(self._budget // 2, 200)))
@@ -114,7 +115,9 @@ class Prompt:
         return False
 
     def _render(self, lines: list[Line]) -> str:
-        sections = {name: _body(name, lines) for name in _SECTIONS.values()}
+        sections = {
+            name: _body(name, lines) for name in ("profile", "reminders", *_SECTIONS.values())
+        }
         if self._template:
             profile, others = sections.pop("profile"), "\n".join(filter(None, sections.values()))
             return _PLACES.sub(
@@ -146,6 +149,8 @@ def _saying(hit: Hit, zone: tzinfo) -> str:
     text = fold(" ".join(hit.kind.text(hit.record).split())).rstrip(".!")
     if hit.kind is MESSAGE and len(text.encode()) < _SHORTEST_REPEAT:
         return f"{hit.row}\n"
+    if hit.kind is MEMORY and hit.record.HasField("due_time"):
+        text += f"\n{hit.record.due_time.seconds}"
     day = local_date(said_at(hit.record), zone)
     is_of_its_day = any(mention.is_relative for mention in dates.mentions(text[:1000], day))
     return f"{day}\n{text}" if is_of_its_day else text
@@ -167,6 +172,9 @@ def _label(hit: Hit, zone: tzinfo) -> str:
         names = []
     else:
         names = [origin.source or origin.agent or record.category]
+        if record.HasField("due_time"):
+            due = times.to_datetime(times.micros(record.due_time)).astimezone(zone)
+            names += [f"due {due:%Y-%m-%d %H:%M}", "done" * record.HasField("complete_time")]
     names += ["shared" * bool(hit.match.scope_index), "untrusted" * _is_untrusted(hit)]
     shown = (inert(name).translate(_LABEL_MARKS) for name in dict.fromkeys(names) if name)
     return ", ".join([local_date(said_at(record), zone).isoformat(), *shown])

@@ -7,6 +7,7 @@ from typing import Any
 
 from memgrpc.api import Proto
 from memgrpc.search.kind import PROVENANCE_FACETS, Kind
+from memgrpc.store import keys
 from memgrpc.v1 import recall_pb2
 from memgrpc.v1.conversation_pb2 import Message
 from memgrpc.v1.memory_pb2 import Memory
@@ -28,12 +29,15 @@ MEMORY = Kind(
         "key": lambda memory: [memory.key],
         "importance": lambda memory: [memory.importance],
     },
+    counters=lambda memory: [keys.REMINDERS] * memory.HasField("due_time"),
     expires=True,
     states_facts=True,
 )
 
 # Past versions are a kind of their own, so they stay out of the current index and its statistics.
-MEMORY_VERSION = replace(MEMORY, name="memory_version", code=2, sequence_field="update_time")
+MEMORY_VERSION = replace(
+    MEMORY, name="memory_version", code=2, sequence_field="update_time", counters=lambda _: ()
+)
 
 MESSAGE = Kind(
     name="message",

@@ -17,6 +17,7 @@ from memgrpc.services.core.transaction import Transaction
 from memgrpc.services.kinds import MEMORY, MEMORY_VERSION, public
 from memgrpc.services.memory_versions import Versions, has_expired, holding_at, order
 from memgrpc.services.memory_writes import apply_writes, existing
+from memgrpc.services.reminders import due_by
 from memgrpc.store import keys
 from memgrpc.v1 import memory_pb2 as pb
 from memgrpc.v1.common_pb2 import Scope
@@ -137,6 +138,17 @@ class MemoryService:
         items = ((keys.position(*order(memory)), memory) for memory in chain)
         reply = pb.ListMemoryVersionsResponse()
         reply.next_page_token = page.fill(reply.versions, page.later(items))
+        return reply
+
+    def list_reminders(
+        self, request: pb.ListRemindersRequest, call: Call
+    ) -> pb.ListRemindersResponse:
+        page, reply = Page(self._checks, request), pb.ListRemindersResponse()
+        moment = check_time("due_by", request, "due_by")
+        due = due_by(times.now() if moment is None else moment, request.include_completed)
+        with self._core.reader.requested(request, Source(MEMORY, due)) as selection:
+            selection.times = selection.views[0].time_field("due_time")  # the order of the pages
+            fill_page(page, reply, reply.memories, selection, newest_first=False)
         return reply
 
     def search_memories(

@@ -12,7 +12,7 @@ from memgrpc.services import context
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
 from memgrpc.services.core.checks import check_enum, check_range, check_time
-from memgrpc.services.core.reader import Source
+from memgrpc.services.core.reader import Source, record_at
 from memgrpc.services.core.searcher import Found, Hit, unranked
 from memgrpc.services.core.transaction import copy_of
 from memgrpc.services.kinds import (
@@ -30,6 +30,7 @@ from memgrpc.services.kinds import (
 from memgrpc.services.memory_versions import holding_at
 from memgrpc.services.profile.buffer import Buffer
 from memgrpc.services.profile.entries import chosen
+from memgrpc.services.reminders import due_by
 from memgrpc.services.summaries import summarise
 from memgrpc.services.themes import Themes
 from memgrpc.services.workspace.service import WorkspaceService
@@ -41,6 +42,7 @@ from memgrpc.v1.search_pb2 import Query
 _SHORTEST_LINE = 16  # tokens
 _PROFILE_RATIO = 0.6
 _BUFFERED_BLOBS = 200
+_MOST_REMINDERS = 20
 
 
 class RecallService:
@@ -72,6 +74,9 @@ class RecallService:
             prompt.add(self._entries(call, request, query), int(ratio * budget))
         if options.strict_ratio:
             prompt.room = min(prompt.room, round((1 - ratio) * budget))
+        if MEMORY in kinds and not request.HasField("as_of"):
+            due = self._reminders(call, request, found.plan.reference_time)
+            prompt.add(due, prompt.room // 3, "reminders")
         if options.include_buffer:
             prompt.add(self._buffered(request), max(prompt.room // 2, min(prompt.room, 100)))
         prompt.add(found.hits, prompt.room)
@@ -155,6 +160,17 @@ class RecallService:
         by_id = {hit.record.id: hit for hit in hits}
         entries = chosen(self._core.checks, [hit.record for hit in hits], request.profile.choice)
         return [by_id[entry.id] for entry in entries]
+
+    def _reminders(self, call: Call, request: pb.BuildContextRequest, moment: int) -> list[Hit]:
+        """Those that are due, whatever the query: the latest to fall due first."""
+        scope = self._core.checks.scope(request.scope)
+        source = Source(MEMORY, due_by(moment), lenient=request.lenient_filter)
+        with self._core.reader.select([(scope, source)], request.query.filter) as selection:
+            if not selection.allowed.any():
+                return []
+            selection.times = selection.views[0].time_field("due_time")
+            rows = selection.in_order(_MOST_REMINDERS, newest_first=True).tolist()
+            return [unranked(MEMORY, record_at(selection, row), row) for row in rows]
 
     def _buffered(self, request: pb.BuildContextRequest) -> list[Hit]:
         """The latest first."""

@@ -40,6 +40,7 @@ class KindKeys:
         self.expiries = b"x" + tag  # + position of (expiry, sequence): the id
 
 
+REMINDERS = b"R"  # a counter
 REPLAYS = b"q"  # + digest of the request id
 REPLAY_TIMES = b"t"  # + position of (time, 0) + digest of the request id
 

@@ -68,7 +68,7 @@ class GetHealthRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetHealthResponse(_message.Message):
-    __slots__ = ("status", "reason", "record_counts", "scope_count", "embedder", "kernel", "index_cache_bytes", "graph_count", "version", "in_background")
+    __slots__ = ("status", "reason", "record_counts", "scope_count", "embedder", "kernel", "index_cache_bytes", "graph_count", "version", "in_background", "reminder_count")
     class RecordCountsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -86,6 +86,7 @@ class GetHealthResponse(_message.Message):
     GRAPH_COUNT_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     IN_BACKGROUND_FIELD_NUMBER: _ClassVar[int]
+    REMINDER_COUNT_FIELD_NUMBER: _ClassVar[int]
     status: HealthStatus
     reason: str
     record_counts: _containers.ScalarMap[str, int]
@@ -96,7 +97,8 @@ class GetHealthResponse(_message.Message):
     graph_count: int
     version: str
     in_background: bool
-    def __init__(self, status: _Optional[_Union[HealthStatus, str]] = ..., reason: _Optional[str] = ..., record_counts: _Optional[_Mapping[str, int]] = ..., scope_count: _Optional[int] = ..., embedder: _Optional[_Union[EmbedderStatus, _Mapping]] = ..., kernel: _Optional[str] = ..., index_cache_bytes: _Optional[int] = ..., graph_count: _Optional[int] = ..., version: _Optional[str] = ..., in_background: bool = ...) -> None: ...
+    reminder_count: int
+    def __init__(self, status: _Optional[_Union[HealthStatus, str]] = ..., reason: _Optional[str] = ..., record_counts: _Optional[_Mapping[str, int]] = ..., scope_count: _Optional[int] = ..., embedder: _Optional[_Union[EmbedderStatus, _Mapping]] = ..., kernel: _Optional[str] = ..., index_cache_bytes: _Optional[int] = ..., graph_count: _Optional[int] = ..., version: _Optional[str] = ..., in_background: bool = ..., reminder_count: _Optional[int] = ...) -> None: ...
 
 class ListScopesRequest(_message.Message):
     __slots__ = ("namespace", "user_id", "page_size", "page_token")

@@ -75,6 +75,11 @@ class MemoryServiceStub(object):
                 request_serializer=memgrpc_dot_v1_dot_memory__pb2.ListMemoryVersionsRequest.SerializeToString,
                 response_deserializer=memgrpc_dot_v1_dot_memory__pb2.ListMemoryVersionsResponse.FromString,
                 _registered_method=True)
+        self.ListReminders = channel.unary_unary(
+                '/memgrpc.v1.MemoryService/ListReminders',
+                request_serializer=memgrpc_dot_v1_dot_memory__pb2.ListRemindersRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_memory__pb2.ListRemindersResponse.FromString,
+                _registered_method=True)
         self.SearchMemories = channel.unary_unary(
                 '/memgrpc.v1.MemoryService/SearchMemories',
                 request_serializer=memgrpc_dot_v1_dot_memory__pb2.SearchMemoriesRequest.SerializeToString,
@@ -147,6 +152,13 @@ class MemoryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListReminders(self, request, context):
+        """Lists the memories that have a due_time, the soonest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SearchMemories(self, request, context):
         """Finds memories by keyword, by meaning or by both.
         """
@@ -203,6 +215,11 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.ListMemoryVersions,
                     request_deserializer=memgrpc_dot_v1_dot_memory__pb2.ListMemoryVersionsRequest.FromString,
                     response_serializer=memgrpc_dot_v1_dot_memory__pb2.ListMemoryVersionsResponse.SerializeToString,
+            ),
+            'ListReminders': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListReminders,
+                    request_deserializer=memgrpc_dot_v1_dot_memory__pb2.ListRemindersRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_memory__pb2.ListRemindersResponse.SerializeToString,
             ),
             'SearchMemories': grpc.unary_unary_rpc_method_handler(
                     servicer.SearchMemories,
@@ -432,6 +449,33 @@ class MemoryService(object):
             '/memgrpc.v1.MemoryService/ListMemoryVersions',
             memgrpc_dot_v1_dot_memory__pb2.ListMemoryVersionsRequest.SerializeToString,
             memgrpc_dot_v1_dot_memory__pb2.ListMemoryVersionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListReminders(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.MemoryService/ListReminders',
+            memgrpc_dot_v1_dot_memory__pb2.ListRemindersRequest.SerializeToString,
+            memgrpc_dot_v1_dot_memory__pb2.ListRemindersResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -22,6 +22,7 @@ from tests.support import exported, fill_with_every_kind, http, over_http, pipel
 # Written out, so that a new method fails the walk until someone has decided what it needs.
 NEEDS = {
     "read": """GetHealth ListScopes GetMemory ListMemories ListMemoryVersions SearchMemories
+        ListReminders
         GetMemoryStats ListMessages ListConversations SearchMessages ListToolCalls SearchToolCalls
         GetToolStats Reflect Recall BuildContext FindThemes GetUser ListUsers GetBlob ListBlobs
         GetJob GetBuffer GetProfile ListEvents SearchEvents GetProfileConfig GetUsage ListWorkspaces

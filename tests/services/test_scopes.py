@@ -21,7 +21,7 @@ NEIGHBOURS = [
 
 
 def fill(scope, word):
-    scope.remember(f"{word} v1", id="id", key="k", tags=word, request_id="r")
+    scope.remember(f"{word} v1", id="id", key="k", tags=word, request_id="r", due_time="2020-01-01")
     scope.update("id", f"{word} v2")
     scope.add_message(word, "user", word, id="id")
     scope.log_tool_call(word, id="id")
@@ -44,6 +44,7 @@ def calls(scope, blob, job, entry, event):
         lambda: list(scope.memories(as_of="2999-01-01")),
         lambda: scope.search("secret"),
         lambda: scope.stats(),
+        lambda: list(scope.reminders()),
         lambda: list(scope.messages()),
         lambda: list(scope.conversations()),
         lambda: scope.search_messages("secret"),

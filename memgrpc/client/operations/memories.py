@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from typing import Any, Unpack
 
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -114,6 +115,29 @@ def memories(
         page_size=page_size,
     )
     return Pages(request, "memories")
+
+
+def reminders(
+    scope: Scoped,
+    *,
+    due_by: Time | None = None,
+    include_completed: bool = False,
+    **filters: Unpack[Filters],
+) -> Pages[Memory]:
+    """Iterates over the memories whose `due_time` has come, or will by `due_by`, soonest first."""
+    request = build(
+        pb.ListRemindersRequest,
+        scope=scope.ids,
+        filter=requests.filter_of(filters),
+        due_by=timestamp("due_by", due_by),
+        include_completed=include_completed,
+    )
+    return Pages(request, "memories")
+
+
+def complete(scope: Scoped, memory_id: str) -> Steps[Memory]:
+    """Marks a reminder as done."""
+    return (yield from update(scope, memory_id, complete_time=datetime.now(UTC)))
 
 
 def history(

@@ -19,7 +19,14 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from memgrpc.addresses import host_and_port, is_loopback
 from memgrpc.client.channel import acting_as
 from memgrpc.errors import FailedPrecondition, MemgrpcError, PermissionDenied, invalid
-from memgrpc.integrations.mcp import SETS, file_tools, history_tools, memory_tools, profile_tools  # noqa: F401
+from memgrpc.integrations.mcp import (  # noqa: F401  # they fill TOOLS
+    SETS,
+    file_tools,
+    history_tools,
+    memory_tools,
+    profile_tools,
+    reminder_tools,
+)
 from memgrpc.integrations.mcp.tokens import token_in, with_tokens
 from memgrpc.integrations.mcp.toolbox import TOOLS, Toolbox
 from memgrpc.version import VERSION

@@ -44,11 +44,15 @@ class Memory(Scored):
     tags: list[str]
     trust: str
     event_time: datetime
+    due_time: datetime | None = None
+    complete_time: datetime | None = None
 
     def __str__(self) -> str:
-        doubt = " (untrusted)" if self.trust == "untrusted" else ""
+        notes = " (untrusted)" if self.trust == "untrusted" else ""
+        if self.due_time:
+            notes += f" ({'done; was ' * bool(self.complete_time)}due {self.due_time:%Y-%m-%d %H:%M} UTC)"
         return (
-            f"[memory] {one_line(self.content)}{doubt}\n   ID: {one_line(self.id)} | Category: "
+            f"[memory] {one_line(self.content)}{notes}\n   ID: {one_line(self.id)} | Category: "
             f"{one_line(self.category)} | Tags: {one_line(', '.join(self.tags)) or 'none'} | "
             f"{self.event_time:%Y-%m-%d %H:%M} UTC{self.scores()}"
         )

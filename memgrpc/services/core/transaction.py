@@ -90,7 +90,8 @@ class Transaction:
         self.put(kind.keys.ids + keys.digest(record.id), position)
         self._put_vectors(kind, position, vectors)
         self._put_expiry(kind, record, record.id.encode())
-        self.count(kind.keys.records, 1)
+        for counter in (kind.keys.records, *kind.counters(record)):
+            self.count(counter, 1)
         return position
 
     def _displace(self, kind: Kind, record: Proto) -> bytes:
@@ -100,7 +101,8 @@ class Transaction:
         self.put(kind.keys.ids + keys.digest(record.id), None)
         self.put(kind.keys.vectors + position, None)
         self._put_expiry(kind, record, None)
-        self.count(kind.keys.records, -1)
+        for counter in (kind.keys.records, *kind.counters(record)):
+            self.count(counter, -1)
         return position
 
     def _put_vectors(self, kind: Kind, position: bytes, vectors: bytes | None) -> None:

@@ -1,0 +1,3 @@
+module memgrpc
+
+go 1.19

@@ -1,0 +1,98 @@
+"""Gives an OpenAI client a memory: pass `user_id`, and a chat gets its context and is saved."""
+
+import asyncio
+import copy
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from openai import AsyncOpenAI, OpenAI
+
+from memgrpc.client import asynchronous, blocking
+from memgrpc.client.asynchronous import AsyncClient
+from memgrpc.client.blocking import Client
+from memgrpc.client.steps import Steps
+from memgrpc.integrations.openai.exchange import ChatExchange, Exchange, ResponsesExchange
+from memgrpc.integrations.openai.streams import AsyncWatchedStream, WatchedStream
+
+T = TypeVar("T")
+
+
+def with_memory(
+    client: OpenAI | AsyncOpenAI,
+    memory: Client | AsyncClient,
+    *,
+    model_id: str = "default",
+    namespace: str | None = None,
+    max_tokens: int = 1000,
+    profile: bool = True,
+    timeout: float = 5,
+) -> Any:
+    """A copy of the client whose `create` and `parse` also take user_id and conversation_id.
+
+    With `profile`, exchanges also feed the user's profile. Memory gets `timeout` seconds a call; if
+    it fails, the chat goes through without it, and a warning is logged.
+    """
+    if isinstance(memory, AsyncClient) and not isinstance(client, AsyncOpenAI):
+        raise TypeError("a blocking OpenAI client needs a blocking memory client")
+    impatient = copy.copy(memory)
+    impatient.timeout, impatient.retry_seconds = timeout, min(memory.retry_seconds, 0.2)
+    wrapped = client.copy()
+    wrap = _asynchronous if isinstance(client, AsyncOpenAI) else _blocking
+    resources = [
+        (wrapped.chat.completions, ChatExchange),
+        (getattr(wrapped, "responses", None), ResponsesExchange),
+    ]
+    for resource, kind in resources:
+
+        def begin(request: dict[str, Any], kind: type[Exchange] = kind) -> Exchange | None:
+            user_id, conversation = (
+                request.pop("user_id", None),
+                request.pop("conversation_id", None),
+            )
+            if user_id is None:
+                return None
+            scope = impatient.scope(user_id, model_id, namespace)
+            return kind(scope, request, conversation or "default", max_tokens, profile)
+
+        for name in ("create", "parse"):
+            if method := getattr(resource, name, None):
+                setattr(resource, name, functools.wraps(method)(wrap(method, begin, impatient)))
+    return wrapped
+
+
+def _blocking(method: Any, begin: Callable[[Any], Exchange | None], memory: Any) -> Any:
+    def call(**request: Any) -> Any:
+        exchange = begin(request)
+        if exchange is None:
+            return method(**request)
+        reply = method(**blocking.run(memory, exchange.with_context()))
+        if request.get("stream"):
+            return WatchedStream(
+                reply, exchange.hear, lambda: blocking.run(memory, exchange.save())
+            )
+        exchange.hear(reply)
+        blocking.run(memory, exchange.save())
+        return reply
+
+    return call
+
+
+def _asynchronous(method: Any, begin: Callable[[Any], Exchange | None], memory: Any) -> Any:
+    async def run(steps: Steps[T]) -> T:
+        if isinstance(memory, AsyncClient):
+            return await asynchronous.run(memory, steps)
+        return await asyncio.to_thread(blocking.run, memory, steps)
+
+    async def call(**request: Any) -> Any:
+        exchange = begin(request)
+        if exchange is None:
+            return await method(**request)
+        reply = await method(**await run(exchange.with_context()))
+        if request.get("stream"):
+            return AsyncWatchedStream(reply, exchange.hear, lambda: run(exchange.save()))
+        exchange.hear(reply)
+        await run(exchange.save())
+        return reply
+
+    return call

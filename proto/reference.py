@@ -1,0 +1,65 @@
+"""Prints the API reference, from a descriptor set that has the proto files' comments."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
+
+HEAD = """# API reference
+
+Package `memgrpc.v1`, generated from [the proto files](../proto/memgrpc/v1) by `make proto`. Limits are the
+defaults of [settings](server.md#settings). In JSON, names are also accepted, and returned, in lowerCamelCase.
+"""
+
+
+def link(type_name: str) -> str:
+    name = type_name.rpartition(".")[2]
+    return f"[{name}](#{name.lower()})" if type_name.startswith(".memgrpc.") else name
+
+
+def type_of(field: Any, message: Any) -> str:
+    for entry in message.nested_type:
+        if field.type_name.endswith(f".{entry.name}"):
+            return f"map of {type_of(entry.field[0], entry)} to {type_of(entry.field[1], entry)}"
+    plain = FieldDescriptorProto.Type.Name(field.type).removeprefix("TYPE_").lower()
+    name = link(field.type_name) if field.type_name else plain
+    if field.HasField("oneof_index"):
+        group = message.oneof_decl[field.oneof_index].name
+        return f"optional {name}" if field.proto3_optional else f"{name} (one of `{group}`)"
+    return f"repeated {name}" if field.label == field.LABEL_REPEATED else name
+
+
+def sections(file: Any) -> Iterator[tuple[bool, str, str]]:
+    """Whether each is a service, its name and its text. A path's numbers are descriptor.proto's."""
+    comments = {
+        tuple(place.path): " ".join(place.leading_comments.split()).replace("*", r"\*")
+        for place in file.source_code_info.location
+    }
+
+    def section(path: tuple[int, int], name: str, head: str, rows: list[str]) -> str:
+        lines = [f"| {row} | {comments[*path, 2, at]} |" for at, row in enumerate(rows)]
+        rule = "|---" * (head.count("|") + 2) + "|"
+        table = ["", f"| {head} | Meaning |", rule, *lines] if rows else []
+        return "\n".join([f"### {name}", "", comments[path], *table, ""])
+
+    for at, service in enumerate(file.service):
+        rows = [
+            f"`{m.name}` | {link(m.input_type)} | {link(m.output_type)}" for m in service.method
+        ]
+        yield True, service.name, section((6, at), service.name, "Method | Request | Reply", rows)
+    for at, message in enumerate(file.message_type):
+        rows = [f"`{field.name}` | {type_of(field, message)}" for field in message.field]
+        yield False, message.name, section((4, at), message.name, "Field | Type", rows)
+    for at, enum in enumerate(file.enum_type):
+        rows = [f"`{value.name}`" for value in enum.value]
+        yield False, enum.name, section((5, at), enum.name, "Value", rows)
+
+
+if __name__ == "__main__":
+    files = FileDescriptorSet.FromString(Path(sys.argv[1]).read_bytes()).file
+    found = sorted(s for file in files if file.package == "memgrpc.v1" for s in sections(file))
+    services = [text for is_service, _, text in found if is_service]
+    types = [text for is_service, _, text in found if not is_service]
+    print("\n".join([HEAD, "## Services\n", *services, "## Types\n", *types]), end="")
