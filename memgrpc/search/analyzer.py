@@ -43,13 +43,15 @@ _PIECES = regex.compile(
     r"|(?P<symbol>\p{Extended_Pictographic}|\p{Regional_Indicator}{2})",
     regex.V1,
 )
-_WORDS = regex.compile(_words(_WORD, r"\p{L}"), regex.V1)
+_WORDS = regex.compile(_words(_WORD, r"[\p{L}\p{M}]"), regex.V1)
 # The same for ASCII, where the standard library's engine is several times as fast.
 _ASCII_PIECES = re.compile(_identifiers("[A-Za-z0-9]++"))
 _ASCII_WORDS = re.compile(_words("[A-Za-z0-9]++", "[A-Za-z]"))
 _SEGMENTS = re.compile(r"[^/\\:@]+")
-_HUMPS = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+\d*|\p{Lu}+(?!\p{Ll})\d*")
-_CAMEL_CASE = regex.compile(r"\p{L}\p{Lu}\p{Ll}{2}|\p{Ll}\p{Lu}\p{Ll}")
+# A letter comes with its marks, so that composed and decomposed text are cut alike.
+_UPPER, _LOWER = r"(?:\p{Lu}\p{M}*+)", r"(?:\p{Ll}\p{M}*+)"
+_HUMPS = regex.compile(rf"{_UPPER}?{_LOWER}+\d*|{_UPPER}+(?!\p{{Ll}})\d*")
+_CAMEL_CASE = regex.compile(rf"\p{{L}}\p{{M}}*+{_UPPER}{_LOWER}{{2}}|{_LOWER}{_UPPER}{_LOWER}")
 _CLUSTERS = regex.compile(r"\X")
 _HAN = regex.compile(r"\p{Han}")
 # Marks that writers leave out at will. Those of other scripts are vowels, and so is that of й.
@@ -164,7 +166,8 @@ class Analyzer:
         end = start + len(whole)
         if "'" in whole or "’" in whole or (start, end) in words:
             return []
-        if (joined := whole.replace("-", "")).isalpha():  # "e-mail" is also written "email"
+        joined = unicodedata.normalize("NFC", whole.replace("-", ""))
+        if joined.isalpha():  # "e-mail" is also written "email"
             return [(self._word_tokens[joined][0][0], start, end, False)]
         spans = {(start, end), *(step.span() for step in _SEGMENTS.finditer(chunk, start, end))}
         return [

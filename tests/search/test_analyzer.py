@@ -36,6 +36,8 @@ def snippet(text, query):
         ("brûlée", "Crème brûlée в субботу"),
         (unicodedata.normalize("NFD", "brûlée"), "Crème brûlée"),
         ("brulee", "Crème brûlée"),
+        ("école", unicodedata.normalize("NFD", "monÉcole")),
+        (unicodedata.normalize("NFD", "après-midi"), "cet après-midi"),
         ("субботу", "Crème brûlée в субботу"),
         ("суббота", "в СУББОТУ"),
         ("елка", "ёлка"),
