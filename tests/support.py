@@ -22,12 +22,12 @@ def pipeline_of(client):
     return client._transport.pipeline
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=60, pause=0.02):
     """Waits for work that happens in the background, and returns the condition's value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.02)
+        time.sleep(pause)
     return value
 
 
