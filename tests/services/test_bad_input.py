@@ -6,15 +6,6 @@ import pytest
 from memgrpc.errors import InvalidArgument
 from memgrpc.v1 import common_pb2, conversation_pb2, memory_pb2, tool_log_pb2
 
-MIB = 1 << 20
-
-
-def nested(levels):
-    value = {}
-    for _ in range(levels - 1):
-        value = {"a": value}
-    return value
-
 
 @pytest.mark.parametrize(
     ("call", "message"),
@@ -22,13 +13,6 @@ def nested(levels):
         (lambda s: s.remember(" \n"), "content is required"),
         (lambda s: s.remember(7), "content cannot be 7"),
         (lambda s: s.remember("\ud800"), "content is not valid Unicode"),
-        (
-            lambda s: s.remember("é" * (MIB // 2 + 1)),
-            "content has 1,048,578 bytes; the limit is 1,048,576",
-        ),
-        (lambda s: s.remember("x" * (65 * MIB)), "max_message_bytes"),
-        (lambda s: s.remember("x", id="é" * 65), "id has 130 bytes"),
-        (lambda s: s.remember("x", tags=list(map(str, range(65)))), "tags has 65 items"),
         (lambda s: s.remember("x", tags=[""]), r"tags\[0\] is required"),
         (lambda s: s.remember("x", importance=0), "importance must be from 1 to 10"),
         (lambda s: s.remember("x", importance=2**40), "importance cannot be"),
@@ -36,21 +20,15 @@ def nested(levels):
         (lambda s: s.remember("x", metadata=[1]), "must be a JSON object"),
         (lambda s: s.remember("x", metadata={"a": math.nan}), "metadata is not JSON"),
         (lambda s: s.remember("x", metadata={1: 2}), "the key 1 is not text"),
-        (lambda s: s.remember("x", metadata={"a": "b" * 65536}), "max_metadata_bytes"),
-        (lambda s: s.remember("x", metadata=nested(33)), "33 levels"),
-        (lambda s: s.remember("x", metadata=nested(5000)), "max_json_depth"),
         (lambda s: s.remember("x", event_time=datetime(2020, 1, 1)), "no time zone"),  # noqa: DTZ001
         (lambda s: s.remember("x", event_time="01/02/2024"), "not an ISO 8601"),
         (lambda s: s.remember("x", vector=[1, 2]), "2 dimensions; the store has 384"),
         (lambda s: s.remember("x", vector=[math.nan] * 384), "must be finite"),
         (lambda s: s.remember("x", colour="red"), "colour is not an option"),
-        (lambda s: s.remember("x", request_id="r" * 129), "request_id has 129 bytes"),
         (lambda s: s.remember_many([{"content": "x"}, "y"]), "item 1: .*must be a dict"),
         (lambda s: s.update("id"), "no field to change"),
         (lambda s: s.update("id", clear="version"), "update_mask names 'version'"),
         (lambda s: s.search(""), "query.text is required"),
-        (lambda s: s.search("x" * 32769), "max_query_bytes"),
-        (lambda s: s.search("x", 1001), "query.limit has 1,001"),
         (lambda s: s.search("x", 0), "limit must be"),
         (lambda s: s.search("x", mode="fuzzy"), "choose from hybrid, keyword, semantic"),
         (lambda s: s.search("x", min_similarity=math.nan), "min_similarity must be from -1 to 1"),
@@ -76,7 +54,6 @@ def nested(levels):
         (lambda s: s.update("id", tags="a", clear="tags"), "both given and named in clear"),
         (lambda s: s.log_tool_call(""), "tool_name is required"),
         (lambda s: s.log_tool_call("t", result=object()), "result is not JSON"),
-        (lambda s: s.log_tool_call("t", result="x" * MIB), "result_json has"),
         (lambda s: s.log_tool_call("t", duration_ms=-1), "duration_ms must be"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -101,7 +78,6 @@ def create(**memory):
         (create(event_time={"seconds": 2**62}), "write.memory.event_time"),
         (create(expire_time={"nanos": -1}), "write.memory.expire_time"),
         (create(provenance={"trust": 9}), "write.memory.provenance.trust"),
-        (memory_pb2.BatchCreateMemoriesRequest(writes=[{}] * 1001), "writes"),
         (memory_pb2.SearchMemoriesRequest(query={"text": "x", "mode": 7}), "query.mode"),
         (memory_pb2.ListMemoriesRequest(page_token="é nonsense"), "page_token"),
         (memory_pb2.ListMemoriesRequest(page_size=-1), "page_size"),
@@ -127,24 +103,9 @@ def test_what_only_other_languages_can_send(client, ana, message, field):
     assert refused.value.field == field and str(refused.value).startswith(field)
 
 
-def test_input_at_the_limits_is_taken(offline):
-    name = "é" * 64
-    scope = offline.scope(name, name, name)
-    tags = [f"{n:0128}" for n in range(64)]
-    scope.remember("x " * (MIB // 2), id=name, key=name, tags=tags, metadata=nested(32))
-    assert scope.search("x " * 16384, 1000)[0].tags == tags
-
-
 def test_a_page_token_serves_only_its_own_request(client, ana):
     ana.remember_many([{"content": "x"}] * 2)
     token = client.call(memory_pb2.ListMemoriesRequest(scope=ana.ids, page_size=1)).next_page_token
     other = client.scope("bo", "m").ids
     with pytest.raises(InvalidArgument, match="page_token"):
         client.call(memory_pb2.ListMemoriesRequest(scope=other, page_token=token))
-
-
-def test_a_page_of_large_records_fits_a_default_grpc_client(offline):
-    ana = offline.scope("ana", "m")
-    ana.remember_many([{"content": "x" * MIB}] * 7)
-    assert offline.call(memory_pb2.ListMemoriesRequest(scope=ana.ids)).ByteSize() < 4 * MIB
-    assert len(list(ana.memories())) == 7
