@@ -112,7 +112,10 @@ def tenfold(trial: Trial, case: Case, usual: int) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memory-gib", type=float, default=2, help="the server's cap")
-    parser.add_argument("--seconds", type=float, default=90, help="the cap on each case")
+    parser.add_argument("--seconds", type=float, default=60, help="the cap on each case")
+    parser.add_argument(
+        "--embed-longest", action="store_true", help="also embed 1 MiB, which can take minutes"
+    )
     options = parser.parse_args()
     figures: dict[str, Any] = {"caps": vars(options), "failures": {}}
 
@@ -121,7 +124,7 @@ def main() -> None:
             found = figures.setdefault(section, {})[label] = measure()
             # The client gives a large write longer than its timeout.
             if found.get("seconds", 0) > options.seconds:
-                raise DeadlineExceeded("it took longer than the cap")
+                raise DeadlineExceeded("it took longer than --seconds")
         except MemgrpcError as error:
             figures["failures"][label] = f"{type(error).__name__}: {error}"
 
@@ -135,7 +138,7 @@ def main() -> None:
             by_name = {case[:2]: case for case in CASES}
             for label, (limit, name, usual) in USUAL.items():
                 attempt("tenfold", label, partial(tenfold, trial, by_name[limit, name], usual))
-            for label in ("content", "query"):
+            for label in ["query", "content"] if options.embed_longest else ["query"]:
                 case = by_name[USUAL[label][:2]]
                 attempt("limits", f"{label}, embedded", partial(at_the_limit, trial, case))
             figures["peak resident MiB, with the embedder"] = trial.peak_mib()
