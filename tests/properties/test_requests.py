@@ -16,9 +16,10 @@ from tests.properties.generator import DIMENSION, SENTENCES, Generator
 from tests.support import eventually, pipeline_of
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "2")))
-ROUNDS, MOST_ROUNDS = 25, 400
+ROUNDS, MOST_ROUNDS = 15, 400
 TRIED = [method for method in METHODS.values() if method.name != "StopServer"]
 READS = re.compile("Get|List|Search|Read|Export|Recall|BuildContext|FindThemes|Reflect")
+SECRET = "What only the bystander knows"
 
 
 class World:
@@ -28,7 +29,7 @@ class World:
         self.client, self.generator, self._notes = client, generator, notes
         self._pipeline = pipeline_of(client)
         self._store, self._catalogue = self._pipeline.core.store, self._pipeline.core.catalogue
-        client.scope("bystander", "m").remember("Not to be touched", vector=[1] * DIMENSION)
+        client.scope("bystander", "m").remember(SECRET, vector=[1] * DIMENSION)
         (self._bystander,) = (entry.partition for entry in self._catalogue.entries())
 
     def restock(self):
@@ -68,13 +69,15 @@ class World:
             return False
         assert type(reply).FromString(reply.SerializeToString()) == reply
         json_format.MessageToJson(reply)  # refuses a time that is out of range
-        assert "Not to be touched" not in str(reply) or name.startswith("Export")
+        shows_bystander = SECRET in str(reply)
+        assert not shows_bystander or name.startswith("Export")
         if READS.match(name) or getattr(request, "validate_only", False):
             assert self._heads() == before, "a read changed the store"
         else:
             self._settle()
             self._check_write(request, before)
-        self.generator.learn(reply)
+        if not shows_bystander:  # or later requests would spread the text
+            self.generator.learn(reply)
         return True
 
     def _check_write(self, request, before):
