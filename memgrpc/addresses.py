@@ -7,6 +7,7 @@ from memgrpc.errors import invalid, quoted
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 LONGEST_SOCKET_PATH = 103
+NO_TOKEN = "none"  # on the private socket, a call with no bearer value at all is the owner's
 
 
 def socket_path(address: str) -> Path | None:

@@ -6,6 +6,7 @@ import click
 
 from memgrpc.cli import output
 from memgrpc.cli.session import Session, admin_command
+from memgrpc.errors import NotFound
 
 user_option = click.option("--user", "user_id", help="Only this user.")
 namespace_option = click.option("--namespace", help="Only this namespace.")
@@ -25,7 +26,7 @@ def token() -> None:
 @click.option("--level", type=click.Choice(["read", "write", "admin"]), required=True)
 @click.option("--namespace", help="The namespace that it reaches.  [default: default]")
 @user_option
-@click.option("--name", help="What it is for. Its id begins with this.")
+@click.option("--name", help="What it is for.")
 def create(session: Session, **given: Any) -> None:
     """Make a token and print its secret. From the first one on, every caller needs a token.
 
@@ -54,9 +55,7 @@ def list_(session: Session, **given: Any) -> None:
             output.note("No tokens.")
         for each in tokens:
             reach = f"{each.namespace}/{each.user_id or '*'}"
-            click.echo(
-                output.plain(f"{each.id}  {each.level}  {reach}  {each.create_time:%Y-%m-%d}")
-            )
+            click.echo(output.plain(f"{each.id}  {each.level}  {reach}  {each.name}"))
 
     session.show(list(session.client.tokens(**given)), readable)
 
@@ -80,7 +79,7 @@ token.add_command(revoke)
 
 
 @admin_command
-@namespace_option
+@click.option("--namespace", help="Only this namespace.  [default: all, or with --user, default]")
 @user_option
 @click.option("--record", "record_id", help="Only the record with this id.")
 @click.option("--actor", help="Only the token with this id.")
@@ -95,7 +94,7 @@ def audit(session: Session, **given: Any) -> None:
 
     def readable(entries: list[Any]) -> None:
         if not entries:
-            output.note("No changes.")
+            output.note("No changes. A user of another namespace needs --namespace.")
         for each in entries:
             scope = "/".join(filter(None, [each.namespace, each.user_id, each.model_id]))
             what = " ".join(filter(None, [each.method, each.operation, each.kind, each.record_id]))
@@ -119,5 +118,5 @@ def erase(session: Session, user_id: str, namespace: str | None) -> None:
     erased = session.client.erase_user(user_id, namespace=namespace)
     counts = {"scopes": erased.scope_count, "tokens": erased.token_count, **erased.record_counts}
     session.show(erased, lambda _: output.print_table(counts))
-    if not erased.scope_count:
-        output.warn(["that namespace has nothing of such a user"])
+    if not erased.scope_count and not erased.token_count:
+        raise NotFound(f"the namespace {namespace or 'default'} has nothing of that user")

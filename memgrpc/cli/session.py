@@ -12,6 +12,7 @@ import click
 
 from memgrpc.cli import output
 from memgrpc.errors import invalid
+from memgrpc.run_folder import require_data_folder
 
 if TYPE_CHECKING:
     from memgrpc.client.blocking import Client, Scope
@@ -98,6 +99,9 @@ def admin_command(function: Callable[..., None]) -> click.Command:
     def run(as_json: bool, **given: Any) -> None:
         server = {name: given.pop(name) for name in ("data", "config", "address")}
         session = Session(dict.fromkeys(TARGET_NAMES) | server, as_json)
+        is_remote = server["address"] or (not server["data"] and os.environ.get("MEMGRPC_ADDRESS"))
+        if not is_remote and function.__name__ != "create":  # only a first token starts a folder
+            require_data_folder(session.settings.data)
         with session.client:
             function(session, **given)
 

@@ -70,7 +70,7 @@ def verify(folder: Path | None, as_json: bool, **flags: Any) -> None:
 
     with output.Working("Verifying"):
         found = verify(load_settings(**flags), folder and folder.expanduser())
-    whole = f"All is whole: {found.record_count:,} records in {found.scope_count:,} scopes."
+    whole = f"All is whole. Scopes: {found.scope_count:,}. Records: {found.record_count:,}."
     output.report(as_json, vars(found), "\n".join(map(output.line, found.problems)) or whole)
     if found.problems:
         raise click.exceptions.Exit(1)

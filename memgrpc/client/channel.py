@@ -69,8 +69,14 @@ class Target:
             )
         # The rest come from gRPC itself.
         if code in ("UNAVAILABLE", "CANCELLED"):
-            how = "with TLS" if self.credentials else "without TLS"
-            problem = f"no memgrpc server answers at {self.address} {how}: {message}"
+            problem = f"no memgrpc server answers at {self.address}: {message}"
+            if self.credentials:
+                problem += (
+                    ". If one runs there, check that its certificate has this name and is signed by "
+                    "ca_file, and whether it demands a cert_file with its key_file"
+                )
+            elif "Socket closed" in message:
+                problem += ". If it has TLS, use tls:// or give ca_file"
             return errors.Unavailable(problem)
         if code == "RESOURCE_EXHAUSTED" and "larger than max" in message:
             problem = f"is past the server's max_message_bytes: {message}"

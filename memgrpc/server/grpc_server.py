@@ -78,7 +78,11 @@ class GrpcServer:
             return f"unix:{path}"
         host, _ = checked_listen_address("listen", address, self._pipeline.may_listen_remotely)
         credentials = grpc_credentials(self._settings)
-        if not credentials and not is_loopback(host):
+        if credentials:
+            log.info(
+                "TLS is on%s", ", with client certificates" * bool(self._settings.tls_client_ca)
+            )
+        elif not is_loopback(host):
             log.warning(
                 "%s has no TLS, so tokens and memories cross the network as they are", address
             )

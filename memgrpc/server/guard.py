@@ -47,8 +47,10 @@ class Guard:
         """Also gives the request the token's namespace and user where it names none."""
         if call.is_owner and not call.secret:
             return
+        actor, call.actor = call.actor, "unknown"  # for the log, if it is refused
         token = self._tokens.find(call.secret)
         if token is None:
+            call.actor = actor
             return
         call.token, call.actor, call.is_owner = token, token.id, False
         if token.level < (needed := LEVELS[type(request)]):

@@ -5,7 +5,7 @@ import secrets
 from contextlib import closing
 
 from memgrpc import times
-from memgrpc.errors import NotFound, invalid, quoted
+from memgrpc.errors import NotFound, invalid
 from memgrpc.services.audit import audit_entries, system_entry
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
@@ -26,8 +26,10 @@ class AccessService:
             raise invalid("level", "is required: read, write or admin")
         if not re.fullmatch(r"(\w[\w.-]{0,63})?", request.name, re.ASCII):
             raise invalid("name", "may have up to 64 letters, digits, dots, dashes and underscores")
+        shown = request.name if request.name and not request.user_id else "token"
         token = pb.Token(
-            id=f"{request.name or 'token'}-{secrets.token_hex(6)}",
+            id=f"{shown}-{secrets.token_hex(6)}",
+            name=request.name,
             namespace=self._checks.namespace(request.namespace),
             user_id=request.user_id,
             level=request.level,
@@ -49,7 +51,8 @@ class AccessService:
                 logged = system_entry(call, request, token.namespace, token.user_id, token.id)
                 self._tokens.remove(key, logged)
                 return pb.RevokeTokenResponse()
-        raise NotFound(f"token_id {quoted(request.token_id)} names no token", field="token_id")
+        # Not quoted back, in case it is the secret.
+        raise NotFound("token_id names no token; `memgrpc token list` shows ids", field="token_id")
 
     def list_audit_entries(
         self, request: pb.ListAuditEntriesRequest, call: Call

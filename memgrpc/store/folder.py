@@ -40,7 +40,7 @@ class DataFolder:
             holder = os.pread(self._lock, 32, 0).decode(errors="replace").strip()
             raise FailedPrecondition(
                 f"the data folder {self.path} is in use by process {holder or 'unknown'}: "
-                "connect to that server, stop it, or choose another folder",
+                "`memgrpc stop` stops a server, and a client can connect to one",
                 reason="FOLDER_LOCKED",
             ) from None
         os.pwrite(self._lock, f"{os.getpid():<16}\n".encode(), 0)

@@ -23,18 +23,20 @@ ACCESS_LEVEL_WRITE: AccessLevel
 ACCESS_LEVEL_ADMIN: AccessLevel
 
 class Token(_message.Message):
-    __slots__ = ("id", "namespace", "user_id", "level", "create_time")
+    __slots__ = ("id", "namespace", "user_id", "level", "create_time", "name")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     LEVEL_FIELD_NUMBER: _ClassVar[int]
     CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
     id: str
     namespace: str
     user_id: str
     level: AccessLevel
     create_time: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., level: _Optional[_Union[AccessLevel, str]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    name: str
+    def __init__(self, id: _Optional[str] = ..., namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., level: _Optional[_Union[AccessLevel, str]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., name: _Optional[str] = ...) -> None: ...
 
 class AuditEntry(_message.Message):
     __slots__ = ("time", "actor", "scope", "method", "kind", "operation", "record_id")

@@ -23,7 +23,7 @@ def test_after_erasing_and_compacting_no_file_holds_the_user(tmp_path):
             other.remember_many({"content": f"{word} {n} " * (1 + n % 2 * 500)} for n in range(30))
         other = client.scope("zebedee", "other model")
         other.remember_many({"content": f"quokka {n}"} for n in range(1100))
-        client.create_token("read", user_id="zebedee")
+        client.create_token("read", user_id="zebedee", name="zebedee-phone")
         eventually(lambda: other.search("quokka") and list((tmp_path / "graphs").glob("*.nodes")))
         erased = client.erase_user("zebedee")
         assert (erased.scope_count, erased.token_count, erased.record_counts["blob"]) == (2, 1, 2)
@@ -35,6 +35,8 @@ def test_after_erasing_and_compacting_no_file_holds_the_user(tmp_path):
         methods = [entry.method for entry in client.audit(user_id="zebedee")]
         assert methods == ["CreateToken", "EraseUser", "EraseUser"]
     assert files_holding(tmp_path, "quokka")
+    run("erase", "zebedee", "--yes", "--data", tmp_path, status=3)
+    run("erase", "bo", "--yes", "--data", tmp_path / "mistyped", status=1)
     run("compact", "--data", tmp_path)
     assert not files_holding(tmp_path, "quokka") + files_holding(tmp_path, "zebedee")
     with memgrpc.open(tmp_path, embedder="none") as client:

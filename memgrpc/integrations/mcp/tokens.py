@@ -7,7 +7,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from memgrpc.addresses import bearer
+from memgrpc.addresses import NO_TOKEN, bearer
 from memgrpc.client.blocking import Client
 from memgrpc.client.channel import acting_as
 from memgrpc.errors import InvalidArgument, MemgrpcError, Unauthenticated
@@ -15,8 +15,7 @@ from memgrpc.v1.admin_pb2 import ListScopesRequest
 
 
 def token_in(headers: Mapping[str, str]) -> str:
-    """Never empty: on the private socket, a call with no token at all would be the owner's."""
-    return bearer(headers.get("authorization", "")) or "none"
+    return bearer(headers.get("authorization", "")) or NO_TOKEN
 
 
 def with_tokens(app: ASGIApp, client: Client) -> ASGIApp:

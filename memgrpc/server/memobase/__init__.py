@@ -44,8 +44,8 @@ def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
             except Malformed as error:
                 return json_reply(422, envelope(422, str(error)))
             except MemgrpcError as error:
-                errno = _ERRNOS.get(error.code, 500)
+                errno = 429 if error.reason == "RATE_LIMITED" else _ERRNOS.get(error.code, 500)
                 return json_reply(
-                    errno if errno in (401, 403) else 200, envelope(errno, str(error))
+                    errno if errno in (401, 403, 429) else 200, envelope(errno, str(error))
                 )
     return json_reply(404, envelope(404, "there is no such route"))

@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 
+from memgrpc.addresses import NO_TOKEN
 from memgrpc.errors import Unauthenticated
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Store
@@ -25,8 +26,12 @@ class Tokens:
                 return None
             stored = system.get(_key(secret))
         if stored is None:
-            problem = "the token is unknown or revoked" if secret else "a token is required"
-            raise Unauthenticated(f"{problem}; `memgrpc token create` makes one")
+            is_missing = secret in ("", NO_TOKEN)
+            raise Unauthenticated(
+                "a token is required: send it as a bearer token, or set MEMGRPC_TOKEN"
+                if is_missing
+                else "the token is unknown or revoked"
+            )
         return Token.FromString(stored)
 
     def matching(self, namespace: str, user_id: str) -> dict[bytes, Token]:
