@@ -9,8 +9,9 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorS
 
 HEAD = """# API reference
 
-Package `memgrpc.v1`, generated from [the proto files](../proto/memgrpc/v1) by `make proto`. Limits are the
-defaults of [settings](server.md#settings). In JSON, names are also accepted, and returned, in lowerCamelCase.
+Package `memgrpc.v1`, generated from [the proto files](../proto/memgrpc/v1) by `make proto`.
+Limits are the defaults of [settings](server.md#settings). JSON takes these names, and also their
+lowerCamelCase forms, which replies use.
 """
 
 

@@ -72,8 +72,8 @@ class Target:
             problem = f"no memgrpc server answers at {self.address}: {message}"
             if self.credentials:
                 problem += (
-                    ". If one runs there, check that its certificate has this name and is signed by "
-                    "ca_file, and whether it demands a cert_file with its key_file"
+                    ". If one runs there, check that its certificate has this name and is signed "
+                    "by ca_file, and whether it demands a cert_file with its key_file"
                 )
             elif "Socket closed" in message:
                 problem += ". If it has TLS, use tls:// or give ca_file"

@@ -74,7 +74,7 @@ class MemgrpcStore(BaseStore):
         return None
 
     def _candidates(self, op: SearchOp) -> Iterator[SearchItem]:
-        """Ranked if there is a query; then all the rest, oldest first, so that paging misses none."""
+        """The hits of the query, then all the rest, oldest first, so that paging misses none."""
         # The server narrows by what it can; _matches has the last word.
         where = {f"value.{k}": v for k, v in (op.filter or {}).items() if _is_simple(k, v)}
         within, seen = _digest(*op.namespace_prefix), set()

@@ -36,7 +36,7 @@ class LightAgentMemory:
     def store(
         self, data: str, user_id: str, metadata: Mapping[str, Any] | None = None
     ) -> str | None:
-        """Returns the memory's id, which for a repeat is that of the first. Blank text is not kept."""
+        """Returns the memory's id, which for a repeat is that of the first, or None if blank."""
         if not data.strip():
             return None
         scope, given = self._client.scope(str(user_id), *self._ids), loggable(metadata or {})

@@ -1,5 +1,6 @@
 """Runs a server until it is told to stop or, in the background, has nothing to do."""
 
+import ctypes
 import logging
 import signal
 from contextlib import ExitStack, closing, nullcontext
@@ -30,6 +31,7 @@ def serve(settings: Settings, in_background: bool = False) -> None:
         with nullcontext() if in_background else taking_over(settings.data):
             pipeline = running.enter_context(closing(Pipeline(settings)))
             pipeline.lifetime.is_served, pipeline.lifetime.in_background = True, in_background
+            pipeline.background.repeat("tidying", _return_free_memory)
             private = GrpcServer(pipeline, for_owner=True)
             servers: list[Server] = [private]
             address = private.listen(f"unix:{private_socket(settings.data)}")
@@ -52,6 +54,12 @@ def serve(settings: Settings, in_background: bool = False) -> None:
         log.info("stopping")
         for server in servers:
             server.refuse_new()
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what evicted indexes and large requests have freed, unless it is asked."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _http_servers(pipeline: Pipeline) -> list[Server]:

@@ -50,7 +50,8 @@ class Memory(Scored):
     def __str__(self) -> str:
         notes = " (untrusted)" if self.trust == "untrusted" else ""
         if self.due_time:
-            notes += f" ({'done; was ' * bool(self.complete_time)}due {self.due_time:%Y-%m-%d %H:%M} UTC)"
+            state = "done; was due" if self.complete_time else "due"
+            notes += f" ({state} {self.due_time:%Y-%m-%d %H:%M} UTC)"
         return (
             f"[memory] {one_line(self.content)}{notes}\n   ID: {one_line(self.id)} | Category: "
             f"{one_line(self.category)} | Tags: {one_line(', '.join(self.tags)) or 'none'} | "
