@@ -10,8 +10,8 @@ from typing import Any
 class ScriptedLlm(ThreadingHTTPServer):
     """Takes replies from `script`, then repeats `default`.
 
-    A reply is the text to answer with, a status, a status with headers, or a function of the
-    request that gives one of those.
+    A reply is the text to answer with, a message, a status, a status with headers, or a function
+    of the request that gives one of those.
     """
 
     def __init__(self, default: Any = '{"facts": []}', count: Callable[[str], int] = len) -> None:
@@ -38,21 +38,54 @@ class _Handler(BaseHTTPRequestHandler):
         llm.requests.append(request)
         reply = llm.script.pop(0) if llm.script else llm.default
         reply = reply(request) if callable(reply) else reply
-        status, headers, body = 200, {}, {}
-        if isinstance(reply, str):
-            message = {"role": "assistant", "content": reply}
-            sent = sum(llm.count(own["content"]) for own in request["messages"])
-            body = {
-                "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
-                "usage": {"prompt_tokens": sent, "completion_tokens": llm.count(reply)},
-            }
+        status, headers, body = 200, {}, b"{}"
+        if isinstance(reply, str | dict):
+            message = {"role": "assistant"} | ({"content": reply} if isinstance(reply, str) else reply)
+            form = _response if self.path.endswith("/responses") else _completion
+            whole, chunks = form(llm, request, message)
+            body = json.dumps(whole).encode()
+            if request.get("stream"):
+                headers = {"Content-Type": "text/event-stream"}
+                events = [*map(json.dumps, chunks), "[DONE]"]
+                body = "".join(f"data: {event}\n\n" for event in events).encode()
         else:
             status, headers = reply if isinstance(reply, tuple) else (reply, {})
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", **headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
+        self.wfile.write(body)
 
     def log_message(self, *arguments: Any) -> None:
         pass
+
+
+def _pieces(text: str) -> list[str]:
+    return [text[at : at + 4] for at in range(0, len(text), 4)]
+
+
+def _completion(llm: ScriptedLlm, request: Any, message: Any) -> tuple[Any, list[Any]]:
+    """A reply of the Chat Completions API, and the same as a stream."""
+    text = message.get("content") or ""
+    sent = sum(llm.count(str(own.get("content") or "")) for own in request["messages"])
+    usage = {"prompt_tokens": sent, "completion_tokens": llm.count(text), "total_tokens": 0}
+    deltas: list[Any] = [{"role": "assistant"}, *({"content": piece} for piece in _pieces(text))]
+    for at, call in enumerate(message.get("tool_calls", ())):
+        parts = [call | {"function": {"name": call["function"]["name"]}}]
+        parts += [{"function": {"arguments": p}} for p in _pieces(call["function"]["arguments"])]
+        deltas += [{"tool_calls": [{"index": at, **part}]} for part in parts]
+    chunks = [{"id": "c", "choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+    chunks.append({"id": "c", "choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]})
+    choice = {"index": 0, "message": message, "finish_reason": "stop"}
+    return {"choices": [choice], "usage": usage}, chunks
+
+
+def _response(llm: ScriptedLlm, request: Any, message: Any) -> tuple[Any, list[Any]]:
+    """The same for the Responses API."""
+    text = message.get("content") or ""
+    output = [{"type": "message", "content": [{"type": "output_text", "text": text}]}]
+    for call in message.get("tool_calls", ()):
+        output.append({"type": "function_call", "call_id": call["id"], **call["function"]})
+    chunks = [{"type": "response.output_text.delta", "delta": piece} for piece in _pieces(text)]
+    whole = {"id": "r", "output": output}
+    return whole, [*chunks, {"type": "response.completed", "response": whole}]

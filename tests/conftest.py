@@ -18,7 +18,7 @@ def _no_settings_from_the_environment():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("served")) as running:
+    with Server(tmp_path_factory.mktemp("served"), http="127.0.0.1:0") as running:
         yield running
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -6,6 +7,8 @@ import urllib.error
 import urllib.request
 from contextlib import contextmanager
 from datetime import UTC, datetime
+
+import pytest
 
 from memgrpc.v1.transfer_pb2 import ExportRecordsRequest
 
@@ -93,3 +96,10 @@ def over_http(words):
             yield server.stderr.readline().split()[-1]
         finally:
             server.terminate()
+
+
+def require(present, what):
+    """Skips a test that needs something from outside Python, but not in CI."""
+    if not present:
+        is_fatal = os.environ.get("SKIP_NOTHING") and what != os.environ.get("MAY_LACK")
+        (pytest.fail if is_fatal else pytest.skip)(f"needs {what}; .ci/run installs it")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from memgrpc.search._scan import available_kernels, best_cosines, dot_rows, top_rows
+from tests.support import require
 
 CSRC = Path(__file__).parents[2] / "csrc"
 each_kernel = pytest.mark.parametrize(
@@ -30,11 +31,6 @@ def test_a_kernel_equals_numpy(kernel, width):
 def test_extreme_values_do_not_saturate(kernel, a, b):
     rows, query = np.full((5, 65_536), a, np.int8), np.full(65_536, b, np.int8)
     assert dot_rows(rows, query, kernel).tolist() == [a * b * 65_536] * 5
-
-
-def require(present, what):
-    if not present:
-        (pytest.fail if os.environ.get("MUST_TEST_ALL_KERNELS") else pytest.skip)(f"needs {what}")
 
 
 def check(tmp_path, kernel, compiler, runner=()):

@@ -5,6 +5,7 @@ import ssl
 import httpx2
 import pytest
 import trustme
+from google.protobuf.json_format import MessageToDict
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -84,6 +85,13 @@ def outcome(client, request):
 def test_every_method_refuses_a_missing_foreign_or_weak_token(guarded, method):
     for token in ("", "mg_wrong"):
         assert outcome(guarded.as_(token), aim(method.request(), "shop", "ana")) is Unauthenticated
+    anas = MessageToDict(aim(method.request(), "shop", "ana"))
+    refused = {None: 401, "mg_wrong": 401}
+    refused |= {"foreign": 403, "bo": 403} if method.name != "GetHealth" else {}
+    refused |= dict.fromkeys(LEVELS[: LEVELS.index(NEEDED[method.name])], 403)
+    for token, status in refused.items():
+        secret = guarded.secrets.get(token, token)
+        assert http(guarded.http_url + method.path, "POST", anas, secret)[0] == status
     for token in ("foreign", "bo") if method.name != "GetHealth" else ():
         assert outcome(guarded.as_(token), aim(method.request(), "shop", "ana")) is PermissionDenied
     for level in LEVELS[:3]:
