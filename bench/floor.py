@@ -24,22 +24,30 @@ def bare_embedding() -> Callable[[str], object]:
 
 
 @contextmanager
-def empty_call(address: str) -> Iterator[Callable[[], object]]:
-    command = [sys.executable, "-m", "bench.floor", address]
+def empty_call(address: str, embeds: bool = False) -> Iterator[Callable[..., object]]:
+    """With embeds, the call takes a text, which its server embeds and throws away."""
+    command = [sys.executable, "-m", "bench.floor", address, *["embeds"] * embeds]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
             target = server.stdout.readline().strip()
             with grpc.insecure_channel(target, [("grpc.enable_http_proxy", 0)]) as channel:
                 stub = channel.unary_unary("/Floor/Nothing")
-                yield lambda: stub(b"")
+                yield lambda text=b"": stub(text)
         finally:
             server.kill()
 
 
-def _serve(address: str) -> None:
+def _serve(address: str, embeds: bool) -> None:
+    embed = bare_embedding() if embeds else None
+
+    def answer(request: bytes, context: object) -> bytes:
+        if embed:
+            embed(request.decode())
+        return b""
+
     server = grpc.server(ThreadPoolExecutor(32))
-    nothing = grpc.unary_unary_rpc_method_handler(lambda request, context: b"")
+    nothing = grpc.unary_unary_rpc_method_handler(answer)
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler("Floor", {"Nothing": nothing})]
     )
@@ -50,4 +58,4 @@ def _serve(address: str) -> None:
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve(sys.argv[1], len(sys.argv) > 2)

@@ -83,10 +83,10 @@ def workplace(keep: Path | None) -> Iterator[Path]:
         yield keep or Path(scratch)
 
 
-def report(name: str, figures: dict[str, Any]) -> None:
-    """Prints the figures, and saves them in bench/out."""
+def report(name: str, figures: dict[str, Any], show: str = "") -> None:
+    """Prints the figures, or one part of them, and saves them in bench/out."""
     text = json.dumps(_rounded(figures), indent=1)
-    print(text)
+    print(json.dumps(_rounded({show: figures[show]})) if show else text, flush=True)
     out = Path(__file__).parent / "out"
     out.mkdir(exist_ok=True)
     (out / f"{name}.json").write_text(text + "\n")

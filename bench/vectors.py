@@ -8,19 +8,12 @@ import numpy as np
 
 from bench import datasets
 from bench.harness import Server, arguments, report, workplace
+from bench.latency.corpus import embedded
 from bench.timing import in_turns
 from memgrpc.models.onnx_encoder import OnnxEncoder
 from memgrpc.settings import DEFAULT_EMBEDDER, Settings
 
 NEVER = 10**12
-
-
-def embedded(texts: list[str], saved: Path) -> np.ndarray:
-    if not saved.exists():
-        encoder = OnnxEncoder(DEFAULT_EMBEDDER)
-        with ThreadPoolExecutor(2) as pool:
-            np.save(saved, np.concatenate(list(pool.map(lambda t: encoder.encode([t]), texts))))
-    return np.load(saved)
 
 
 def measure(folder: Path, texts: list[str], vectors: np.ndarray, queries: np.ndarray) -> dict:

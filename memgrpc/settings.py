@@ -47,6 +47,7 @@ def setting(default: T, help: str, low: float = 1, high: float = 2**62) -> T:
 @dataclass(frozen=True, eq=False, repr=False)  # a repr would show the API key
 class Settings:
     data: Path = field(default_factory=_user_data_folder, metadata={"help": "The data folder."})
+    store: str = setting("", "A postgresql:// URL, to keep the records there and not in the folder.")
     listen: str = setting(DEFAULT_ADDRESS, "HOST:PORT or unix:PATH. Port 0 takes a free one.")
     http: str = setting("", "HOST:PORT for the console, the JSON API and Memobase's API.")
     http_hosts: str = setting("", "More names that the HTTP port answers to, with commas between.")
@@ -121,7 +122,9 @@ class Settings:
     max_sub_topics: int = setting(15, "Past so many in a topic, facts go to its sub-topic other.")
     max_slot_tokens: int = setting(128, "Past this size, an entry's oldest parts give way.")
 
-    max_store_bytes: int = setting(256 * GIB, "The most the store may grow to.", MIB)
+    max_store_bytes: int = setting(256 * GIB, "The most the folder's store may grow to.", MIB)
+    store_connections: int = setting(16, "The most pooled connections to PostgreSQL.", 2, 1024)
+    store_cache_bytes: int = setting(4 * GIB, "Disk for a node's copies of the scopes it serves.")
     log_retention_days: float = setting(
         30.0, "How long the log, and so the audit, is kept.", 0, 1e5
     )

@@ -1,3 +1,4 @@
+import functools
 import os
 import uuid
 
@@ -6,6 +7,43 @@ import pytest
 import memgrpc
 from bench.harness import Server
 from memgrpc.client.local import stop_server
+from bench.postgres import Postgres, programs
+from tests.support import require
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="give each store a database of its own")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgres"):
+        items[:] = [item for item in items if not item.get_closest_marker("lmdb_only")]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require(programs(), "PostgreSQL's server programs")
+    with Postgres(fsync="off") as server:
+        yield server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _back_end(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("postgres"):
+            postgres = request.getfixturevalue("postgres")
+            url_of = functools.cache(lambda folder: postgres.new_database())
+            pipeline, start = memgrpc._pipeline, Server.__init__
+
+            def opened(folder, settings):
+                return pipeline(folder, {"store": url_of(str(folder))} | settings)
+
+            def served(self, data, *more, **settings):
+                start(self, data, *more, **{"store": url_of(str(data))} | settings)
+
+            patch.setattr(memgrpc, "_pipeline", opened)
+            patch.setattr(Server, "__init__", served)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

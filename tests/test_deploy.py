@@ -75,3 +75,13 @@ def test_the_commands_in_the_doc_use_real_flags_and_variables():
     assert served
     for command in served:
         assert settings_of(text, command.split()).listen != Settings().listen
+
+
+def test_the_files_for_several_nodes_use_real_settings_and_agree_on_ports():
+    compose = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]
+    nodes, *_ = yaml.safe_load_all((ROOT / "deploy/kubernetes-cluster.yaml").read_text())
+    (container,) = nodes["spec"]["template"]["spec"]["containers"]
+    for command in (compose["node1"]["command"], container["args"]):
+        assert settings_of(DOCKERFILE, command).listen == "0.0.0.0:50051"
+    variables = set(re.findall(r"\$(\w+)", (ROOT / "deploy/haproxy.cfg").read_text()))
+    assert variables == compose["proxy"]["environment"].keys()

@@ -20,8 +20,9 @@ _COMMANDS = {
     "reminders": "memory",
     **dict.fromkeys(["serve", "health", "stop", "reembed"], "serving"),
     **dict.fromkeys(["token", "audit", "erase"], "access"),
-    **dict.fromkeys(["backup", "restore", "verify", "compact"], "upkeep"),
+    **dict.fromkeys(["backup", "restore", "verify", "migrate", "compact"], "upkeep"),
     "extract": "extract",
+    "bench": "bench",
     **dict.fromkeys(["import", "export"], "transfer"),
     **dict.fromkeys(["mcp", "completion"], "setup"),
 }

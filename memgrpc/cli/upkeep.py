@@ -55,6 +55,7 @@ def restore(source: Path, replace: bool, as_json: bool, **flags: Any) -> None:
 
 @click.command()
 @click.argument("folder", metavar="[BACKUP]", type=FOLDER, required=False)
+@click.option("--store", metavar="URL", help="Check this PostgreSQL store.")
 @data_options
 @json_option
 def verify(folder: Path | None, as_json: bool, **flags: Any) -> None:
@@ -70,7 +71,40 @@ def verify(folder: Path | None, as_json: bool, **flags: Any) -> None:
 
     with output.Working("Verifying"):
         found = verify(load_settings(**flags), folder and folder.expanduser())
-    whole = f"All is whole. Scopes: {found.scope_count:,}. Records: {found.record_count:,}."
+    _report_findings(as_json, found, "All is whole.")
+
+
+@click.command()
+@click.option("--to", "target", metavar="URL", help="Copy the data folder's store into PostgreSQL.")
+@click.option("--from", "source", metavar="URL", help="Copy PostgreSQL's into the data folder.")
+@data_options
+@json_option
+def migrate(target: str | None, source: str | None, as_json: bool, **flags: Any) -> None:
+    """Copy the whole store to or from PostgreSQL, and check the copy. Stop the servers first.
+
+    Nothing is embedded again, the source is not changed, and the target must be empty.
+
+    \b
+    Example:
+      memgrpc migrate --data ./memory --to postgresql://memgrpc@db/memgrpc
+    """
+    from tqdm import tqdm
+
+    from memgrpc.server.migration import migrate
+
+    if bool(target) == bool(source):
+        raise click.UsageError("Give one of --to and --from.")
+    found = migrate(
+        load_settings(**flags),
+        target or source or "",
+        bool(target),
+        lambda scopes, doing: tqdm(scopes, doing, unit=" scopes", disable=None),
+    )
+    _report_findings(as_json, found, "Copied, and found equal.")
+
+
+def _report_findings(as_json: bool, found: Any, verdict: str) -> None:
+    whole = f"{verdict} Scopes: {found.scope_count:,}. Records: {found.record_count:,}."
     output.report(as_json, vars(found), "\n".join(map(output.line, found.problems)) or whole)
     if found.problems:
         raise click.exceptions.Exit(1)

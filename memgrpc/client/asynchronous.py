@@ -48,7 +48,7 @@ class AsyncGrpcTransport:
             self._stubs = Stubs(self._channel)
         stub = self._stubs[type(request)]
         try:
-            return await stub(request, timeout=timeout, metadata=self._target.metadata)
+            return await stub(request, timeout=timeout, metadata=self._target.metadata(request))
         except grpc.RpcError as failure:
             raise self._target.translate(failure) from None
 

@@ -42,7 +42,7 @@ class GrpcTransport:
 
     def send(self, request: Proto, timeout: float) -> Proto:
         try:
-            return self._stubs[type(request)](request, timeout, self._target.metadata)
+            return self._stubs[type(request)](request, timeout, self._target.metadata(request))
         except grpc.RpcError as failure:
             raise self._target.translate(failure) from None
 

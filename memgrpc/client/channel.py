@@ -1,6 +1,8 @@
 """What both gRPC transports need: the target, its options, and errors as our own types."""
 
+import hashlib
 import os
+from functools import lru_cache
 from collections.abc import Mapping
 from contextvars import ContextVar
 from pathlib import Path
@@ -53,10 +55,14 @@ class Target:
             return api.secure_channel(self.name, self.credentials, self.options)
         return api.insecure_channel(self.name, self.options)
 
-    @property
-    def metadata(self) -> tuple[tuple[str, str], ...]:
+    def metadata(self, request: Proto) -> tuple[tuple[str, str], ...]:
         token = acting_as.get()
-        return self._metadata if token is None else _metadata(token)
+        found = self._metadata if token is None else _metadata(token)
+        if scope := getattr(request, "scope", None):
+            return (*found, _route(scope.namespace, scope.user_id))
+        if workspace := getattr(request, "workspace", None):
+            return (*found, _route(workspace.namespace, workspace.name))
+        return found
 
     def translate(self, failure: Any) -> errors.MemgrpcError:
         """The error for a failed call."""
@@ -99,6 +105,13 @@ class Stubs(dict[type[Proto], Any]):
             method.path, request.SerializeToString, method.response.FromString
         )
         return self[request]
+
+
+@lru_cache(1024)
+def _route(namespace: str, user_id: str) -> tuple[str, str]:
+    """For a proxy to send one user's calls to one node. Hashed, since proxies log headers."""
+    name = f"{namespace or 'default'}\0{user_id}"
+    return "memgrpc-route", hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
 def _metadata(token: str | None) -> tuple[tuple[str, str], ...]:

@@ -7,6 +7,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from typing import TypeAlias
@@ -39,8 +40,10 @@ class Embedder:
         self.on_ready: Callable[[], None] = lambda: None
         self._load, self._cache_size = load, cache_size
         self._cache: OrderedDict[bytes, Vector] = OrderedDict()
-        self.threads = threads or _cores()
+        self.threads = threads or cores()
         self._pool = ThreadPoolExecutor(self.threads, "embed")
+        # More queries at once than cores gain nothing, and starve the threads that take in calls.
+        self._cores = threading.Semaphore(max(self.threads, cores()))
         self._state = threading.Condition()  # guards the cache and the two counts
         self._urgent = self._bulk = 0
         self._settled, self._closed = threading.Event(), threading.Event()
@@ -125,10 +128,11 @@ class Embedder:
             self._bulk += not urgent
         try:
             if missing:
-                found.update(zip(missing, encoder.encode(list(missing.values())), strict=True))
+                with self._cores if urgent and encoder.batch_size == 1 else nullcontext():
+                    found.update(zip(missing, encoder.encode(list(missing.values())), strict=True))
         except ModelError as error:
             if not isinstance(error, TextRefused):
-                self._lost(encoder, error)
+                self.lose(encoder, error)
             raise
         finally:
             with self._state:
@@ -149,7 +153,7 @@ class Embedder:
         """
         return max(1, self.threads - max(self._urgent, background * self.running_requests()))
 
-    def _lost(self, encoder: Encoder, error: ModelError) -> None:
+    def lose(self, encoder: Encoder, error: ModelError) -> None:
         with self._state:
             if self.encoder is not encoder:
                 return
@@ -176,5 +180,5 @@ class Embedder:
             self._closed.wait(next(pauses, _RETRY_SECONDS[-1]))
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -177,6 +177,9 @@ class Graphs:
 
         self._builder.submit(build)
 
+    def saved(self) -> set[int]:
+        return {int(path.name.partition("-")[0]) for path in self._folder.glob("[0-9]*-*")}
+
     def erase(self, partition: int) -> None:
         self._erased.add(partition)
         for path in self._folder.glob(f"{partition}-*"):

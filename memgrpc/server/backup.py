@@ -24,12 +24,19 @@ from memgrpc.store.folder import (
     write_durably,
 )
 from memgrpc.store.lmdb_store import LmdbStore
+from memgrpc.store.opening import NODE_NOTE, open_store
 
 _FILE = "store/data.mdb"
 
 
+def refuse_postgres(settings: Settings, instead: str) -> None:
+    if settings.store or (settings.data / NODE_NOTE).exists():
+        raise FailedPrecondition(f"the store is in PostgreSQL: use {instead}")
+
+
 def back_up(settings: Settings, target: Path) -> int:
     """Returns its size in bytes."""
+    refuse_postgres(settings, "pg_dump, or the backups of your cluster")
     check_format(settings.data)
     if target.exists() and any(target.iterdir()):
         raise invalid(str(target), "is not empty; a backup needs a folder of its own")
@@ -46,6 +53,7 @@ def back_up(settings: Settings, target: Path) -> int:
 
 def restore(settings: Settings, source: Path, replace: bool) -> Path | None:
     """Returns where the store that was there has gone."""
+    refuse_postgres(settings, "a data folder to restore into, and then `memgrpc migrate`")
     if not (source / CHECKSUM).exists():
         raise invalid(str(source), "is not a finished backup")
     if problems := verify(settings, source).problems:
@@ -74,6 +82,9 @@ def restore(settings: Settings, source: Path, replace: bool) -> Path | None:
 
 
 def verify(settings: Settings, folder: Path | None = None) -> Findings:
+    if settings.store and not folder:
+        with closing(open_store(settings)) as store:
+            return verify_store(store)
     folder = folder or settings.data
     check_format(folder)
     if not (folder / _FILE).exists():

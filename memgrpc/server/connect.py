@@ -18,6 +18,7 @@ from memgrpc.services.core.call import Call
 PREFIX = "/memgrpc.v1."
 _BY_PATH = {method.path: method for method in METHODS.values()}
 _JSON, _BINARY = "application/json", "application/proto"
+_QUICK_TO_PARSE = 16 << 10
 _DEFAULT_MILLISECONDS = "600000"
 _STATUSES = {
     "INVALID_ARGUMENT": 400,
@@ -45,7 +46,8 @@ def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
     if form not in (_JSON, _BINARY):
         return _failure(InvalidArgument(f"send the header Content-Type: {_JSON}"), 415)
     try:
-        pipeline.core.tokens.find(given.secret)  # before a stranger's JSON is parsed
+        if len(given.body) > _QUICK_TO_PARSE:  # a stranger's is not worth the work
+            pipeline.core.tokens.find(given.secret)
         if given.headers.get("content-encoding", "identity") != "identity":
             raise Unimplemented("the only Content-Encoding is identity")
         timeout = given.headers.get("connect-timeout-ms", _DEFAULT_MILLISECONDS)

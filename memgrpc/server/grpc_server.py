@@ -26,6 +26,7 @@ from memgrpc.api import METHODS, SERVICES, Method
 from memgrpc.errors import FailedPrecondition, InvalidArgument, MemgrpcError, invalid
 from memgrpc.run_folder import answers
 from memgrpc.server.pipeline import Pipeline
+from memgrpc.server.shedding import Shedder
 from memgrpc.server.status import error_info, plain_details
 from memgrpc.server.tls import grpc_credentials
 from memgrpc.services.core.call import Call
@@ -48,9 +49,13 @@ class GrpcServer:
             maximum_concurrent_rpcs=threads,
             options=[
                 ("grpc.so_reuseport", 0),  # or a second server would share the port in silence
+                # Past this many that Python has yet to look at, gRPC itself cancels a call.
+                ("grpc.server.max_pending_requests_hard_limit", 1000),
                 ("grpc.max_receive_message_length", settings.max_message_bytes),
             ],
         )
+        self._shedder = Shedder(_abort)
+        self._server.add_generic_rpc_handlers([self._shedder])
         names = [service.full_name for service in SERVICES]
         for name in names:
             handlers: dict[str, Any] = {
@@ -128,6 +133,8 @@ class GrpcServer:
                 problem = f"the request is not a {method.request.__name__}, or has invalid UTF-8"
                 _abort(context, InvalidArgument(problem))
             except MemgrpcError as error:
+                if error.reason == "OVERLOADED":
+                    self._shedder.shed(method.path, context.invocation_metadata())
                 _abort(context, error)
 
         return handle

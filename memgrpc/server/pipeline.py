@@ -3,12 +3,12 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from functools import partial
 
 from memgrpc.api import METHODS, Proto
-from memgrpc.errors import Internal, MemgrpcError, Unavailable
+from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
 from memgrpc.server.gate import Gate
 from memgrpc.server.guard import LEVELS, Guard
@@ -18,7 +18,8 @@ from memgrpc.services.background import Background
 from memgrpc.services.conversation import ConversationService
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
-from memgrpc.services.core.catalogue import DEFAULT_NAMESPACE
+from memgrpc.services.core.catalogue import DEFAULT_NAMESPACE, ScopeId
+from memgrpc.store import keys
 from memgrpc.services.memory import MemoryService
 from memgrpc.services.profile.service import ProfileService
 from memgrpc.services.recall import RecallService
@@ -26,7 +27,7 @@ from memgrpc.services.tool_log import ToolLogService
 from memgrpc.services.transfer import TransferService
 from memgrpc.services.workspace.service import WorkspaceService
 from memgrpc.settings import Settings
-from memgrpc.v1.access_pb2 import ACCESS_LEVEL_READ
+from memgrpc.v1.access_pb2 import ACCESS_LEVEL_READ, Token
 
 log = logging.getLogger(__name__)
 
@@ -95,16 +96,11 @@ class Pipeline:
                 raise Unavailable("the server has stopped")
             self._running += 1
         try:
-            self._guard.admit(request, call)
             if name == "GetHealth":  # it must answer when nothing else can
+                self._guard.admit(request, call)
                 return self._handlers[type(request)](request, call)
-            lane = _lane(request)
-            self.gate.enter(lane, call)
-            try:
-                call.lap("queue")
-                return self._handlers[type(request)](request, call)
-            finally:
-                self.gate.leave(lane, call)
+            with self.core.store.caught_up(partial(self._partitions, call, request)):
+                return self._serve(request, call)
         except MemgrpcError as error:
             code = error.code
             raise
@@ -123,6 +119,40 @@ class Pipeline:
             if log.isEnabledFor(logging.DEBUG):
                 fields = {"method": name, "code": code, "seconds": seconds, "actor": call.actor}
                 log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
+
+    def _serve(self, request: Proto, call: Call) -> Proto:
+        self._guard.admit(request, call)
+        self.core.embedding.follow_other_nodes()
+        lane = _lane(request)
+        self.gate.enter(lane, call)
+        try:
+            call.lap("queue")
+            return self._handlers[type(request)](request, call)
+        finally:
+            self.gate.leave(lane, call)
+
+    def _partitions(self, call: Call, request: Proto) -> Iterator[int]:
+        """A guess at those that a request will read. A wrong one costs only a round trip."""
+        yield keys.SYSTEM
+        if getattr(request, "wait", False):  # it must go on seeing what other nodes write
+            return
+        core, token = self.core, Token()
+        with suppress(Unauthenticated):
+            token = core.tokens.find(call.secret) or token
+        settings, most = core.settings, core.settings.max_further_scopes
+        scopes = [request.scope] if hasattr(request, "scope") else []
+        scopes += request.query.further_scopes[:most] if hasattr(request, "query") else []
+        for scope in scopes:
+            yield core.catalogue.find(
+                ScopeId(
+                    scope.namespace or token.namespace or DEFAULT_NAMESPACE,
+                    scope.user_id or token.user_id or settings.default_user_id,
+                    scope.model_id or settings.default_model_id,
+                )
+            )
+        if hasattr(request, "workspace") or getattr(request, "workspaces", None):
+            namespace = (scopes[0] if scopes else request.workspace).namespace or token.namespace
+            yield from (e.partition for e in core.catalogue.entries(namespace or DEFAULT_NAMESPACE, ""))
 
     def close(self) -> None:
         """Waits for the requests that are running, since they read the store's memory."""

@@ -45,7 +45,8 @@ def serve(settings: Settings, in_background: bool = False) -> None:
             for server in servers:
                 server.start()
                 running.callback(server.drain)
-        log.info("listening on %s, with data in %s", address, settings.data)
+        place = "PostgreSQL" if settings.store else settings.data
+        log.info("listening on %s, with data in %s", address, place)
         # In steps, because a signal that lands on another thread does not end a wait.
         while not stop.wait(0.2):
             idle = pipeline.idle_seconds > settings.idle_seconds

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from memgrpc.errors import FailedPrecondition, PermissionDenied
+from memgrpc.errors import FailedPrecondition, PermissionDenied, Unavailable
 from memgrpc.search._scan import available_kernels
 from memgrpc.search.graph import Graph
 from memgrpc.services.audit import system_entry
@@ -36,7 +36,17 @@ class AdminService:
         self._core, self._checks, self._background = core, core.checks, background
 
     def get_health(self, request: pb.GetHealthRequest, call: Call) -> pb.GetHealthResponse:
+        try:
+            return self._health(call)
+        except Unavailable as error:  # the database cannot be reached
+            status, embedder = pb.HEALTH_STATUS_CRITICAL, self._embedder_status(0)
+            return pb.GetHealthResponse(
+                status=status, reason=str(error), embedder=embedder, version=VERSION
+            )
+
+    def _health(self, call: Call) -> pb.GetHealthResponse:
         core = self._core
+        core.embedding.follow_other_nodes()
         token = call.token or Token()
         scopes = core.catalogue.reached(token.namespace, token.user_id)
         counts, pending = self._counts(scopes)

@@ -42,7 +42,7 @@ def audit_entries(
     for partition, scope in [(keys.SYSTEM, None), *((e.partition, scope_in(e)) for e in scopes)]:
         if partition < first:
             continue
-        with core.store.read(partition) as snapshot:
+        with core.store.peek(partition) as snapshot:
             seen = min(revision - 1, snapshot.head.revision) if partition == first else 0
             for number, stored in snapshot.changes(max(seen, snapshot.head.trimmed_through)):
                 call.checkpoint()

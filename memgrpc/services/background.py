@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import BACKGROUND, Callable
 from contextlib import suppress
 from functools import partial
 from itertools import islice, takewhile
@@ -15,7 +15,7 @@ from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.search.kind import Kind
 from memgrpc.search.vectors import pack
 from memgrpc.services.core import Core, replay
-from memgrpc.services.core.call import Call
+from memgrpc.services.core.call import BACKGROUND, Call
 from memgrpc.services.core.transaction import Transaction
 from memgrpc.services.core.writer import ScopeMissing
 from memgrpc.services.kinds import KINDS
@@ -27,7 +27,6 @@ from memgrpc.store.v1.format_pb2 import LogEntry
 
 log = logging.getLogger(__name__)
 
-ACTOR = "memgrpc"
 _EMBEDDED_AT_ONCE = 64
 
 
@@ -40,7 +39,7 @@ class Background:
         self.sweeps: list[Callable[[], None]] = []  # more to do in each round of maintenance
         self._retention = kept_for(core.settings)
         self._stop, self._wake = threading.Event(), threading.Event()
-        self.call = Call(is_wanted=lambda: not self._stop.is_set(), actor=ACTOR)
+        self.call = Call(is_wanted=lambda: not self._stop.is_set(), actor=BACKGROUND)
         self._waiting: set[int] = set()  # partitions that may have records to embed
         self._working = threading.Lock()
         self._threads: list[threading.Thread] = []
@@ -53,6 +52,8 @@ class Background:
 
     def start(self) -> None:
         self._find_pending()
+        if self._core.store.is_shared:  # for what a node that died has left
+            self.sweeps.append(self._find_pending)
         self.repeat("embedding", self._embed_waiting, wake=self._wake)
         self.repeat("maintenance", self.maintain)
         # Less often, since it looks at every scope.
@@ -90,6 +91,19 @@ class Background:
         self._threads[-1].start()
 
     def maintain(self) -> None:
+        if self._core.store.is_shared:
+            core = self._core
+            cached = {index.partition for index in core.indexes.cached()} | core.graphs.saved()
+            self._forget(core.store.dropped(cached))
+        if self.leads():
+            self._sweep()
+
+    def leads(self) -> bool:
+        """Whether this node is the one that looks for work in all scopes."""
+        with self._core.store.claim("sweeping", keep=True) as is_ours:
+            return is_ours
+
+    def _sweep(self) -> None:
         self.empty_retired_scopes()
         now = times.now()
         expiries = [kind.keys.expiries for kind in KINDS if kind.expires]
@@ -104,12 +118,14 @@ class Background:
             for partition in self._core.store.holding(prefix, keys.position(before, 0)):
                 with suppress(ScopeMissing):
                     self.call.checkpoint()
-                    while self._core.writer.apply(partition, ACTOR, step):
+                    while self._core.writer.apply(partition, BACKGROUND, step):
                         self.call.checkpoint()
         for sweep in self.sweeps:
             sweep()
 
     def trim_logs(self) -> None:
+        if not self.leads():
+            return
         before = times.now() - int(self._core.settings.log_retention_days * times.DAY)
         for partition in [keys.SYSTEM, *(e.partition for e in self._core.catalogue.entries())]:
             self.call.checkpoint()
@@ -119,15 +135,26 @@ class Background:
         core = self._core
         for partition in core.catalogue.retired():
             core.store.drop(partition)
+            self._forget({partition})
+            core.catalogue.mark_emptied(partition)
+
+    def _forget(self, partitions: set[int]) -> None:
+        core = self._core
+        for partition in partitions:
             core.indexes.evict(partition)
             core.graphs.erase(partition)
             core.analyzer.forget()
             core.embedding.embedder.forget()
-            core.catalogue.mark_emptied(partition)
 
     def embed_some(self, partition: int) -> int:
         """Embeds a few of a scope's waiting records, and returns how many."""
-        return sum(self._embed_some(partition, kind) for kind in KINDS)
+        store = self._core.store
+        with store.claim(f"embedding {partition}") as is_ours:
+            if not is_ours:
+                return 0
+            with store.peek(partition) as snapshot:
+                kinds = [kind for kind in KINDS if snapshot.count(kind.keys.pending)]
+            return sum(self._embed_some(partition, kind) for kind in kinds)
 
     def _find_pending(self) -> None:
         for partition in self._core.store.holding(keys.PENDING):
@@ -139,6 +166,7 @@ class Background:
 
     def _embed_waiting(self) -> None:
         self._wake.clear()
+        self._core.embedding.follow_other_nodes()
         mark_old_vectors(self._core, self.call)
         with self._working:
             self._embed_in_turns()
@@ -156,7 +184,7 @@ class Background:
                         self._waiting.add(partition)
 
     def _embed_some(self, partition: int, kind: Kind) -> int:
-        with self._core.store.read(partition) as snapshot:
+        with self._core.store.peek(partition) as snapshot:
             positions = [
                 at for at, _ in islice(snapshot.scan(kind.keys.pending), _EMBEDDED_AT_ONCE)
             ]
@@ -174,7 +202,7 @@ class Background:
                     transaction.set_vectors(kind, record, vectors)
 
         with suppress(ScopeMissing):
-            self._core.writer.apply(partition, ACTOR, plan)
+            self._core.writer.apply(partition, BACKGROUND, plan)
         return len(positions)
 
     def _embedded(self, kind: Kind, records: list[Proto]) -> list[bytes]:
@@ -191,7 +219,7 @@ class Background:
             return [pack(embedding.space, [])]
 
     def _trim_log(self, partition: int, before: int) -> None:
-        with self._core.store.read(partition) as snapshot:
+        with self._core.store.peek(partition) as snapshot:
             entries = snapshot.changes(snapshot.head.trimmed_through)
             old = takewhile(lambda item: LogEntry.FromString(item[1]).time < before, entries)
             through = max((revision for revision, _ in islice(old, 100_000)), default=0)

@@ -45,7 +45,7 @@ def verify_store(store: Store) -> Findings:
     found, space = Findings(len(entries)), Space(known.generation, known.dimension)
     names = {e.partition: f"{e.namespace}/{e.user_id}/{e.model_id}" for e in entries}
     for partition, name in {keys.SYSTEM: "the system scope", **names}.items():
-        with store.read(partition) as snapshot:
+        with store.peek(partition) as snapshot:
             found.record_count += sum(snapshot.count(kind.keys.records) for kind in KINDS)
             try:
                 for problem in islice(_problems(snapshot, space), _MOST_PROBLEMS):

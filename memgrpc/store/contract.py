@@ -3,7 +3,8 @@
 A store is a set of partitions, one for each scope. Nothing spans two of them.
 """
 
-from collections.abc import Iterator, Sequence
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -61,9 +62,31 @@ class Snapshot(Protocol):
 class Store(Protocol):
     """Writes return once they are durable. Any may raise ResourceExhausted or Unavailable."""
 
+    is_shared: bool  # with other nodes
     write_failure: str  # why the latest write failed, if the fault was the store's
 
     def read(self, partition: int) -> AbstractContextManager[Snapshot]: ...
+
+    def peek(self, partition: int) -> AbstractContextManager[Snapshot]:
+        """The same, for a look at one of many partitions: this node keeps no copy of it."""
+
+    def caught_up(self, partitions: Callable[[], Iterable[int]]) -> AbstractContextManager[None]:
+        """Lets this thread's reads of these partitions share one look at the database.
+
+        They then see all that was written before the block began, and the thread's own writes.
+        """
+
+    def alone(self, partition: int) -> AbstractContextManager[None]:
+        """Holds off other nodes' commits until this thread's next one, or the block's end."""
+
+    def claim(self, work: str, keep: bool = False) -> AbstractContextManager[bool]:
+        """Whether no other node is at that work. With keep, it stays this node's while it lives.
+
+        A claim only saves effort, and can be lost in a failover: preconditions keep work safe.
+        """
+
+    def dropped(self, partitions: Iterable[int]) -> set[int]:
+        """Those that any node has dropped, of these and of the ones that the store has cached."""
 
     def holding(self, prefix: bytes, before: bytes | None = None) -> list[int]:
         """The partitions with a key under prefix, the rest of which is less than `before`."""
@@ -77,9 +100,21 @@ class Store(Protocol):
     def commit(self, partition: int, batch: Batch) -> int:
         """Returns the new revision. Raises Conflict."""
 
+    def load(self, partition: int, source: Snapshot) -> None:
+        """Makes a partition, in one step, a copy of another store's: its log and revision too."""
+
     def trim_log(self, partition: int, through: int) -> None: ...
 
     def drop(self, partition: int) -> None:
         """Empties a partition for good: its epoch becomes DROPPED, and commits conflict."""
 
     def close(self) -> None: ...
+
+
+def new_epoch() -> int:
+    return secrets.randbits(62) + 1
+
+
+def check_keys(batch: Batch) -> None:
+    if max(map(len, batch.writes), default=0) > MAX_KEY_BYTES:
+        raise ValueError(f"a key is longer than {MAX_KEY_BYTES} bytes")

@@ -50,6 +50,7 @@ SCOPES = b"s"  # + digests of namespace, user and model
 LAST_PARTITION = b"n"
 FINGERPRINT = b"f"
 PROFILE_CONFIGS = b"P"  # + digest of the namespace
+MIGRATING = b"M"  # set while the store is an unfinished copy
 TOKENS = b"T"  # + SHA-256 of the secret
 TOKENS_REQUIRED = b"A"  # set with the first token, for good
 DROPS = b"j"  # + partition number: left the catalogue, and must still be emptied

@@ -1,7 +1,4 @@
-"""The store on LMDB, with group commit.
-
-A key is the partition's number (8 bytes), a letter for the area, and the key within that area.
-"""
+"""The store on LMDB, with group commit."""
 
 import errno
 import queue
@@ -11,9 +8,9 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -21,108 +18,24 @@ from typing import Any, TypeAlias
 import lmdb
 
 from memgrpc.errors import FailedPrecondition, MemgrpcError, ResourceExhausted, Unavailable
-from memgrpc.store.contract import DROPPED, MAX_KEY_BYTES, Batch, Conflict, Head, HistoryTrimmed
+from memgrpc.store.contract import DROPPED, Batch, Conflict, Snapshot, check_keys
+from memgrpc.store.lmdb_partition import LmdbPartition, holding
 from memgrpc.store.folder import replace_durably
 
-_COUNTERS, _DATA, _HEAD, _LOG = b"c", b"d", b"h", b"l"
-_NUMBER = struct.Struct(">q")
-_HEAD_VALUE = struct.Struct(">qqq")
 _MAX_GROUP = 256
+_NOTHING = nullcontext()
 _NO_ROOM = (errno.EDQUOT, errno.EFBIG)
 _OPTIONS = {"mode": 0o700, "max_readers": 16_384, "lib_version": 0}
 _READ_ALL = """import lmdb, sys
 for _ in lmdb.open(sys.argv[1], readonly=True, lock=False).begin().cursor(): pass"""
 
-_Transaction: TypeAlias = Any  # lmdb has no usable type information
-_Job: TypeAlias = tuple[int, Callable[["_Partition"], int], Future[int]]
-
-
-class _Partition:
-    """One partition as a transaction sees it. In a read transaction, this is a Snapshot."""
-
-    def __init__(self, transaction: _Transaction, number: int) -> None:
-        self._transaction = transaction
-        self._prefix = _NUMBER.pack(number)
-        self._data = self._prefix + _DATA
-        head = transaction.get(self._prefix + _HEAD)
-        self.head = Head(*_HEAD_VALUE.unpack(head)) if head else Head()
-
-    def get(self, key: bytes) -> bytes | None:
-        value: bytes | None = self._transaction.get(self._data + key)
-        return value
-
-    def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
-        return self._range(self._data + prefix, start)
-
-    def count(self, counter: bytes) -> int:
-        value = self._transaction.get(self._prefix + _COUNTERS + counter)
-        return int(_NUMBER.unpack(value)[0]) if value else 0
-
-    def counters(self) -> dict[bytes, int]:
-        found = self._range(self._prefix + _COUNTERS)
-        return {name: _NUMBER.unpack(value)[0] for name, value in found}
-
-    def changes(self, after: int) -> Iterator[tuple[int, bytes]]:
-        if after < self.head.trimmed_through:
-            raise HistoryTrimmed
-        entries = self._range(self._prefix + _LOG, _NUMBER.pack(after + 1))
-        return ((_NUMBER.unpack(key)[0], entry) for key, entry in entries)
-
-    def commit(self, batch: Batch) -> int:
-        head = self.head
-        if (
-            head.epoch == DROPPED
-            or batch.expected_revision not in (None, head.revision)
-            or any(self.get(key) != value for key, value in batch.expected.items())
-        ):
-            raise Conflict
-        put = self._transaction.put
-        for key, value in batch.writes.items():
-            if value is None:
-                self._transaction.delete(self._data + key)
-            else:
-                put(self._data + key, value)
-        for counter, step in batch.counts.items():
-            put(self._prefix + _COUNTERS + counter, _NUMBER.pack(self.count(counter) + step))
-        revision = head.revision + 1
-        put(self._prefix + _LOG + _NUMBER.pack(revision), batch.log_entry)
-        epoch = head.epoch or secrets.randbits(62) + 1
-        return self._set_head(Head(epoch, revision, head.trimmed_through))
-
-    def trim_log(self, through: int) -> int:
-        through = max(self.head.trimmed_through, min(through, self.head.revision))
-        for revision in range(self.head.trimmed_through + 1, through + 1):
-            self._transaction.delete(self._prefix + _LOG + _NUMBER.pack(revision))
-        return self._set_head(self.head._replace(trimmed_through=through))
-
-    def drop(self) -> int:
-        # Keys are collected first, because deleting under a moving cursor skips some.
-        while keys := [key for key, _ in islice(self._range(self._prefix), 10_000)]:
-            for key in keys:
-                self._transaction.delete(self._prefix + key)
-        return self._set_head(Head(DROPPED))
-
-    def store_bytes(self) -> int:
-        pages = self._transaction.stat()
-        used = pages["branch_pages"] + pages["leaf_pages"] + pages["overflow_pages"]
-        return int(used * pages["psize"])
-
-    def _set_head(self, head: Head) -> int:
-        self._transaction.put(self._prefix + _HEAD, _HEAD_VALUE.pack(*head))
-        return head.revision
-
-    def _range(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
-        cursor, length = self._transaction.cursor(), len(prefix)
-        # After a failed seek, the cursor would start again at the first key of all.
-        if cursor.set_range(prefix + start):
-            for key, value in cursor:
-                if not key.startswith(prefix):
-                    break
-                yield key[length:], value
+_Job: TypeAlias = tuple[int, Callable[[LmdbPartition], int], Future[int]]
 
 
 class LmdbStore:
     """The caller holds the data folder's lock, unless it only reads. Options are lmdb.open's."""
+
+    is_shared = False
 
     def __init__(self, path: Path, max_bytes: int, **options: bool) -> None:
         self.write_failure = ""
@@ -136,31 +49,40 @@ class LmdbStore:
         self._writer.start()
 
     @contextmanager
-    def read(self, partition: int) -> Iterator[_Partition]:
+    def read(self, partition: int) -> Iterator[LmdbPartition]:
         with self._environment.begin() as transaction:
-            snapshot = _Partition(transaction, partition)
+            snapshot = LmdbPartition(transaction, partition)
             try:
                 yield snapshot
             finally:
-                # A finished transaction keeps its reader slot for as long as it is referred to.
-                snapshot._transaction = None
+                snapshot.close()
+
+    peek = read
+
+    # One process holds this store, so there is nobody to catch up with, hold off or share with.
+
+    def caught_up(self, partitions: Callable[[], Iterable[int]]) -> AbstractContextManager[None]:
+        return _NOTHING
+
+    def alone(self, partition: int) -> AbstractContextManager[None]:
+        return _NOTHING
+
+    def claim(self, work: str, keep: bool = False) -> AbstractContextManager[bool]:
+        return nullcontext(True)
+
+    def dropped(self, partitions: Iterable[int]) -> set[int]:
+        with self._environment.begin() as transaction:
+            return {p for p in partitions if LmdbPartition(transaction, p).head.epoch == DROPPED}
 
     def holding(self, prefix: bytes, before: bytes | None = None) -> list[int]:
-        found, number = [], 0
         with self._environment.begin() as transaction:
-            cursor = transaction.cursor()
-            while cursor.set_range(start := _NUMBER.pack(number) + _DATA + prefix):
-                key = cursor.key()
-                if key.startswith(start) and (before is None or key < start + before):
-                    found.append(number)
-                number = max(number + 1, _NUMBER.unpack_from(key)[0])
-        return found
+            return list(holding(transaction, prefix, before))
 
     def totals(self, partitions: Sequence[int], counters: Sequence[bytes]) -> dict[bytes, int]:
         totals = dict.fromkeys(counters, 0)
         with self._environment.begin() as transaction:
             for partition in partitions:
-                for name, count in _Partition(transaction, partition).counters().items():
+                for name, count in LmdbPartition(transaction, partition).counters().items():
                     if name in totals:
                         totals[name] += count
         return totals
@@ -170,10 +92,9 @@ class LmdbStore:
             return snapshot.store_bytes()
 
     def commit(self, partition: int, batch: Batch) -> int:
-        if max(map(len, batch.writes), default=0) > MAX_KEY_BYTES:
-            raise ValueError(f"a key is longer than {MAX_KEY_BYTES} bytes")
+        check_keys(batch)
 
-        def change(target: _Partition) -> int:
+        def change(target: LmdbPartition) -> int:
             revision = target.commit(batch)
             if not batch.makes_room and target.store_bytes() > self._max_bytes:
                 raise lmdb.MapFullError
@@ -181,11 +102,14 @@ class LmdbStore:
 
         return self._submit(partition, change)
 
+    def load(self, partition: int, source: Snapshot) -> None:
+        self._submit(partition, lambda target: target.load(source))
+
     def trim_log(self, partition: int, through: int) -> None:
         self._submit(partition, lambda target: target.trim_log(through))
 
     def drop(self, partition: int) -> None:
-        self._submit(partition, _Partition.drop)
+        self._submit(partition, LmdbPartition.drop)
 
     def close(self) -> None:
         with self._closing:
@@ -224,7 +148,7 @@ class LmdbStore:
         replace_durably(draft, file)
         return before, file.stat().st_size
 
-    def _submit(self, partition: int, change: Callable[[_Partition], int]) -> int:
+    def _submit(self, partition: int, change: Callable[[LmdbPartition], int]) -> int:
         done: Future[int] = Future()
         with self._closing:
             if self._closed:
@@ -250,7 +174,7 @@ class LmdbStore:
             with self._environment.begin(write=True) as transaction:
                 for partition, change, _ in group:
                     try:
-                        outcomes.append(change(_Partition(transaction, partition)))
+                        outcomes.append(change(LmdbPartition(transaction, partition)))
                     except Conflict as conflict:  # raised before anything is written
                         outcomes.append(conflict)
         except Exception as error:

@@ -191,3 +191,10 @@ def test_mcp_config_is_merged_with_a_backup(tmp_path, notes):
     file.write_text('{"broken": ')
     assert "left alone" in run(*words, "--write", env=env, cwd=tmp_path, status=1).stderr
     assert file.read_text() == '{"broken": '
+
+
+def test_bench_measures_and_cleans_up(ask, data):
+    found = ask("bench", "--records=30", "--queries=20")
+    assert 0 < found["search_ms"]["p50"] <= found["search_ms"]["p99"] and found["stage_ms"]["embed"]
+    with connect_local(data) as client:
+        assert not client.health().scope_count

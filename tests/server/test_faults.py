@@ -74,6 +74,7 @@ def test_under_overload_it_refuses_at_once_answers_probes_serves_others_and_reco
         finally:
             release.set()
         assert sum(call.exception() is None for call in calls) == 5
+        greedy = server.client.scope("ana", "m", "greedy")  # this client retries
         assert greedy.reflect(summarize=True).summary == "Fine."
 
 

@@ -8,6 +8,7 @@ from bench.scripted_llm import ScriptedLlm
 from memgrpc import times
 from memgrpc.errors import Internal, InvalidArgument
 from memgrpc.search.analyzer import Analyzer
+from memgrpc.services.verification import verify_store
 from tests.support import eventually, exported, fill_with_every_kind, pipeline_of, run
 
 
@@ -15,6 +16,7 @@ def files_holding(folder, text):
     return [p.name for p in folder.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
 
 
+@pytest.mark.lmdb_only
 def test_after_erasing_and_compacting_no_file_holds_the_user(tmp_path):
     with memgrpc.open(tmp_path, graph_threshold=20) as client:
         for user, word in [("zebedee", "quokka"), ("bo", "walnut")]:
@@ -58,7 +60,7 @@ def test_a_running_flush_sends_no_more_of_an_erased_user_and_stores_nothing(tmp_
         assert client.health().status == "healthy"
 
 
-def test_retention_and_expiry_really_delete(tmp_path, monkeypatch):
+def test_retention_and_expiry_really_delete(tmp_path, monkeypatch, request):
     days = "memory_version=1,message=1,tool_call=3,blob=1,entry=1,event=1"
     with memgrpc.open(tmp_path, embedder="none", retention_days=days) as client:
         ana, now = fill_with_every_kind(client, "ana", "kept"), times.now()
@@ -73,9 +75,10 @@ def test_retention_and_expiry_really_delete(tmp_path, monkeypatch):
         assert counts["tool_call"] == 1 and "pizza" not in str(exported(client))
         deletions = [entry for entry in client.audit(actor="memgrpc") if entry.kind == "message"]
         assert [entry.operation for entry in deletions] == ["delete"] * 3
-    run("compact", "--data", tmp_path)
+        assert not verify_store(pipeline_of(client).core.store).problems
+    if not request.config.getoption("postgres"):
+        run("compact", "--data", tmp_path)
     assert not files_holding(tmp_path, "quokka")
-    assert "whole" in run("verify", "--data", tmp_path).stdout
 
 
 @pytest.mark.parametrize("days", ["mesage=1", "message=0", "message", "message=soon"])

@@ -2,21 +2,29 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 
 from memgrpc.store.contract import DROPPED, MAX_KEY_BYTES, Batch, Conflict, Head, HistoryTrimmed
-from memgrpc.store.lmdb_store import LmdbStore
+from memgrpc.settings import Settings
+from memgrpc.store import opening
 
 
-@pytest.fixture(params=["lmdb"])
-def reopen(tmp_path):
+@pytest.fixture(params=["lmdb", "postgres", "postgres, read directly"])
+def reopen(tmp_path, request):
+    url = "" if request.param == "lmdb" else request.getfixturevalue("postgres").new_database()
     stores = []
 
     def open_store():
         while stores:
             stores.pop().close()
-        stores.append(LmdbStore(tmp_path, 1 << 30))
-        return stores[0]
+        store = opening.open_store(Settings(data=tmp_path, store=url))
+        if "directly" in request.param:
+            # A peek holds its thread's connection, so the commit of the test goes by another.
+            store.read, commit = store.peek, store.commit
+            store.commit = lambda *given: ThreadPoolExecutor(1).submit(commit, *given).result()
+        stores.append(store)
+        return store
 
     yield open_store
     stores.pop().close()
@@ -99,7 +107,7 @@ def test_concurrent_commits_each_get_a_revision_and_a_bad_one_fails_alone(store)
         value = object() if n % 5 == 0 else b"v"
         try:
             return store.commit(1, Batch({b"x%d" % n: b"", b"y%d" % n: value}, {b"n": 1}))
-        except TypeError:
+        except (TypeError, psycopg.Error):
             return None
 
     with ThreadPoolExecutor(16) as pool:
@@ -140,3 +148,35 @@ def test_a_dropped_partition_is_empty_for_good(store):
     assert len(everything(store, 2)) == 25_000
     with pytest.raises(Conflict):
         store.commit(1, Batch({b"a": b""}))
+
+
+def test_holding_totals_and_dropped_look_across_partitions(store):
+    for partition, key in {0: b"xb", 1: b"a", 2: b"xa", 5: b"x\xff\xff", 7: b"y"}.items():
+        store.commit(partition, Batch({key: b""}, {b"n": partition}))
+    store.drop(7)
+    assert (store.holding(b"x"), store.holding(b"x", b"b"), store.holding(b"y")) == ([0, 2, 5], [2], [])
+    assert store.totals([1, 5, 7, 9], [b"n", b"m"]) == {b"n": 6, b"m": 0}
+    assert store.dropped([1, 7, 9]) == {7} and store.size() > 0
+
+
+def test_a_thread_that_has_caught_up_sees_its_own_writes(store):
+    store.commit(1, Batch({b"a": b"1"}))
+    everything(store, 1)
+    with store.caught_up(lambda: [1]):
+        store.commit(1, Batch({b"a": b"2"}))
+        assert everything(store, 1) == {b"a": b"2"}
+
+
+def test_a_loaded_partition_equals_its_source(store, tmp_path):
+    (tmp_path / "source").mkdir()
+    source = opening.open_store(Settings(data=tmp_path / "source"))
+    for n in range(3):
+        source.commit(4, Batch({b"k%d" % n: b"\0\\\n"}, {b"n": 2}, log_entry=b"%d" % n))
+    source.trim_log(4, 1)
+    store.commit(1, Batch({b"old": b""}))
+    with source.read(4) as snapshot:
+        store.load(1, snapshot)
+    assert everything(store, 1) == everything(source, 4)
+    with store.read(1) as copy:
+        assert (copy.head[1:], copy.count(b"n"), list(copy.changes(1))) == ((3, 1), 6, [(2, b"1"), (3, b"2")])
+    source.close()

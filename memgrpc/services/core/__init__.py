@@ -21,7 +21,9 @@ from memgrpc.services.core.tokens import Tokens
 from memgrpc.services.core.writer import Writer
 from memgrpc.settings import Settings
 from memgrpc.store.folder import DataFolder
-from memgrpc.store.lmdb_store import LmdbStore
+from memgrpc.errors import FailedPrecondition
+from memgrpc.store import keys
+from memgrpc.store.opening import NODE_NOTE, open_store
 
 
 class Core:
@@ -33,8 +35,13 @@ class Core:
         self.analyzer = Analyzer(settings.stemmer)
         self.folder = DataFolder(settings.data)
         cleanup.callback(self.folder.close)
-        self.store = LmdbStore(self.folder.store, settings.max_store_bytes)
+        self.store = open_store(settings)
         cleanup.callback(self.store.close)
+        if self.store.is_shared:
+            (settings.data / NODE_NOTE).touch(0o600)
+        with self.store.read(keys.SYSTEM) as system:
+            if system.get(keys.MIGRATING) is not None:
+                raise FailedPrecondition("the store is an unfinished copy: run the migration again")
         self.graphs = Graphs(self.folder.graphs, settings.graph_threshold)
         cleanup.callback(self.graphs.close)
         self.embedding = Embedding(settings, self.store)

@@ -9,6 +9,9 @@ from memgrpc.errors import DeadlineExceeded
 from memgrpc.v1.access_pb2 import Token
 
 
+BACKGROUND = "memgrpc"  # the actor of the server's own work
+
+
 @dataclass(slots=True)
 class Call:
     deadline: float = math.inf  # on the monotonic clock

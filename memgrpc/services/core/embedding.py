@@ -19,7 +19,7 @@ from memgrpc.search.vectors import Quantised, Space, pack, quantise
 from memgrpc.services.core.call import Call
 from memgrpc.settings import Settings
 from memgrpc.store import keys
-from memgrpc.store.contract import Batch, Store
+from memgrpc.store.contract import Batch, Conflict, Store
 from memgrpc.store.v1.format_pb2 import Fingerprint
 
 OFF = "none"
@@ -32,6 +32,7 @@ _PROBES = [
     "Which of the two trails is shorter in winter?",
 ]
 _SAME_EMBEDDER = 0.96
+_OUTDATED = "the store has been embedded anew: restart this node with the new embedder"
 
 
 class Embedding:
@@ -43,8 +44,7 @@ class Embedding:
         )
         self._recording = threading.Lock()
         self._may_replace = False
-        with store.read(keys.SYSTEM) as system:
-            self.fingerprint = Fingerprint.FromString(system.get(keys.FINGERPRINT) or b"")
+        self.fingerprint, self._is_outdated = self._stored()[0], False
 
     def start(self, replace: bool = False) -> None:
         """Loads in the background, unless the embedder's name has changed and may be refused.
@@ -150,8 +150,31 @@ class Embedding:
         return self.space if fits else None
 
     def record(self, fingerprint: Fingerprint) -> None:
-        self._store.commit(keys.SYSTEM, Batch({keys.FINGERPRINT: fingerprint.SerializeToString()}))
-        self.fingerprint = fingerprint
+        """Unless another node has just recorded one, which is then taken instead."""
+        stored, before = self._stored()
+        if stored.generation == self.fingerprint.generation:
+            writes = {keys.FINGERPRINT: fingerprint.SerializeToString()}
+            with suppress(Conflict):
+                self._store.commit(keys.SYSTEM, Batch({**writes}, expected={keys.FINGERPRINT: before}))
+                self.fingerprint = fingerprint
+                return
+        self.follow_other_nodes()
+
+    def follow_other_nodes(self) -> None:
+        """A node that finds the store embedded anew stops embedding, so that no vectors mix."""
+        if self._store.is_shared:
+            stored = self._stored()[0]
+            if self.fingerprint.generation in (0, stored.generation):
+                self.fingerprint = stored
+            elif stored.generation > self.fingerprint.generation and not self._may_replace:
+                self._is_outdated = True
+                if encoder := self.embedder.encoder:
+                    self.embedder.lose(encoder, ModelError(_OUTDATED))
+
+    def _stored(self) -> tuple[Fingerprint, bytes | None]:
+        with self._store.read(keys.SYSTEM) as system:
+            stored = system.get(keys.FINGERPRINT)
+        return Fingerprint.FromString(stored or b""), stored
 
     def _embedder(self) -> Embedder:
         if self.is_off:
@@ -161,6 +184,8 @@ class Embedding:
     def _checked(
         self, call: Call, field: str, values: Sequence[float], space: Space | None
     ) -> tuple[Space, Floats]:
+        if self._is_outdated:
+            raise FailedPrecondition(_OUTDATED, reason="EMBEDDER_CHANGED", field=field)
         if len(values) > MAX_DIMENSION:
             raise invalid(field, f"has {len(values):,} dimensions; the limit is {MAX_DIMENSION:,}")
         vector = np.fromiter(values, np.float32, len(values))
@@ -181,11 +206,14 @@ class Embedding:
         return self.space or Space(1, dimension)
 
     def _load(self) -> Encoder:
+        if self._is_outdated:
+            raise ModelError(_OUTDATED)
         encoder = load_encoder(self._settings)
-        found, known = fingerprint_of(self._settings.embedder, encoder), self.fingerprint
-        if not known.dimension:
+        found = fingerprint_of(self._settings.embedder, encoder)
+        if not self.fingerprint.dimension:
             self.record(found)
-        elif self._may_replace and not is_same_embedder(found, known):
+        known = self.fingerprint
+        if self._may_replace and not is_same_embedder(found, known):
             found.generation, found.marking = known.generation + 1, True
             self.record(found)
         elif not is_same_embedder(found, known):
@@ -199,9 +227,10 @@ class Embedding:
                 "--embedder",
                 found.model,
             ]
+            command += ["--store", "URL"] if settings.store else []
             command += ["--embedder-url", "URL"] if settings.embedder_url else []
             raise FailedPrecondition(
-                f"this data folder was embedded with {before} ({known.dimension} dimensions), and "
+                f"this store was embedded with {before} ({known.dimension} dimensions), and "
                 f"{found.model} ({found.dimension} dimensions) gives different vectors. Go back to "
                 f"--embedder {known.model}, or embed everything again: {shlex.join(command)}"
             )

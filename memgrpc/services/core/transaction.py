@@ -17,6 +17,10 @@ from memgrpc.store.v1 import format_pb2
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER
 
 
+class PositionTaken(AlreadyExists):
+    pass
+
+
 class Transaction:
     def __init__(self, partition: int, snapshot: Snapshot, actor: str) -> None:
         self.partition, self.snapshot, self.actor = partition, snapshot, actor
@@ -85,7 +89,7 @@ class Transaction:
     def _place(self, kind: Kind, record: Proto, vectors: bytes | None) -> bytes:
         position = kind.position(record)
         if self.get(kind.keys.records + position):
-            raise AlreadyExists("another record was stored in the same microsecond; try again")
+            raise PositionTaken("another record has the same event_time and create_time")
         self.put(kind.keys.records + position, record.SerializeToString())
         self.put(kind.keys.ids + keys.digest(record.id), position)
         self._put_vectors(kind, position, vectors)

@@ -1,17 +1,17 @@
 """Runs a plan of changes against a snapshot and commits it, again if another write came first."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TypeVar, cast
 
 from memgrpc.api import METHODS, Proto
 from memgrpc.errors import Aborted
 from memgrpc.locks import ReadWriteLock
 from memgrpc.services.core import replay
-from memgrpc.services.core.call import Call
+from memgrpc.services.core.call import BACKGROUND, Call
 from memgrpc.services.core.catalogue import NOWHERE, Catalogue, ScopeId
 from memgrpc.services.core.checks import Checks
-from memgrpc.services.core.transaction import Transaction
+from memgrpc.services.core.transaction import PositionTaken, Transaction
 from memgrpc.store.contract import DROPPED, Batch, Conflict, Store
 from memgrpc.store.v1.format_pb2 import OPERATION_DELETE
 
@@ -34,8 +34,8 @@ class Writer:
         return self.read_partition(self._catalogue.find(scope))
 
     @contextmanager
-    def read_partition(self, partition: int) -> Iterator[Transaction]:
-        with self._store.read(partition) as snapshot:
+    def read_partition(self, partition: int, peek: bool = False) -> Iterator[Transaction]:
+        with (self._store.peek if peek else self._store.read)(partition) as snapshot:
             yield Transaction(partition, snapshot, actor="")
 
     def write(
@@ -82,11 +82,19 @@ class Writer:
         alone, so that it cannot lose for ever.
         """
         lock = self._locks[partition % len(self._locks)]
+        # Background work visits many scopes once, and a request's scope is likely to come again.
+        read = self._store.peek if actor == BACKGROUND else self._store.read
         for attempt in range(_ATTEMPTS):
-            with lock.writing() if alone or attempt else lock.reading():
-                with self._store.read(partition) as snapshot:
+            with (
+                lock.writing() if alone or attempt else lock.reading(),
+                self._store.alone(partition) if attempt else nullcontext(),
+            ):
+                with read(partition) as snapshot:
                     head, transaction = snapshot.head, Transaction(partition, snapshot, actor)
-                    result = plan(transaction)
+                    try:
+                        result = plan(transaction)
+                    except PositionTaken:  # by a node whose clock showed the same microsecond
+                        continue
                 batch = transaction.batch
                 if not batch.writes and not batch.counts:
                     return result

@@ -31,7 +31,7 @@ class Flush:
     def run(self, extractor: Extractor) -> None:
         """If a blob is deleted meanwhile, nothing is applied and the job is still running."""
         core = self._core
-        with core.writer.read_partition(self._partition) as transaction:
+        with core.writer.read_partition(self._partition, peek=True) as transaction:
             buffer = Buffer(transaction)
             taken = buffer.taken_by(self._job)
             blobs, trial = buffer.load(taken), self._merger(transaction.snapshot)

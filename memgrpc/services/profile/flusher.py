@@ -89,9 +89,12 @@ class Flusher:
         due: int | None = None
         failure = ""
         try:
-            due, failure = self._run_jobs(partition, namespace)
+            with self._core.store.claim(f"flushing {partition}") as is_ours:
+                due = times.now() + times.SECOND  # to see that the other node has finished
+                if is_ours:
+                    due, failure = self._run_jobs(partition, namespace)
         except (ScopeMissing, DeadlineExceeded):
-            pass  # erased, or the server is stopping
+            due = None  # erased, or the server is stopping
         except Exception as error:
             log_fault(log, "a flush could not be recorded, and will be tried again", error)
             due, failure = times.now() + _RETRY_AFTER, cause_of(error)
@@ -108,7 +111,7 @@ class Flusher:
         background = self._background.call
 
         def is_wanted() -> bool:  # so that nothing more of an erased user goes to the LLM
-            with self._core.store.read(partition) as snapshot:
+            with self._core.store.peek(partition) as snapshot:
                 return background.is_wanted() and snapshot.head.epoch != DROPPED
 
         call = Call(is_wanted=is_wanted, actor=background.actor)

@@ -89,7 +89,7 @@ class UserMethods:
                     request.model_id in ("", entry.model_id) and request.search in entry.user_id
                 )
                 if is_wanted and position > page.after:
-                    with core.store.read(entry.partition) as snapshot:
+                    with core.store.peek(entry.partition) as snapshot:
                         user = read_user(snapshot)
                     if user:
                         yield (

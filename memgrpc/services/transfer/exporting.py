@@ -39,7 +39,7 @@ def exported(
             owner = scope_in(entry) if entry.user_id else Scope(namespace=entry.namespace)
             places.append((entry.partition, owner, of_users if entry.user_id else _OF_WORKSPACES))
     for partition, scope, sections in places:
-        with core.store.read(partition) as snapshot:
+        with core.store.peek(partition) as snapshot:
             for number, section in enumerate(sections):
                 place = _PLACE.pack(partition, number)
                 if place < after[: len(place)]:

@@ -41,7 +41,7 @@ class Registry:
         return partition, workspace
 
     def at(self, partition: int) -> Workspace | None:
-        with self._core.store.read(partition) as snapshot:
+        with self._core.store.peek(partition) as snapshot:
             stored = snapshot.get(keys.WORKSPACE)
             if stored is None:
                 return None

@@ -41,11 +41,15 @@ class WorkspaceService:
         self._collections = Collections(core.settings.collections)
         self._changing: dict[int, threading.Lock] = defaultdict(threading.Lock)
         # For each watched workspace: when it is next due, and the warnings already logged.
-        self._watched: dict[int, tuple[float, set[str]]] = {
-            partition: (0, set())
-            for partition, workspace in self._registry.all()
-            if workspace.watch
-        }
+        self._watched: dict[int, tuple[float, set[str]]] = {}
+        self._find_watched()
+        if core.store.is_shared:  # for those that other nodes add
+            background.sweeps.append(self._find_watched)
+
+    def _find_watched(self) -> None:
+        for partition in self._core.store.holding(keys.WORKSPACE):
+            if (workspace := self._registry.at(partition)) and workspace.watch:
+                self._watched.setdefault(partition, (0, set()))
 
     def add_workspace(
         self, request: pb.AddWorkspaceRequest, call: Call, may_be_away: bool = False
@@ -207,6 +211,8 @@ class WorkspaceService:
 
     def watch(self, call: Call) -> None:
         """Syncs the watched workspaces that are due. Polling works on every kind of mount."""
+        if not self._watched or not self._background.leads():
+            return
         for partition, (due, logged) in list(self._watched.items()):
             workspace, began = self._registry.at(partition), time.monotonic()
             if not workspace or not workspace.watch:
@@ -243,7 +249,13 @@ class WorkspaceService:
         while not lock.acquire(timeout=0.1):
             call.checkpoint()
         try:
-            yield
+            while True:
+                with self._core.store.claim(f"syncing {partition}") as is_ours:
+                    if is_ours:
+                        yield
+                        return
+                time.sleep(0.1)
+                call.checkpoint()
         except ScopeMissing:
             raise NotFound("the workspace has been removed", field="workspace.name") from None
         finally:

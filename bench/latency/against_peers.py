@@ -1,0 +1,128 @@
+"""The same records, vectors and questions for memgrpc and each peer, timed in turns."""
+
+import pickle
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.latency.corpus import REAL, Corpus
+from bench.postgres import Postgres, free_port
+from bench.timing import percentiles
+from memgrpc.search._bm25 import Postings
+from memgrpc.search._scan import top_rows
+from memgrpc.search.analyzer import FUNCTION_WORDS, Analyzer
+from memgrpc.search.keywords import average_length, term_weights
+from memgrpc.settings import Settings
+
+ENVIRONMENT = Path(__file__).parents[2] / ".venv-peers"
+PACKAGES = "chromadb lancedb mem0ai tantivy bm25s PyStemmer psycopg[binary] pgvector"
+_TURN = 25
+Timed = Callable[[list[Any]], list[tuple[float, Any]]]  # each call's milliseconds and result
+
+
+class Peer:
+    def __init__(self, stack: ExitStack, name: str, corpus: Corpus, size: int, *more: Any) -> None:
+        python = ENVIRONMENT / "bin/python"
+        if not python.exists():
+            subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
+            subprocess.run([python, "-m", "pip", "install", "-q", *PACKAGES.split()], check=True)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=corpus.folder)))
+        command = [python, "-P", Path(__file__).with_name("peers.py")]
+        pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self._process: Any = stack.enter_context(subprocess.Popen(command, **pipes))
+        stack.callback(pickle.dump, None, self._process.stdin)
+        self.load = lambda: self.timed(name)([(folder, *corpus.block(0, size), *more)])[0][0]
+        self.load()
+
+    def timed(self, method: str) -> Timed:
+        def run(calls: list[Any]) -> Any:
+            pickle.dump((method, calls), self._process.stdin)
+            self._process.stdin.flush()
+            return pickle.load(self._process.stdout)
+
+        return run
+
+
+def here(function: Callable[..., Any]) -> Timed:
+    def once(given: Any) -> tuple[float, Any]:
+        began, found = time.perf_counter(), function(*given)
+        return 1000 * (time.perf_counter() - began), found
+
+    return lambda calls: list(map(once, calls))
+
+
+def in_turns(subjects: dict[str, Timed], calls: list[Any]) -> dict[str, Any]:
+    """The first turn is not counted."""
+    samples = defaultdict(list)
+    for at in range(0, len(calls), _TURN):
+        for name, subject in subjects.items():
+            samples[name] += (ms for ms, _ in subject(calls[at : at + _TURN]))
+    return {name: percentiles(ms[_TURN:]) for name, ms in samples.items()}
+
+
+def measure(corpus: Corpus) -> dict[str, Any]:
+    with Postgres(shared_buffers="1GB", maintenance_work_mem="1GB") as postgres:
+        return {str(size): _at(corpus, size, postgres) for size in corpus.sizes if size <= REAL}
+
+
+def _at(corpus: Corpus, size: int, postgres: Postgres) -> dict[str, Any]:
+    calls = list(zip(corpus.questions, corpus.queries[:225], strict=False))
+    setups = {"Chroma": [free_port()], "LanceDb": [], "PgVector": [postgres.new_database()]}
+    setups |= {"Mem0": []} if size < REAL else {}  # its local store is not meant for so many
+    with ExitStack() as stack:
+        peers = {name: Peer(stack, name, corpus, size, *more) for name, more in setups.items()}
+        _, scope = stack.enter_context(corpus.served(size))
+
+        def theirs(method: str) -> dict[str, Timed]:
+            return {name: peer.timed(method) for name, peer in peers.items()}
+
+        search = here(lambda text, vector: [hit.content for hit in scope.search(text, vector=vector)])
+        figures = {"search": in_turns({"memgrpc": search} | theirs("search"), calls)}
+        ours = here(lambda _, v: [hit.metadata["n"] for hit in scope.search(vector=v, mode="semantic")])
+        for name, nearest in ({"memgrpc": ours} | theirs("nearest")).items():
+            found = [numbers for _, numbers in nearest(calls[:50])]
+            figures["search"][name]["vector recall@10"] = corpus.recall(size, found.__getitem__, 50)
+        write = here(lambda text, vector: scope.remember(text, vector=vector, bank="new"))
+        figures["write"] = in_turns({"memgrpc": write} | theirs("write"), calls)
+        scope.forget_where(bank="new")
+    return figures
+
+
+def measure_keywords(corpus: Corpus) -> dict[str, Any]:
+    """The bare engines, each in its caller's process; and a cold scope against indexing it."""
+    analyzer, postings, numbers = Analyzer(), Postings(), np.arange(REAL)
+    for row, text in enumerate(corpus.texts):
+        postings.add(row, analyzer.terms(text))
+    allowed = np.ones(REAL, bool)
+
+    def search(text: str, _: None) -> list[int]:
+        weights, scores = term_weights(analyzer.query_terms(text), [postings]), np.zeros(REAL, np.float32)
+        postings.score(weights, Settings.bm25_k1, Settings.bm25_b, average_length([postings]), allowed, scores)
+        return top_rows(scores, numbers, numbers, 10, 0).tolist()
+
+    # memgrpc drops a question's function words, so the others are spared them too.
+    words = (re.findall(r"\w+", question.lower()) for question in corpus.questions[:1025])
+    calls = [(" ".join(w for w in own if w not in FUNCTION_WORDS) or "the", None) for own in words]
+    with ExitStack() as stack:
+        subjects = {name: Peer(stack, name, corpus, REAL).timed("search") for name in ("Tantivy", "Bm25s")}
+        subjects["memgrpc"] = here(search)
+        figures = in_turns(subjects, calls)
+        found = {name: [set(top) for _, top in subject(calls[:200])] for name, subject in subjects.items()}
+        for name, tops in found.items():
+            shared = [len(a & b) for a, b in zip(tops, found["Bm25s"], strict=True)]
+            figures[name]["shared with bm25s"] = sum(shared) / (10 * len(shared))
+        tantivy, cold = Peer(stack, "Tantivy", corpus, 10_000), []
+        for question in corpus.questions[:5]:
+            with corpus.served(10_000, warm=False) as (_, scope):
+                cold.append((here(scope.search)([[question]])[0][0], tantivy.load()))
+    medians = np.median(cold, axis=0).tolist()
+    return figures | dict(zip(["first search", "tantivy's indexing"], medians, strict=True))

@@ -1,0 +1,29 @@
+"""Opens the store that the settings name."""
+
+from memgrpc.errors import FailedPrecondition, invalid
+from memgrpc.settings import Settings
+from memgrpc.store.contract import Store
+from memgrpc.store.lmdb_store import LmdbStore
+
+NODE_NOTE = "uses-postgresql"
+
+
+def open_store(settings: Settings) -> Store:
+    note = settings.data / NODE_NOTE
+    if not settings.store:
+        # Or a command that lacks the setting would quietly work on a new, empty store.
+        if note.exists():
+            raise FailedPrecondition(
+                f"{settings.data} belongs to a node whose store is in PostgreSQL: set store, or "
+                f"delete {note} to use the folder's own"
+            )
+        (settings.data / "store").mkdir(mode=0o700, exist_ok=True)
+        return LmdbStore(settings.data / "store", settings.max_store_bytes)
+    if not settings.store.startswith(("postgresql://", "postgres://")):
+        raise invalid("store", "must begin with postgresql://, or be empty for the data folder")
+    try:
+        from memgrpc.store.postgres import PostgresStore
+    except ImportError as error:
+        problem = f"PostgreSQL needs the extra: install memgrpc[postgres] ({error})"
+        raise FailedPrecondition(problem) from None
+    return PostgresStore(settings)
