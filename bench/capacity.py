@@ -57,11 +57,18 @@ def main() -> None:
         relay = CountingRelay(postgres.port)
         url = postgres.new_database().replace(str(postgres.port), str(relay.port))
         quiet = {"embedding_cache_size": 0, "maintenance_seconds": 1e6}
-        with Server(folder / "a", **quiet) as alone, Server(folder / "b", store=url, **quiet) as node:
+        with (
+            Server(folder / "a", **quiet) as alone,
+            Server(folder / "b", store=url, **quiet) as node,
+        ):
 
             def cost(server: Server, call: Callable[[Any], Any], inputs: Any) -> dict[str, float]:
                 def meters() -> list[float]:
-                    return [cpu_ms(server.process.pid), cpu_ms(postgres.process.pid), relay.round_trips]
+                    return [
+                        cpu_ms(server.process.pid),
+                        cpu_ms(postgres.process.pid),
+                        relay.round_trips,
+                    ]
 
                 before = meters()
                 for item in inputs:
@@ -78,7 +85,9 @@ def main() -> None:
                     "search": cost(server, ana.search, questions),
                     "write": cost(server, ana.remember, texts[1000:]),
                 }
-        with Server(folder / "c", store=url, index_cache_bytes=1, store_cache_bytes=1, **quiet) as cold:
+        with Server(
+            folder / "c", store=url, index_cache_bytes=1, store_cache_bytes=1, **quiet
+        ) as cold:
             users = [cold.client.scope(f"user{n}", "m") for n in range(2)]
             for user in users:  # with no room for caches, each evicts the other
                 user.remember_many({"content": text} for text in texts[:1000])

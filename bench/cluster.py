@@ -53,9 +53,14 @@ def run(folder: Path, url: str, kills: int) -> dict[str, Any]:
                 time.sleep(rng.uniform(1, 3))
                 nodes.restart(rng.randrange(len(nodes)))
         wait_for(lambda: not nodes[0].client.health().embedder.pending_count)
-        queries = [(user, text) for user, texts in history.writes.items() for text in list(texts)[:5]]
+        queries = [
+            (user, text) for user, texts in history.writes.items() for text in list(texts)[:5]
+        ]
         rankings = [
-            [[(hit.id, hit.score) for hit in node.client.scope(u, "m").recall(q)] for u, q in queries]
+            [
+                [(hit.id, hit.score) for hit in node.client.scope(u, "m").recall(q)]
+                for u, q in queries
+            ]
             for node in nodes
         ]
     return history.figures() | {

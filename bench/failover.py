@@ -1,4 +1,7 @@
-"""A Patroni cluster with a synchronous standby loses its primary under load. Needs patroni and etcd."""
+"""A Patroni cluster with a synchronous standby loses its primary under load.
+
+Needs patroni and etcd.
+"""
 
 import contextlib
 import json
@@ -27,7 +30,10 @@ def spawn(stack: contextlib.ExitStack, command: list[Any], log: Path) -> subproc
 
 
 def member(folder: Path, name: str, etcd: int, port: int, api: int) -> Path:
-    users = {role: {"username": user} for role, user in [("superuser", "postgres"), ("replication", "copier")]}
+    users = {
+        role: {"username": user}
+        for role, user in [("superuser", "postgres"), ("replication", "copier")]
+    }
     config = {
         "scope": "memgrpc",
         "name": name,
@@ -63,14 +69,22 @@ def main() -> None:
         for at, role in enumerate(["primary", "synchronous"]):
             config = member(folder, f"pg{at}", etcd, ports[at], apis[at])
             members.append(spawn(stack, ["patroni", config], folder / f"pg{at}.log"))
-            wait_for(lambda at=at, role=role: urllib.request.urlopen(f"http://127.0.0.1:{apis[at]}/{role}"))
+            wait_for(
+                lambda at=at, role=role: urllib.request.urlopen(
+                    f"http://127.0.0.1:{apis[at]}/{role}"
+                )
+            )
         url = f"postgresql://postgres@127.0.0.1:{ports[0]},127.0.0.1:{ports[1]}/postgres"
         nodes = stack.enter_context(running(stack.enter_context(workplace(None)), url))
         with recorded_load(nodes.clients) as history:
             time.sleep(15)
             postmaster = int((folder / "pg0/postmaster.pid").read_text().split()[0])
             children = Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split()
-            for pid in [members[0].pid, postmaster, *map(int, children)]:  # as if its machine had died
+            for pid in [
+                members[0].pid,
+                postmaster,
+                *map(int, children),
+            ]:  # as if its machine had died
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             wait_for(lambda: urllib.request.urlopen(f"http://127.0.0.1:{apis[1]}/primary"))

@@ -65,7 +65,12 @@ class History:
 @contextmanager
 def recorded_load(clients: list[memgrpc.Client], callers: int = 4) -> Iterator[History]:
     """Each try goes to any node. A failed call is sent again, under the same request id."""
-    history, stop, numbers, start = History(), threading.Event(), itertools.count(), time.monotonic()
+    history, stop, numbers, start = (
+        History(),
+        threading.Event(),
+        itertools.count(),
+        time.monotonic(),
+    )
 
     def until_done(user: str, call: Callable[[memgrpc.Scope], Any]) -> tuple[Span, Any]:
         began = time.monotonic()

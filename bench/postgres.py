@@ -18,7 +18,9 @@ UNPRIVILEGED: dict[str, Any] = {"user": "nobody", "cwd": "/"} if os.geteuid() ==
 
 
 def programs() -> Path | None:
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
     return Path(found).parent if found else None
 
 
@@ -59,7 +61,9 @@ class Postgres:
             "max_connections": 300,
         }
         command = [self._programs / "initdb", "-N", "-Atrust", "-Upostgres", "-EUTF8", "--locale=C"]
-        subprocess.run([*command, self._data], check=True, stdout=subprocess.DEVNULL, **UNPRIVILEGED)
+        subprocess.run(
+            [*command, self._data], check=True, stdout=subprocess.DEVNULL, **UNPRIVILEGED
+        )
         self.start()
 
     def start(self) -> None:

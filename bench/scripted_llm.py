@@ -40,7 +40,9 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply(request) if callable(reply) else reply
         status, headers, body = 200, {}, b"{}"
         if isinstance(reply, str | dict):
-            message = {"role": "assistant"} | ({"content": reply} if isinstance(reply, str) else reply)
+            message = {"role": "assistant"} | (
+                {"content": reply} if isinstance(reply, str) else reply
+            )
             form = _response if self.path.endswith("/responses") else _completion
             whole, chunks = form(llm, request, message)
             body = json.dumps(whole).encode()

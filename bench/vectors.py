@@ -1,7 +1,6 @@
 """Search by scan and by graph at several sizes: time, and recall against exact float search."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +9,7 @@ from bench import datasets
 from bench.harness import Server, arguments, report, workplace
 from bench.latency.corpus import embedded
 from bench.timing import in_turns
-from memgrpc.models.onnx_encoder import OnnxEncoder
-from memgrpc.settings import DEFAULT_EMBEDDER, Settings
+from memgrpc.settings import Settings
 
 NEVER = 10**12
 

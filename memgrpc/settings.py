@@ -47,7 +47,9 @@ def setting(default: T, help: str, low: float = 1, high: float = 2**62) -> T:
 @dataclass(frozen=True, eq=False, repr=False)  # a repr would show the API key
 class Settings:
     data: Path = field(default_factory=_user_data_folder, metadata={"help": "The data folder."})
-    store: str = setting("", "A postgresql:// URL, to keep the records there and not in the folder.")
+    store: str = setting(
+        "", "A postgresql:// URL, to keep the records there and not in the folder."
+    )
     listen: str = setting(DEFAULT_ADDRESS, "HOST:PORT or unix:PATH. Port 0 takes a free one.")
     http: str = setting("", "HOST:PORT for the console, the JSON API and Memobase's API.")
     http_hosts: str = setting("", "More names that the HTTP port answers to, with commas between.")

@@ -6,13 +6,15 @@ import pytest
 
 import memgrpc
 from bench.harness import Server
-from memgrpc.client.local import stop_server
 from bench.postgres import Postgres, programs
+from memgrpc.client.local import stop_server
 from tests.support import require
 
 
 def pytest_addoption(parser):
-    parser.addoption("--postgres", action="store_true", help="give each store a database of its own")
+    parser.addoption(
+        "--postgres", action="store_true", help="give each store a database of its own"
+    )
 
 
 def pytest_collection_modifyitems(config, items):

@@ -62,9 +62,14 @@ def test_go(guarded, examples, tmp_path):
 
 
 def test_java(guarded, examples):
-    jars = ":".join(str(jar) for name in JARS for jar in Path("/usr/share/java").glob(f"{name}.jar"))
+    jars = ":".join(
+        str(jar) for name in JARS for jar in Path("/usr/share/java").glob(f"{name}.jar")
+    )
     command = "javac -nowarn -d classes -sourcepath gen Example.java && java Example"
-    assert shell(command, examples / "java", CLASSPATH=f"classes:{jars}", **guarded.variables) == EXPECTED
+    assert (
+        shell(command, examples / "java", CLASSPATH=f"classes:{jars}", **guarded.variables)
+        == EXPECTED
+    )
 
 
 def test_typescript_over_grpc_and_over_connect(guarded, examples):
@@ -79,6 +84,8 @@ def test_the_commands_in_the_docs(guarded, program, tmp_path):
     page = (ROOT / "docs/languages.md").read_text()
     (block,) = re.findall(rf"```sh\n({program} .*?)```", page, re.S)
     block = block.replace("127.0.0.1:50051", guarded.address)
-    printed = shell(block.replace("http://127.0.0.1:8019", guarded.http_url), tmp_path, **guarded.variables)
+    printed = shell(
+        block.replace("http://127.0.0.1:8019", guarded.http_url), tmp_path, **guarded.variables
+    )
     reply = json.loads(printed[re.search(r'\{\s*"hits"', printed).start() :])
     assert reply["hits"][0]["memory"]["content"] == "Plays the oboe"

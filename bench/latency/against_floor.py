@@ -15,7 +15,9 @@ QUERIES = 1050
 def measure(corpus: Corpus) -> dict[str, Any]:
     figures = {str(size): _at(corpus, size, "127.0.0.1:0", "127.0.0.1:0") for size in corpus.sizes}
     with tempfile.TemporaryDirectory() as sockets:
-        return figures | {"10000, unix": _at(corpus, 10_000, f"unix:{sockets}/a", f"unix:{sockets}/b")}
+        return figures | {
+            "10000, unix": _at(corpus, 10_000, f"unix:{sockets}/a", f"unix:{sockets}/b")
+        }
 
 
 def _at(corpus: Corpus, size: int, ours: str, floors: str) -> dict[str, Any]:
@@ -26,10 +28,14 @@ def _at(corpus: Corpus, size: int, ours: str, floors: str) -> dict[str, Any]:
             "search": lambda text: [hit.content for hit in scope.search(text)],
         }
         ms = in_turns(subjects, corpus.questions[:QUERIES])
-        stages = [scope.search(q, time_stages=True).stages for q in corpus.questions[QUERIES:][:200]]
+        stages = [
+            scope.search(q, time_stages=True).stages for q in corpus.questions[QUERIES:][:200]
+        ]
 
         def nearest(n: int) -> list[int]:
-            return [hit.metadata["n"] for hit in scope.search(vector=corpus.queries[n], mode="semantic")]
+            return [
+                hit.metadata["n"] for hit in scope.search(vector=corpus.queries[n], mode="semantic")
+            ]
 
         recall = corpus.recall(size, nearest)
     floor, search = ms["embedding"]["p50"] + ms["empty call"]["p50"], ms["search"]

@@ -85,9 +85,13 @@ def _at(corpus: Corpus, size: int, postgres: Postgres) -> dict[str, Any]:
         def theirs(method: str) -> dict[str, Timed]:
             return {name: peer.timed(method) for name, peer in peers.items()}
 
-        search = here(lambda text, vector: [hit.content for hit in scope.search(text, vector=vector)])
+        search = here(
+            lambda text, vector: [hit.content for hit in scope.search(text, vector=vector)]
+        )
         figures = {"search": in_turns({"memgrpc": search} | theirs("search"), calls)}
-        ours = here(lambda _, v: [hit.metadata["n"] for hit in scope.search(vector=v, mode="semantic")])
+        ours = here(
+            lambda _, v: [hit.metadata["n"] for hit in scope.search(vector=v, mode="semantic")]
+        )
         for name, nearest in ({"memgrpc": ours} | theirs("nearest")).items():
             found = [numbers for _, numbers in nearest(calls[:50])]
             figures["search"][name]["vector recall@10"] = corpus.recall(size, found.__getitem__, 50)
@@ -105,18 +109,28 @@ def measure_keywords(corpus: Corpus) -> dict[str, Any]:
     allowed = np.ones(REAL, bool)
 
     def search(text: str, _: None) -> list[int]:
-        weights, scores = term_weights(analyzer.query_terms(text), [postings]), np.zeros(REAL, np.float32)
-        postings.score(weights, Settings.bm25_k1, Settings.bm25_b, average_length([postings]), allowed, scores)
+        weights, scores = (
+            term_weights(analyzer.query_terms(text), [postings]),
+            np.zeros(REAL, np.float32),
+        )
+        postings.score(
+            weights, Settings.bm25_k1, Settings.bm25_b, average_length([postings]), allowed, scores
+        )
         return top_rows(scores, numbers, numbers, 10, 0).tolist()
 
     # memgrpc drops a question's function words, so the others are spared them too.
     words = (re.findall(r"\w+", question.lower()) for question in corpus.questions[:1025])
     calls = [(" ".join(w for w in own if w not in FUNCTION_WORDS) or "the", None) for own in words]
     with ExitStack() as stack:
-        subjects = {name: Peer(stack, name, corpus, REAL).timed("search") for name in ("Tantivy", "Bm25s")}
+        subjects = {
+            name: Peer(stack, name, corpus, REAL).timed("search") for name in ("Tantivy", "Bm25s")
+        }
         subjects["memgrpc"] = here(search)
         figures = in_turns(subjects, calls)
-        found = {name: [set(top) for _, top in subject(calls[:200])] for name, subject in subjects.items()}
+        found = {
+            name: [set(top) for _, top in subject(calls[:200])]
+            for name, subject in subjects.items()
+        }
         for name, tops in found.items():
             shared = [len(a & b) for a, b in zip(tops, found["Bm25s"], strict=True)]
             figures[name]["shared with bm25s"] = sum(shared) / (10 * len(shared))

@@ -34,13 +34,16 @@ class Corpus:
         self.queries = embedded(self.questions[:1000], folder / "questions.npy")
 
     def block(self, start: int, end: int) -> tuple[list[str], np.ndarray]:
-        """Past the real text, a record has the halves of two sentences, and a vector between theirs."""
+        """Past the real text, a record is half of each of two, with a vector between theirs."""
         if end <= REAL:
             return self.texts[start:end], self.vectors[start:end]
         numbers = np.arange(start, end)
         first, second = numbers % REAL, (numbers + numbers // REAL * 7919) % REAL
         mixed = 0.6 * self.vectors[first] + 0.4 * self.vectors[second]
-        pairs = ((self.texts[a].split(), self.texts[b].split()) for a, b in zip(first, second, strict=True))
+        pairs = (
+            (self.texts[a].split(), self.texts[b].split())
+            for a, b in zip(first, second, strict=True)
+        )
         texts = [" ".join(a[: len(a) // 2] + b[len(b) // 2 :]) for a, b in pairs]
         return texts, mixed / np.linalg.norm(mixed, axis=1, keepdims=True)
 
@@ -49,7 +52,9 @@ class Corpus:
             yield start, *self.block(start, start + 1000)
 
     @contextmanager
-    def served(self, size: int, warm: bool = True, **settings: Any) -> Iterator[tuple[Server, memgrpc.Scope]]:
+    def served(
+        self, size: int, warm: bool = True, **settings: Any
+    ) -> Iterator[tuple[Server, memgrpc.Scope]]:
         """A new process each time, so that its cache has seen no question."""
         with Server(self.folder / f"latency-{size}", **settings) as server:
             scope = server.client.scope("sentences", "bench")

@@ -139,7 +139,9 @@ class PgVector:
         return [n for (n,) in self._database.execute(query, [vector])]
 
     def write(self, text: str, vector: Any) -> None:
-        self._database.execute("INSERT INTO bench VALUES (%s, %s, %s)", [time.time_ns(), text, vector])
+        self._database.execute(
+            "INSERT INTO bench VALUES (%s, %s, %s)", [time.time_ns(), text, vector]
+        )
 
 
 class Tantivy:
@@ -149,7 +151,9 @@ class Tantivy:
         schema = tantivy.SchemaBuilder()
         schema.add_text_field("text", tokenizer_name="en_stem", index_option="freq")
         self._index = tantivy.Index(schema.build())
-        writer = self._index.writer(num_threads=1)  # one segment, in order: a hit's doc is its number
+        writer = self._index.writer(
+            num_threads=1
+        )  # one segment, in order: a hit's doc is its number
         for text in texts:
             writer.add_document(tantivy.Document(text=text))
         writer.commit()

@@ -17,7 +17,11 @@ _NAMES = {
 
 
 def draw(figures: dict[str, Any], folder: Path) -> None:
-    for part, name, plot in [("peers", "peers", _peers), ("floor", "stages", _stages), ("load", "load", _load)]:
+    for part, name, plot in [
+        ("peers", "peers", _peers),
+        ("floor", "stages", _stages),
+        ("load", "load", _load),
+    ]:
         if part in figures:
             figure = Figure((7.5, 2.8), layout="constrained")
             axes = figure.subplots()
@@ -45,7 +49,9 @@ def _stages(axes: Any, figures: dict[str, Any]) -> None:
         ]
         axes.barh(list(sizes), widths, left=left, label=stage)
         left = [a + b for a, b in zip(left, widths, strict=True)]
-    axes.plot([own["floor"] for own in sizes.values()], list(sizes), "k|", markersize=22, label="floor")
+    axes.plot(
+        [own["floor"] for own in sizes.values()], list(sizes), "k|", markersize=22, label="floor"
+    )
     axes.set(xlabel="Median, ms", ylabel="Records", title="A hybrid search by stage")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, markerscale=0.5)
 

@@ -33,7 +33,11 @@ def scan(corpus: Corpus) -> dict[str, Any]:
     ms = in_turns(subjects, range(35), warm_up=5, turn=5)
     rates = {name: vectors.nbytes / own["p50"] / 1e6 for name, own in ms.items()}
     scanned = rates.pop("scan")
-    return {"kernel": available_kernels()[0], "scan GB/s": scanned, "memory GB/s": max(rates.values())}
+    return {
+        "kernel": available_kernels()[0],
+        "scan GB/s": scanned,
+        "memory GB/s": max(rates.values()),
+    }
 
 
 def size(corpus: Corpus) -> dict[str, Any]:
@@ -52,7 +56,9 @@ def size(corpus: Corpus) -> dict[str, Any]:
             shutil.copytree(corpus.folder / f"latency-{count}/store", Path(copy) / "store")
             (Path(copy) / "format").write_text("1\n")
             text = sum(len(text.encode()) for text in corpus.texts[:count])
-            own["disk bytes a record, past its text"] = (compact(load_settings(data=copy))[1] - text) / count
+            own["disk bytes a record, past its text"] = (
+                compact(load_settings(data=copy))[1] - text
+            ) / count
         figures[str(count)] = own
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         server.client.scope("ana", "m").remember("Plays the oboe")

@@ -37,11 +37,16 @@ def measure(corpus: Corpus) -> dict[str, Any]:
             rates["floor"].append(throughput(lambda q: floor(q.encode()), questions, _CALLERS, 3))
             rates["search"].append(throughput(search, questions, _CALLERS, 3))
             texts = corpus.texts[turn * _BULK :][:_BULK]
-            for name, run in {"bulk": load, "bare embedder": lambda t: list(pool.map(embed, t))}.items():
+            for name, run in {
+                "bulk": load,
+                "bare embedder": lambda t: list(pool.map(embed, t)),
+            }.items():
                 began = time.perf_counter()
                 run(texts)
                 rates[name].append(_BULK / (time.perf_counter() - began))
-        figures: dict[str, Any] = {f"{name} a second": sorted(own)[1] for name, own in rates.items()}
+        figures: dict[str, Any] = {
+            f"{name} a second": sorted(own)[1] for name, own in rates.items()
+        }
         figures["idle"] = percentiles([search(next(questions)) for _ in range(600)])
         loading, samples = pool.submit(load, corpus.texts[: 3 * _BULK]), []
         while not loading.done():
@@ -52,6 +57,8 @@ def measure(corpus: Corpus) -> dict[str, Any]:
         requests = (SearchMemoriesRequest(scope=scope.ids, query={"text": q}) for q in questions)
         figures["at a fixed rate"] = {
             str(rate): at_rate(server.address, requests, rate, 5)["OK"]
-            for rate in (round(share * figures["search a second"]) for share in (0.2, 0.4, 0.6, 0.8, 0.95))
+            for rate in (
+                round(share * figures["search a second"]) for share in (0.2, 0.4, 0.6, 0.8, 0.95)
+            )
         }
     return figures

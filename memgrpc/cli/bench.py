@@ -19,7 +19,7 @@ from memgrpc.errors import PermissionDenied
 _PEOPLE = "Ana;the manager;her brother;our neighbour;the new client;Priya;the dentist;Tomas"
 _ACTS = "moved;cancelled;paid for;asked about;recommended;forgot;repaired;booked;sold;reviewed"
 _THINGS = (
-    "the piano lesson;a train ticket;the tax form;the garden fence;a database backup;the wedding cake;"
+    "the piano lesson;a train ticket;the tax form;the garden fence;a backup;the wedding cake;"
     "her old bicycle;the quarterly budget;a hiking trip;the kitchen tap;a chess club;the flu jab"
 )
 _WHENS = "before lunch;in Porto;after the storm;by phone;at the office;during the holidays;online"
@@ -27,10 +27,16 @@ _WHENS = "before lunch;in Porto;after the storm;by phone;at the office;during th
 
 @admin_command
 @click.option("--records", type=click.IntRange(1), default=2000, show_default=True, help="To load.")
-@click.option("--queries", type=click.IntRange(20), default=300, show_default=True, help="Of each kind.")
-@click.option("--callers", type=click.IntRange(1, 256), default=8, show_default=True, help="At once.")
+@click.option(
+    "--queries", type=click.IntRange(20), default=300, show_default=True, help="Of each kind."
+)
+@click.option(
+    "--callers", type=click.IntRange(1, 256), default=8, show_default=True, help="At once."
+)
 @click.option("--namespace", help="Where to put its scope.  [default: default]")
-def bench(session: Session, records: int, queries: int, callers: int, namespace: str | None) -> None:
+def bench(
+    session: Session, records: int, queries: int, callers: int, namespace: str | None
+) -> None:
     """Measure a server with made-up sentences, in a scope of its own that it then removes.
 
     It loads the server fully for a while. A token must be of a whole namespace; one that is not an
@@ -43,10 +49,14 @@ def bench(session: Session, records: int, queries: int, callers: int, namespace:
     client, user = session.client, f"memgrpc-bench-{uuid.uuid4()}"
     scope, rng = client.scope(user, "bench", namespace), random.Random()
 
-    def sentences(count: int, parts: tuple[str, ...] = (_PEOPLE, _ACTS, _THINGS, _WHENS)) -> list[str]:
+    def sentences(
+        count: int, parts: tuple[str, ...] = (_PEOPLE, _ACTS, _THINGS, _WHENS)
+    ) -> list[str]:
         """The number makes each new, so that no cache answers."""
         return [
-            " ".join([*(rng.choice(part.split(";")) for part in parts), f"no. {rng.randrange(10**5)}"])
+            " ".join(
+                [*(rng.choice(part.split(";")) for part in parts), f"no. {rng.randrange(10**5)}"]
+            )
             for _ in range(count)
         ]
 
@@ -82,7 +92,9 @@ def bench(session: Session, records: int, queries: int, callers: int, namespace:
             client.erase_user(user, namespace=namespace)
         except PermissionDenied:
             scope.forget_where(all=True)
-    session.show(figures, lambda _: output.print_table({_label(n): _shown(v) for n, v in figures.items()}))
+    session.show(
+        figures, lambda _: output.print_table({_label(n): _shown(v) for n, v in figures.items()})
+    )
 
 
 def _since(began: float) -> float:

@@ -100,7 +100,10 @@ def admin_command(function: Callable[..., None]) -> click.Command:
         server = {name: given.pop(name) for name in ("data", "config", "address")}
         session = Session(dict.fromkeys(TARGET_NAMES) | server, as_json)
         is_remote = server["address"] or (not server["data"] and os.environ.get("MEMGRPC_ADDRESS"))
-        if not is_remote and function.__name__ not in ("create", "bench"):  # those can be a first use
+        if not is_remote and function.__name__ not in (
+            "create",
+            "bench",
+        ):  # those can be a first use
             require_data_folder(session.settings.data)
         with session.client:
             function(session, **given)

@@ -2,9 +2,9 @@
 
 import hashlib
 import os
-from functools import lru_cache
 from collections.abc import Mapping
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 from urllib.parse import quote

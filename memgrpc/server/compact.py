@@ -6,9 +6,9 @@ from contextlib import ExitStack
 
 from memgrpc.client.local import taking_over
 from memgrpc.run_folder import require_data_folder
+from memgrpc.server.backup import refuse_postgres
 from memgrpc.services.background import Background
 from memgrpc.services.core import Core
-from memgrpc.server.backup import refuse_postgres
 from memgrpc.settings import Settings
 from memgrpc.store.lmdb_store import LmdbStore
 

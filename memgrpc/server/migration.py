@@ -60,14 +60,18 @@ def _copy(source: Store, target: Store, progress: Progress) -> Findings:
     differs = any(_digest(source, p) != _digest(target, p) for p in progress(scopes, "Comparing"))
     with source.read(keys.SYSTEM) as system:
         if differs or system.head != before:
-            raise FailedPrecondition("the source changed meanwhile: stop its nodes, and run this again")
+            raise FailedPrecondition(
+                "the source changed meanwhile: stop its nodes, and run this again"
+            )
         target.load(keys.SYSTEM, system)
     return verify_store(target)
 
 
 def _digest(store: Store, partition: int) -> bytes:
     with store.peek(partition) as snapshot:
-        digest = hashlib.sha256(repr((snapshot.head[1:], sorted(snapshot.counters().items()))).encode())
+        digest = hashlib.sha256(
+            repr((snapshot.head[1:], sorted(snapshot.counters().items()))).encode()
+        )
         for key, value in snapshot.scan(b""):
             digest.update(b"%d %d %b%b" % (len(key), len(value), key, value))
         for revision, entry in snapshot.changes(snapshot.head.trimmed_through):

@@ -19,7 +19,6 @@ from memgrpc.services.conversation import ConversationService
 from memgrpc.services.core import Core
 from memgrpc.services.core.call import Call
 from memgrpc.services.core.catalogue import DEFAULT_NAMESPACE, ScopeId
-from memgrpc.store import keys
 from memgrpc.services.memory import MemoryService
 from memgrpc.services.profile.service import ProfileService
 from memgrpc.services.recall import RecallService
@@ -27,6 +26,7 @@ from memgrpc.services.tool_log import ToolLogService
 from memgrpc.services.transfer import TransferService
 from memgrpc.services.workspace.service import WorkspaceService
 from memgrpc.settings import Settings
+from memgrpc.store import keys
 from memgrpc.v1.access_pb2 import ACCESS_LEVEL_READ, Token
 
 log = logging.getLogger(__name__)
@@ -152,7 +152,9 @@ class Pipeline:
             )
         if hasattr(request, "workspace") or getattr(request, "workspaces", None):
             namespace = (scopes[0] if scopes else request.workspace).namespace or token.namespace
-            yield from (e.partition for e in core.catalogue.entries(namespace or DEFAULT_NAMESPACE, ""))
+            yield from (
+                e.partition for e in core.catalogue.entries(namespace or DEFAULT_NAMESPACE, "")
+            )
 
     def close(self) -> None:
         """Waits for the requests that are running, since they read the store's memory."""

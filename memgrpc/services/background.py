@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import BACKGROUND, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import islice, takewhile

@@ -8,7 +8,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from memgrpc.store.contract import DROPPED, Batch, Conflict, Head, HistoryTrimmed, Snapshot, new_epoch
+from memgrpc.store.contract import (
+    DROPPED,
+    Batch,
+    Conflict,
+    Head,
+    HistoryTrimmed,
+    Snapshot,
+    new_epoch,
+)
 
 _COUNTERS, _DATA, _HEAD, _LOG = b"c", b"d", b"h", b"l"
 _NUMBER = struct.Struct(">q")

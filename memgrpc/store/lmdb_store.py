@@ -2,9 +2,7 @@
 
 import errno
 import queue
-import secrets
 import shutil
-import struct
 import subprocess
 import sys
 import threading
@@ -19,8 +17,8 @@ import lmdb
 
 from memgrpc.errors import FailedPrecondition, MemgrpcError, ResourceExhausted, Unavailable
 from memgrpc.store.contract import DROPPED, Batch, Conflict, Snapshot, check_keys
-from memgrpc.store.lmdb_partition import LmdbPartition, holding
 from memgrpc.store.folder import replace_durably
+from memgrpc.store.lmdb_partition import LmdbPartition, holding
 
 _MAX_GROUP = 256
 _NOTHING = nullcontext()

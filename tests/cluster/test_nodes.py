@@ -20,11 +20,19 @@ from bench.postgres import Postgres, free_port, programs
 from bench.scripted_llm import ScriptedLlm
 from memgrpc.errors import FailedPrecondition, Unauthenticated, Unavailable
 from memgrpc.server.in_process import InProcess
-from memgrpc.services.core.transaction import copy_of
 from memgrpc.server.migration import migrate
+from memgrpc.services.core.transaction import copy_of
 from memgrpc.settings import DEFAULT_EMBEDDER, load_settings
 from memgrpc.store.postgres import PostgresStore
-from tests.support import contents, eventually, exported, fill_with_every_kind, pipeline_of, require, run
+from tests.support import (
+    contents,
+    eventually,
+    exported,
+    fill_with_every_kind,
+    pipeline_of,
+    require,
+    run,
+)
 
 
 @pytest.fixture
@@ -83,7 +91,9 @@ def test_a_warm_search_costs_one_round_trip(node, postgres, url):
     owner = node(store=url.replace(str(postgres.port), str(relay.port)), maintenance_seconds=1e6)
     fill_with_every_kind(owner, "ana", "oboe", "shop")
     owner.scope("team", "m", "shop").remember("oboe lessons")
-    client = memgrpc.Client(InProcess(pipeline_of(owner), False, owner.create_token("read", namespace="shop").secret))
+    client = memgrpc.Client(
+        InProcess(pipeline_of(owner), False, owner.create_token("read", namespace="shop").secret)
+    )
     ana, team, trips = client.scope("ana", "m"), client.scope("team", "m"), []
     for word in ["porto"] * 30 + ["oboe", "dentist", "lessons", "pizza"]:
         before = relay.round_trips
@@ -104,7 +114,9 @@ def test_tokens_and_erasure_hold_across_nodes(node):
     first.erase_user("ana")
     pipeline_of(second).background.maintain()
     core = pipeline_of(second).core
-    assert not core.indexes.cached() and not core.analyzer.chunk_terms and 1 not in core.store._copies
+    assert (
+        not core.indexes.cached() and not core.analyzer.chunk_terms and 1 not in core.store._copies
+    )
     assert not second.scope("ana", "m").search("quokka")
     second.scope("ana", "m").remember("anew")
     assert contents(first.scope("ana", "m").memories()) == ["anew"]
@@ -128,7 +140,10 @@ def test_the_work_of_a_node_that_dies_is_done_once_by_another(tmp_path, url):
     release = threading.Event()
     (tmp_path / "notes").mkdir()
     settings = {"maintenance_seconds": 0.2, "watch_seconds": 0.1, "workspace_roots": tmp_path}
-    with ScriptedLlm() as llm, cluster.running(tmp_path, url, 2, llm_url=llm.url, **settings) as nodes:
+    with (
+        ScriptedLlm() as llm,
+        cluster.running(tmp_path, url, 2, llm_url=llm.url, **settings) as nodes,
+    ):
         llm.script.append(lambda _: release.wait(60) and 500)
         first, second = (each.client.scope("ana", "m") for each in nodes)
         nodes[0].client.add_workspace(tmp_path / "notes", name="notes", watch=True)
@@ -147,7 +162,10 @@ def test_the_work_of_a_node_that_dies_is_done_once_by_another(tmp_path, url):
 
 def test_a_database_that_restarts_gives_only_retryable_errors(tmp_path):
     require(programs(), "PostgreSQL's server programs")
-    with Postgres() as own, memgrpc.open(tmp_path, store=own.new_database(), embedder="none") as client:
+    with (
+        Postgres() as own,
+        memgrpc.open(tmp_path, store=own.new_database(), embedder="none") as client,
+    ):
         ana = client.scope("ana", "m")
         ana.remember("before")
         own.stop()
@@ -168,7 +186,11 @@ def test_what_is_refused_at_the_start(tmp_path, url):
         memgrpc.open(tmp_path)
     for command in (["compact"], ["backup", tmp_path / "b"]):
         assert "PostgreSQL" in run(*command, "--data", tmp_path, status=1).stderr
-    for wrong in (url.replace("@", ":hunter2@") + "x", "postgresql://a:hunter2@[", "mysql://a:hunter2@b"):
+    for wrong in (
+        url.replace("@", ":hunter2@") + "x",
+        "postgresql://a:hunter2@[",
+        "mysql://a:hunter2@b",
+    ):
         with pytest.raises(memgrpc.errors.MemgrpcError) as refused:
             memgrpc.open(tmp_path, store=wrong)
         assert "hunter2" not in str(refused.value)
@@ -197,7 +219,10 @@ def test_migrating_there_and_back_keeps_everything(tmp_path, url, monkeypatch):
     for folder, store in (("node", url), ("b", "")):
         with memgrpc.open(tmp_path / folder, store=store, embedder="none") as client:
             assert (exported(client), list(client.audit()), list(client.tokens())) == before
-            assert client.scope("cy", "m").remember("new") and client.scope("cy", "m").stats().count == 1
+            assert (
+                client.scope("cy", "m").remember("new")
+                and client.scope("cy", "m").stats().count == 1
+            )
 
 
 def test_the_proxy_keeps_each_user_on_one_node_and_survives_its_death(tmp_path, url):
@@ -205,15 +230,22 @@ def test_the_proxy_keeps_each_user_on_one_node_and_survives_its_death(tmp_path, 
     config, address = Path(__file__).parents[2] / "deploy/haproxy.cfg", f"127.0.0.1:{free_port()}"
     with cluster.running(tmp_path, url, embedder="none", log_level="debug") as nodes:
         names = {f"NODE_{at}": each.address for at, each in enumerate(nodes, 1)}
-        proxy = subprocess.Popen(["haproxy", "-db", "-f", config], env=os.environ | names | {"LISTEN": address})
+        proxy = subprocess.Popen(
+            ["haproxy", "-db", "-f", config], env=os.environ | names | {"LISTEN": address}
+        )
         try:
-            users = [memgrpc.connect(address, retry_seconds=30).scope(f"user{n}", "m") for n in range(30)]
+            users = [
+                memgrpc.connect(address, retry_seconds=30).scope(f"user{n}", "m") for n in range(30)
+            ]
             homes = []
             for user in users:
                 before = [each.log.count("SearchMemories") for each in nodes]
                 user.remember("oboe")
                 assert all(user.search("oboe") for _ in range(3))
-                served = [each.log.count("SearchMemories") - n for each, n in zip(nodes, before, strict=True)]
+                served = [
+                    each.log.count("SearchMemories") - n
+                    for each, n in zip(nodes, before, strict=True)
+                ]
                 homes.append(served.index(3))
             assert set(homes) == {0, 1, 2}
             nodes[0].stop(signal.SIGKILL)

@@ -59,7 +59,9 @@ def test_search_by_meaning_with_filters_and_chosen_fields(store):
     store.put(("m", "ana"), "tax", {"text": "The tax form is due", "n": 1})
     store.put(("m", "ana"), "oboe", {"text": "Plays the oboe", "n": 2})
     store.put(("m", "ana"), "hidden", {"text": "woodwind music", "n": 3}, index=False)
-    store.put(("m", "bo"), "aside", {"text": "Rent is late", "x": "woodwind", "n": 4}, index=["text"])
+    store.put(
+        ("m", "bo"), "aside", {"text": "Rent is late", "x": "woodwind", "n": 4}, index=["text"]
+    )
     found = store.search(("m",), query="woodwind music")
     assert (found[0].key, found[-1].key, found[-1].score) == ("oboe", "hidden", None)
     assert found[0].score > found[1].score
@@ -102,8 +104,18 @@ def test_generated_operations_give_the_same_answers(offline, seed):
         operator = rng.choice(["$eq", "$ne", "$gt", "$gte", "$lt", "$lte"])
         wanted = rng.choice([None, {"s": s}, {"n": {operator: n}}, {"d": {"e": [n]}}, {"z": None}])
         prefix, (first, last) = path(0), (path(0, "ab*") for _ in range(2))
-        listing = {"prefix": first, "suffix": last, "max_depth": rng.choice([None, 1, 2]), "offset": n % 2}
-        agree(lambda store: {(i.namespace, i.key, str(i.value)) for i in store.search(prefix, filter=wanted, limit=99)})
+        listing = {
+            "prefix": first,
+            "suffix": last,
+            "max_depth": rng.choice([None, 1, 2]),
+            "offset": n % 2,
+        }
+        agree(
+            lambda store: {
+                (i.namespace, i.key, str(i.value))
+                for i in store.search(prefix, filter=wanted, limit=99)
+            }
+        )
         agree(lambda store: store.list_namespaces(**listing))
 
 

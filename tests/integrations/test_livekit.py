@@ -19,7 +19,9 @@ def test_each_turn_in_text_mode_gets_its_context_once(server, tmp_path, is_up):
         model = inference.LLM("any/model", base_url=url, api_key="k", api_secret="s" * 32)
         async with (
             memgrpc.connect_async(address, retry_seconds=0) as client,
-            AgentSession(llm=model, vad=None, turn_handling={"turn_detection": "manual"}) as session,
+            AgentSession(
+                llm=model, vad=None, turn_handling={"turn_detection": "manual"}
+            ) as session,
         ):
             await session.start(RememberingAgent(client.scope(ana.ids.user_id, "voice"), "room"))
             for said in ("What should I cook?", "And for dessert?"):
@@ -29,4 +31,7 @@ def test_each_turn_in_text_mode_gets_its_context_once(server, tmp_path, is_up):
     with ScriptedLlm("Soup.") as llm:
         asyncio.run(talk(llm.url))
     assert [str(request).count("Avoids walnuts") for request in llm.requests] == [is_up] * 2
-    assert contents(ana.messages()) == ["What should I cook?", "Soup.", "And for dessert?", "Soup."] * is_up
+    assert (
+        contents(ana.messages())
+        == ["What should I cook?", "Soup.", "And for dessert?", "Soup."] * is_up
+    )

@@ -50,9 +50,13 @@ def test_a_chat_gets_its_context_and_is_saved_once(server, api, stream, kind, co
     ana.remember("Avoids walnuts")
 
     async def chat(llm):
-        client = with_memory(kind(base_url=llm.url, api_key="k"), connect(server.address), timeout=60)
+        client = with_memory(
+            kind(base_url=llm.url, api_key="k"), connect(server.address), timeout=60
+        )
         await ask(client, api, history, user_id=user, stream=stream)
-        assert [(call.arguments, call.result) for call in ana.tool_calls()] == [({"shelf": 2}, None)]
+        assert [(call.arguments, call.result) for call in ana.tool_calls()] == [
+            ({"shelf": 2}, None)
+        ]
         await ask(client, api, history + HISTORIES[api], user_id=user, stream=stream)
         await ask(client, api, history, stream=stream)
 
@@ -61,7 +65,10 @@ def test_a_chat_gets_its_context_and_is_saved_once(server, api, stream, kind, co
         asyncio.run(chat(llm))
     assert ["Avoids walnuts" in str(request) for request in llm.requests] == [True, True, False]
     assert "Be brief." in str(llm.requests[0]) and history[0]["content"] == "Be brief."
-    assert [(m.role, m.content) for m in ana.messages()] == [(*ASKED.values(),), ("assistant", "Leek soup.")]
+    assert [(m.role, m.content) for m in ana.messages()] == [
+        (*ASKED.values(),),
+        ("assistant", "Leek soup."),
+    ]
     assert [(call.tool_name, call.result) for call in ana.tool_calls()] == [("fridge", ["leeks"])]
     assert len(ana.buffer().blobs) == 2
 
@@ -69,7 +76,9 @@ def test_a_chat_gets_its_context_and_is_saved_once(server, api, stream, kind, co
 def test_a_stream_that_is_closed_early_saves_what_was_heard(offline):
     with ScriptedLlm("Leek soup.") as llm:
         client = with_memory(openai.OpenAI(base_url=llm.url, api_key="k"), offline)
-        with client.chat.completions.create(model="m", messages=[ASKED], user_id="a", stream=True) as chunks:
+        with client.chat.completions.create(
+            model="m", messages=[ASKED], user_id="a", stream=True
+        ) as chunks:
             next(chunks), next(chunks)
     assert list(offline.scope("a", "default").messages())[-1].content == "Leek"
 
@@ -77,7 +86,9 @@ def test_a_stream_that_is_closed_early_saves_what_was_heard(offline):
 @pytest.mark.parametrize("kind", [openai.OpenAI, openai.AsyncOpenAI])
 def test_with_memory_down_the_chat_goes_through(kind, tmp_path, caplog):
     with ScriptedLlm("Soup.") as llm:
-        client = with_memory(kind(base_url=llm.url, api_key="k"), memgrpc.connect(f"unix:{tmp_path}/x"))
+        client = with_memory(
+            kind(base_url=llm.url, api_key="k"), memgrpc.connect(f"unix:{tmp_path}/x")
+        )
         reply = asyncio.run(ask(client, "chat", [ASKED], user_id="ana"))
     assert reply.choices[0].message.content == "Soup." and llm.requests[0]["messages"] == [ASKED]
     assert "without memory" in caplog.text and "not saved" in caplog.text

@@ -31,7 +31,13 @@ def test_results_errors_and_any_value_are_logged(offline):
     with pytest.raises(KeyError):
         book("moon")
     *calls, failed = reversed(list(ana.tool_calls("book")))
-    assert [call.result for call in calls[:5]] == [{"day": "2030-01-02"}, "nan", ["…"], {"1": "b'x'"}, "?"]
+    assert [call.result for call in calls[:5]] == [
+        {"day": "2030-01-02"},
+        "nan",
+        ["…"],
+        {"1": "b'x'"},
+        "?",
+    ]
     assert calls[1].arguments == {"what": "nan", "seats": 2} and "cut from" in calls[5].result
     assert failed.error == "KeyError: 'no flights'" and failed.duration_ms >= 0
     assert list(inspect.signature(book).parameters) == ["what", "password", "more"]

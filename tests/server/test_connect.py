@@ -17,19 +17,28 @@ def post(server, method, body, **headers):
 
 def test_json_in_and_out(server):
     memory = {"content": "Crème brûlée 🍮", "metadataJson": '{"n": 9007199254740993}'}
-    written = post(server, "MemoryService/CreateMemory", {"scope": SCOPE, "write": {"memory": memory}})
+    written = post(
+        server, "MemoryService/CreateMemory", {"scope": SCOPE, "write": {"memory": memory}}
+    )
     assert written[1]["result"]["outcome"] == "WRITE_OUTCOME_CREATED"
-    status, found = post(server, "RecallService/Recall", {"scope": SCOPE, "query": {"text": "creme"}})
+    status, found = post(
+        server, "RecallService/Recall", {"scope": SCOPE, "query": {"text": "creme"}}
+    )
     assert status == 200 and memory.items() <= found["hits"][0]["memory"].items()
     assert post(server, "AdminService/GetHealth", b"")[0] == 200
 
 
 def test_an_error_has_its_code_and_details_also_for_binary(server):
-    body = GetMemoryRequest(scope={"user_id": "a", "model_id": "m"}, memory_id="x").SerializeToString()
+    body = GetMemoryRequest(
+        scope={"user_id": "a", "model_id": "m"}, memory_id="x"
+    ).SerializeToString()
     status, error = post(server, "MemoryService/GetMemory", body, Content_Type="application/proto")
     (detail,) = error["details"]
     assert (status, error["code"], detail["type"]) == (404, "not_found", "google.rpc.ErrorInfo")
-    assert ErrorInfo.FromString(base64.b64decode(detail["value"] + "==")).metadata["field"] == "memory_id"
+    assert (
+        ErrorInfo.FromString(base64.b64decode(detail["value"] + "==")).metadata["field"]
+        == "memory_id"
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,7 +73,9 @@ def test_other_verbs_unknown_methods_and_deadlines(server):
 def test_a_body_past_the_limit_is_refused_before_it_is_sent(tmp_path):
     with Server(tmp_path, embedder="none", http="127.0.0.1:0") as server:
         connection = raw.HTTPConnection(server.http_url.removeprefix("http://"), timeout=30)
-        connection.request("POST", "/memgrpc.v1.AdminService/GetHealth", None, {"Content-Length": "9" * 12})
+        connection.request(
+            "POST", "/memgrpc.v1.AdminService/GetHealth", None, {"Content-Length": "9" * 12}
+        )
         reply = connection.getresponse()
         assert reply.status == 413 and b"max_message_bytes" in reply.read()
         connection.close()

@@ -20,9 +20,17 @@ def console(tmp_path_factory):
         server.ana = ana = owner.scope("ana", "assistant")
         ana.remember("Lives in Lisbon", key="home", event_time="2021-03-01")
         ana.remember("Lives in Porto, near the river", key="home", event_time="2025-06-01")
-        ana.remember("Allergic to walnuts: never suggest a dessert with nuts", category="preference")
-        ana.remember("Plays the oboe in a quartet on Thursdays", tags=["music"], event_time="2025-09-12")
-        said = ["I work as a nurse", "Shall I plan dinner for the quartet?", "Yes, with a lemon dessert"]
+        ana.remember(
+            "Allergic to walnuts: never suggest a dessert with nuts", category="preference"
+        )
+        ana.remember(
+            "Plays the oboe in a quartet on Thursdays", tags=["music"], event_time="2025-09-12"
+        )
+        said = [
+            "I work as a nurse",
+            "Shall I plan dinner for the quartet?",
+            "Yes, with a lemon dessert",
+        ]
         turns = [
             {"id": f"m{n}", "role": ["user", "assistant"][n % 2], "content": text}
             for n, text in enumerate(said)
@@ -31,7 +39,9 @@ def console(tmp_path_factory):
         ana.observe(turns)
         ana.flush()
         for n in range(8):
-            ana.log_tool_call("recipes" if n % 4 else "order", error=None if n else "x", duration_ms=n * 20)
+            ana.log_tool_call(
+                "recipes" if n % 4 else "order", error=None if n else "x", duration_ms=n * 20
+            )
         server.bo = bo = owner.scope(MARKUP, "assistant")
         bo.remember_many([{"content": f"note {n}"} for n in range(60)])
         bo.remember(MARKUP, tags=[MARKUP], category=MARKUP, metadata={"a": MARKUP})
@@ -48,7 +58,9 @@ def console(tmp_path_factory):
 def page(console):
     page, faults = console.browser.new_page(viewport={"width": 1100, "height": 620}), []
     page.on("pageerror", faults.append)
-    page.on("request", lambda sent: sent.url.startswith(console.http_url) or faults.append(sent.url))
+    page.on(
+        "request", lambda sent: sent.url.startswith(console.http_url) or faults.append(sent.url)
+    )
     page.on("dialog", lambda dialog: dialog.accept())
     expect.set_options(timeout=30_000)
     page.goto(console.http_url)

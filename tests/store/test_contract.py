@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from memgrpc.store.contract import DROPPED, MAX_KEY_BYTES, Batch, Conflict, Head, HistoryTrimmed
 from memgrpc.settings import Settings
 from memgrpc.store import opening
+from memgrpc.store.contract import DROPPED, MAX_KEY_BYTES, Batch, Conflict, Head, HistoryTrimmed
 
 
 @pytest.fixture(params=["lmdb", "postgres", "postgres, read directly"])
@@ -154,7 +154,11 @@ def test_holding_totals_and_dropped_look_across_partitions(store):
     for partition, key in {0: b"xb", 1: b"a", 2: b"xa", 5: b"x\xff\xff", 7: b"y"}.items():
         store.commit(partition, Batch({key: b""}, {b"n": partition}))
     store.drop(7)
-    assert (store.holding(b"x"), store.holding(b"x", b"b"), store.holding(b"y")) == ([0, 2, 5], [2], [])
+    assert (store.holding(b"x"), store.holding(b"x", b"b"), store.holding(b"y")) == (
+        [0, 2, 5],
+        [2],
+        [],
+    )
     assert store.totals([1, 5, 7, 9], [b"n", b"m"]) == {b"n": 6, b"m": 0}
     assert store.dropped([1, 7, 9]) == {7} and store.size() > 0
 
@@ -178,5 +182,9 @@ def test_a_loaded_partition_equals_its_source(store, tmp_path):
         store.load(1, snapshot)
     assert everything(store, 1) == everything(source, 4)
     with store.read(1) as copy:
-        assert (copy.head[1:], copy.count(b"n"), list(copy.changes(1))) == ((3, 1), 6, [(2, b"1"), (3, b"2")])
+        assert (copy.head[1:], copy.count(b"n"), list(copy.changes(1))) == (
+            (3, 1),
+            6,
+            [(2, b"1"), (3, b"2")],
+        )
     source.close()

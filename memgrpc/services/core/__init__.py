@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, suppress
 
+from memgrpc.errors import FailedPrecondition
 from memgrpc.models.files import ModelError
 from memgrpc.models.llm import Llm
 from memgrpc.models.reranker import Reranker
@@ -20,9 +21,8 @@ from memgrpc.services.core.searcher import Searcher
 from memgrpc.services.core.tokens import Tokens
 from memgrpc.services.core.writer import Writer
 from memgrpc.settings import Settings
-from memgrpc.store.folder import DataFolder
-from memgrpc.errors import FailedPrecondition
 from memgrpc.store import keys
+from memgrpc.store.folder import DataFolder
 from memgrpc.store.opening import NODE_NOTE, open_store
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from memgrpc.errors import DeadlineExceeded
 from memgrpc.v1.access_pb2 import Token
 
-
 BACKGROUND = "memgrpc"  # the actor of the server's own work
 
 

@@ -155,7 +155,9 @@ class Embedding:
         if stored.generation == self.fingerprint.generation:
             writes = {keys.FINGERPRINT: fingerprint.SerializeToString()}
             with suppress(Conflict):
-                self._store.commit(keys.SYSTEM, Batch({**writes}, expected={keys.FINGERPRINT: before}))
+                self._store.commit(
+                    keys.SYSTEM, Batch({**writes}, expected={keys.FINGERPRINT: before})
+                )
                 self.fingerprint = fingerprint
                 return
         self.follow_other_nodes()

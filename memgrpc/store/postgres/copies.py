@@ -115,7 +115,9 @@ class Copies:
         head_rows: list[Any] = []
         try:
             with self._database.connection() as connection:
-                stream = connection.cursor().stream(_EVERYTHING, {"scope": partition}, binary=True)
+                stream: Any = connection.cursor().stream(
+                    _EVERYTHING, {"scope": partition}, binary=True
+                )
                 with closing(stream) as found:
                     while rows := list(islice(found, 1000)):
                         head_rows += (row for row in rows if row[0] == "h")
@@ -132,7 +134,9 @@ class Copies:
     def _store(self, partition: int, rows: list[Any], head: Head | None) -> None:
         with self._writing(partition) as copy:
             copy.write((key, value) for area, key, value in rows if area == "d")
-            copy.set_counters({k: int.from_bytes(v, signed=True) for area, k, v in rows if area == "c"})
+            copy.set_counters(
+                {k: int.from_bytes(v, signed=True) for area, k, v in rows if area == "c"}
+            )
             if head:
                 copy.set_head(head)
         if head:

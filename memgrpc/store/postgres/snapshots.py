@@ -91,4 +91,6 @@ class DirectSnapshot(_Logged):
     def _rows(self, query: str, *values: Any) -> list[Any]:
         assert self._connection
         with translated():
-            return self._connection.execute(query, (self.partition, *values), binary=True).fetchall()
+            return self._connection.execute(
+                query, (self.partition, *values), binary=True
+            ).fetchall()
