@@ -118,6 +118,16 @@ def test_every_tool(words, data, tmp_path):
             await call("save_memory", text="I live in Porto")
             assert (await call("get_user_profiles"))[1] == "- contact_info::city: Porto"
             assert "Porto" in (await call("search_memories", query="home"))[1]
+
+            for year in (2020, 2999):
+                await call(
+                    "create_reminder", content=f"In {year}", due_time=f"{year}-01-01T09:00+01"
+                )
+            listed, text = await call("list_reminders")
+            (due,) = listed["results"]
+            assert "In 2020 (due 2020-01-01 08:00 UTC)" in text
+            await call("complete_reminder", memory_id=due["id"])
+            assert (await call("list_reminders"))[0]["results"] == []
             assert used == {tool.name for tool in (await client.list_tools()).tools}
 
     asyncio.run(drive())
@@ -202,18 +212,3 @@ def test_a_folder_that_is_away_is_searched_as_it_was_with_a_note(words, tmp_path
     assert "Note:" not in asyncio.run(read())
     (tmp_path / "notes").rename(tmp_path / "away")
     assert re.search(r"(?s)tax form.*Note: .* index is kept", asyncio.run(read()))
-
-
-def test_reminders(words):
-    async def remind():
-        async with stdio([*words, "--tools", "reminders"], MEMGRPC_EMBEDDER="none") as client:
-            for year in (2020, 2999):
-                due = {"content": f"Due in {year}", "due_time": f"{year}-01-01T09:00+01:00"}
-                await client.call_tool("create_reminder", due)
-            listed = await client.call_tool("list_reminders", {})
-            (due,) = listed.structured_content["results"]
-            assert "Due in 2020 (due 2020-01-01 08:00 UTC)" in listed.content[0].text
-            await client.call_tool("complete_reminder", {"memory_id": due["id"]})
-            return (await client.call_tool("list_reminders", {})).structured_content["results"]
-
-    assert asyncio.run(remind()) == []

@@ -91,6 +91,6 @@ function editor(scope, memory, done) {
     el("button.primary", "Save"),
     button("Cancel", () => done(memory)),
   );
-  element.onkeydown = (event) => event.key === "Escape" && done(memory);
+  element.addEventListener("keydown", (event) => event.key === "Escape" && done(memory));
   return element;
 }
