@@ -86,7 +86,7 @@ def test_memories(ask, data, no_model):
         (["recall", "x", "--since", "01/02/2024"], "ISO 8601"),
         (["memories", "--config", "/no/such.toml"], "cannot read the settings"),
         (["mcp", "--tools", "hammer"], "choose from"),
-        (["mcp", "--http", "0.0.0.0:0"], "no authentication"),
+        (["mcp", "--http", "0.0.0.0:0"], "no TLS"),
     ],
 )
 def test_bad_input_exits_with_2_and_says_why(data, no_model, words, message):
@@ -168,7 +168,7 @@ def test_every_command_has_an_example_and_completes():
         assert f"memgrpc {name}" in cli.get_command(context, name).help
     assert "_MEMGRPC_COMPLETE" in run("completion", "bash").stdout
     asked = {"_MEMGRPC_COMPLETE": "bash_complete", "COMP_WORDS": "memgrpc rem", "COMP_CWORD": "1"}
-    assert run(env=os.environ | asked).stdout == "plain,remember\n"
+    assert run(env=os.environ | asked).stdout == "plain,remember\nplain,reminders\n"
 
 
 def test_mcp_config_is_merged_with_a_backup(tmp_path, notes):

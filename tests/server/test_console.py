@@ -76,6 +76,11 @@ def sign_in(page, secret):
     page.keyboard.type(secret + "\n")
 
 
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
 def go(page, view, query=None):
     page.get_by_role("link", name=view).press("Enter")
     expect(page.get_by_role("link", name=view)).to_have_attribute("aria-current", "page")
@@ -90,15 +95,15 @@ def test_add_edit_history_and_forget_by_keyboard(console, page):
     page.keyboard.press("Enter")
     card = page.locator("main > div > div > article").first
     expect(card).to_contain_text("Keeps bees")
-    for key in ("Tab", "Tab", "Enter", "Control+a"):
-        page.keyboard.press(key)
-    page.keyboard.type("Keeps wasps\t\n")
+    press(page, "Tab", "Tab", "Enter", "Control+a")
+    page.keyboard.type("Keeps wasps")
+    press(page, "Tab", "Enter")
     expect(card.get_by_role("button", name="Edit")).to_be_focused()
-    page.keyboard.type("\t\n")
+    press(page, "Tab", "Enter")
     expect(card).to_contain_text("Version 1")
     expect(card).to_contain_text("Keeps bees")
     assert contents(console.ana.memories())[0] == "Keeps wasps"
-    page.keyboard.type("\t\n")
+    press(page, "Tab", "Enter")
     expect(page.locator("main")).not_to_contain_text("Keeps")
     assert console.ana.stats().count == 3
 
