@@ -15,12 +15,12 @@ from memgrpc.models.onnx_encoder import OnnxEncoder
 from memgrpc.settings import DEFAULT_EMBEDDER
 
 
-def bare_embedding() -> Callable[[str], object]:
+def bare_embedding(threads: int = 1) -> Callable[[str], object]:
     """Tokenising, the model and pooling, with no cache, queue or quantising."""
-    encoder = OnnxEncoder(DEFAULT_EMBEDDER)
+    encoder = OnnxEncoder(DEFAULT_EMBEDDER, threads)
     if "quantized" not in encoder.variant:
         raise SystemExit("this CPU cannot run the int8 model, which defines the floor")
-    return lambda text: encoder.encode([text])
+    return lambda text: encoder.encode_alone([text])
 
 
 @contextmanager

@@ -81,6 +81,9 @@ class Settings:
         "What counts a context's tokens: embedder, estimate, bytes, a model or a folder.",
     )
     embedding_threads: int = setting(0, "Threads for bulk embedding; 0 is one a core.", 0, 1024)
+    query_threads: int = setting(
+        2, "Threads that embed a query when no other request runs; 1 saves CPU and memory.", 1, 64
+    )
     embedding_cache_size: int = setting(4096, "How many recent embeddings to keep.", 0)
 
     stemmer: str = setting("english", "The Snowball stemmer for Latin script, or none.")

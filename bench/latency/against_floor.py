@@ -24,6 +24,7 @@ def _at(corpus: Corpus, size: int, ours: str, floors: str) -> dict[str, Any]:
     with corpus.served(size, listen=ours) as (_, scope), empty_call(floors) as call:
         subjects = {
             "embedding": bare_embedding(),
+            "embedding on two threads": bare_embedding(2),
             "empty call": lambda _: call(),
             "search": lambda text: [hit.content for hit in scope.search(text)],
         }
@@ -42,6 +43,8 @@ def _at(corpus: Corpus, size: int, ours: str, floors: str) -> dict[str, Any]:
     return ms | {
         "floor": floor,
         "p50 / floor": search["p50"] / floor,
+        "p50 / floor on two threads": search["p50"]
+        / (ms["embedding on two threads"]["p50"] + ms["empty call"]["p50"]),
         "p99 / p50": search["p99"] / search["p50"],
         "stages": {name: float(np.median([each[name] for each in stages])) for name in stages[0]},
         "vector recall@10": recall,

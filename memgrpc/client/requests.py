@@ -190,6 +190,8 @@ def _conditions(key: str, test: Any) -> Iterable[common.MetadataCondition]:
 
 
 def query_of(text: str, limit: int | None, given: Mapping[str, Any]) -> search_pb2.Query:
+    if not given:  # the usual call, which is spared the look at each option
+        return build(search_pb2.Query, text=text, limit=positive("limit", limit))
     fusion = {
         "k": given.get("rrf_k"),
         "keyword_weight": given.get("keyword_weight"),

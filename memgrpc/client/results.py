@@ -8,8 +8,9 @@ commonest fields; the proto files describe them all.
 import functools
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from memgrpc import times
@@ -41,10 +42,14 @@ class Result:
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and name != "proto":
-            for message in _layers(self.proto):
-                fields = message.DESCRIPTOR.fields_by_name
-                if field := fields.get(name) or fields.get(f"{name}_json"):
-                    value = self.__dict__[name] = _value(message, field, name != field.name)
+            for path, read in _readers(self.proto.DESCRIPTOR, name):
+                message = self.proto
+                for step in path:
+                    if not message.HasField(step):
+                        break
+                    message = getattr(message, step)
+                else:
+                    value = self.__dict__[name] = read(message)
                     return value
         raise AttributeError(f"{type(self).__name__} has no field {name!r}")
 
@@ -199,7 +204,27 @@ def _layers(message: Proto) -> Iterator[Proto]:
             yield from _layers(getattr(message, name))
 
 
-def _value(message: Proto, field: Any, parse: bool) -> Any:
+@functools.lru_cache(4096)
+def _readers(descriptor: Any, name: str) -> list[tuple[tuple[str, ...], Callable[[Proto], Any]]]:
+    """Each place where such a message may have the field, in the order of `_layers`."""
+    fields = descriptor.fields_by_name
+    found: list[tuple[tuple[str, ...], Callable[[Proto], Any]]] = []
+    if field := fields.get(name):
+        is_plain = not (field.message_type or field.enum_type or field.has_presence)
+        is_plain = is_plain and not field.is_repeated
+        found.append(
+            ((), attrgetter(name) if is_plain else functools.partial(_value, field, False))
+        )
+    elif field := fields.get(f"{name}_json"):
+        found.append(((), functools.partial(_value, field, True)))
+    for step in _INLINED:
+        if step in fields and fields[step].message_type:
+            inner = _readers(fields[step].message_type, name)
+            found += (((step, *path), read) for path, read in inner)
+    return found
+
+
+def _value(field: Any, parse: bool, message: Proto) -> Any:
     value = getattr(message, field.name)
     if parse:
         return json.loads(value) if value else {} if field.name == "metadata_json" else None

@@ -126,10 +126,12 @@ class Embedder:
                 self._state.wait()
             self._urgent += urgent
             self._bulk += not urgent
+            is_alone = urgent and self._urgent + self._bulk == 1 and self.running_requests() <= 1
         try:
             if missing:
+                encode = encoder.encode_alone if is_alone else encoder.encode
                 with self._cores if urgent and encoder.batch_size == 1 else nullcontext():
-                    found.update(zip(missing, encoder.encode(list(missing.values())), strict=True))
+                    found.update(zip(missing, encode(list(missing.values())), strict=True))
         except ModelError as error:
             if not isinstance(error, TextRefused):
                 self.lose(encoder, error)

@@ -18,3 +18,6 @@ class Encoder(Protocol):
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """A unit vector for each text, which is cut at max_tokens. Raises ModelError."""
+
+    def encode_alone(self, texts: list[str]) -> NDArray[np.float32]:
+        """The same vectors, sooner if it can use cores that nothing else wants."""

@@ -1,5 +1,6 @@
 """Chooses the encoder that the settings name."""
 
+from memgrpc.models.embedder import cores
 from memgrpc.models.encoder import Encoder
 from memgrpc.models.remote_encoder import RemoteEncoder
 from memgrpc.settings import Settings
@@ -11,4 +12,4 @@ def load_encoder(settings: Settings) -> Encoder:
     # Imported here, on the loading thread, so that the server listens sooner.
     from memgrpc.models.onnx_encoder import OnnxEncoder
 
-    return OnnxEncoder(settings.embedder)
+    return OnnxEncoder(settings.embedder, min(settings.query_threads, cores()))

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _INT8 = ("onnx/model_quantized.onnx", "model_quantized.onnx")
 _FLOAT = ("onnx/model.onnx", "model.onnx")
 _PLAIN = r"(Transformer|Pooling|Normalize)$"
+_COPIED_BYTES = 128 << 20
 _WORDS = re.compile(r"[^\W\d_]+")
 
 # int8 products can saturate on a CPU without VNNI. This is how the default model's float
@@ -32,13 +33,14 @@ CHECK_START = (
 
 
 class Session:
-    """A BERT-like graph that runs in the caller's thread."""
+    """A BERT-like graph that runs in the caller's thread, with helpers if threads is over 1."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threads: int = 1) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+        # Helpers spin between the steps of a run, and sleep as soon as it ends.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(
@@ -68,16 +70,19 @@ class Session:
 class OnnxEncoder:
     batch_size = 1
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, query_threads: int = 1) -> None:
         files = ModelFiles(name)
         self.tokenizer = Tokenizer(files.require("tokenizer.json"))
         length = files.config("sentence_bert_config.json").get("max_seq_length") or 256
         self.max_tokens = length - len(self.tokenizer.opening + self.tokenizer.closing)
         self._first_token = _pools_first_token(files)
-        self._use(files.find(*_INT8, *_FLOAT) or exported(files))
+        self._use(path := files.find(*_INT8, *_FLOAT) or exported(files))
         if self.variant == _INT8[1] and not self._int8_is_sound(files):
             log.warning("the int8 model is inexact on this CPU; using the float model")
-            self._use(files.require(*_FLOAT))
+            self._use(path := files.require(*_FLOAT))
+        # A session's threads are fixed, so this takes a second copy of the weights.
+        has_helpers = query_threads > 1 and path.stat().st_size < _COPIED_BYTES
+        self._shared_out = Session(path, query_threads) if has_helpers else self._session
 
     def count_tokens(self, text: str) -> int:
         return len(self.tokenizer.ids(text))
@@ -98,10 +103,13 @@ class OnnxEncoder:
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         return np.array([self._encode(text) for text in texts])
 
-    def _encode(self, text: str) -> NDArray[np.float32]:
+    def encode_alone(self, texts: list[str]) -> NDArray[np.float32]:
+        return np.array([self._encode(text, self._shared_out) for text in texts])
+
+    def _encode(self, text: str, session: Session | None = None) -> NDArray[np.float32]:
         tokenizer = self.tokenizer
         ids = tokenizer.opening + tokenizer.ids(text)[: self.max_tokens] + tokenizer.closing
-        vector = self._session.run(ids)
+        vector = (session or self._session).run(ids)
         if vector.ndim == 2:
             vector = vector[0] if self._first_token else vector.sum(axis=0)
         unit: NDArray[np.float32] = vector / np.sqrt(vector @ vector)

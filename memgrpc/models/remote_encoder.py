@@ -56,3 +56,5 @@ class RemoteEncoder:
             raise ModelError(f"{self.variant} did not answer with a vector for each text") from None
         unit: NDArray[np.float32] = vectors / lengths
         return unit
+
+    encode_alone = encode

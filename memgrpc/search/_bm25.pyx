@@ -3,20 +3,24 @@
 
 A deleted row stays in the postings with a length of zero, and is skipped when they are read, so
 statistics always count live rows only. Readers may run together; a writer must be alone.
+
+A term is known by its keyed 64-bit hash, as its text would take more room than its postings.
+Among a million terms, the chance that any two share one is 3 in 100 million.
 """
 
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t
-from libc.stdlib cimport free, realloc
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport calloc, free, realloc
 
 cdef enum:
-    TERM_OVERHEAD = 130  # bytes for a term's string, number and dictionary slot
+    MALLOC_OVERHEAD = 16
 
 cdef struct Posting:
     uint32_t row
     uint32_t count
 
 cdef struct PostingList:
+    uint64_t key  # zero in a free place
     Posting* items
     uint32_t size
     uint32_t capacity
@@ -29,21 +33,33 @@ cdef void* resized(void* memory, size_t size) except NULL:
     return moved
 
 
+cdef inline uint64_t key_of(str term) except 0:
+    # Python hashes a string's bytes in memory, which one wide letter can share with two narrow.
+    return <uint64_t><Py_ssize_t>hash(term) + <uint64_t>len(term) or 1
+
+
+cdef inline PostingList* place_of(PostingList* table, size_t capacity, uint64_t key) noexcept:
+    """Where the key is, or else the free place for it."""
+    cdef size_t at = key % capacity
+    while table[at].key != key and table[at].key != 0:
+        at = at + 1 if at + 1 < capacity else 0
+    return &table[at]
+
+
 @cython.final
 cdef class Postings:
-    cdef dict term_numbers
-    cdef PostingList* lists
+    cdef PostingList* lists  # a hash table with linear probing
     cdef uint32_t* lengths  # per row: one more than its number of terms, or zero if not live
     cdef size_t list_count, list_capacity, row_count, row_capacity
     cdef bint has_deletes
     cdef readonly size_t live_count, total_length, nbytes
 
     def __cinit__(self):
-        self.term_numbers = {}
+        self.grow_table()
 
     def __dealloc__(self):
         cdef size_t number
-        for number in range(self.list_count):
+        for number in range(self.list_capacity):
             free(self.lists[number].items)
         free(self.lists)
         free(self.lengths)
@@ -67,9 +83,7 @@ cdef class Postings:
         self.live_count += 1
 
         for term in terms:
-            postings = self.find(term)
-            if postings == NULL:
-                postings = self.create(term)
+            postings = self.find_or_create(key_of(term))
             if postings.size and postings.items[postings.size - 1].row == row:
                 postings.items[postings.size - 1].count += 1
                 continue
@@ -135,18 +149,28 @@ cdef class Postings:
             free(factors)
 
     cdef PostingList* find(self, term) except? NULL:
-        number = self.term_numbers.get(term)
-        return NULL if number is None else &self.lists[<size_t>number]
+        cdef PostingList* place = place_of(self.lists, self.list_capacity, key_of(term))
+        return place if place.key else NULL
 
-    cdef PostingList* create(self, term) except NULL:
-        cdef size_t capacity
-        if self.list_count == self.list_capacity:
-            capacity = self.list_count + self.list_count // 2 + 16
-            self.lists = <PostingList*>resized(self.lists, capacity * sizeof(PostingList))
-            self.nbytes += (capacity - self.list_capacity) * sizeof(PostingList)
-            self.list_capacity = capacity
-        self.lists[self.list_count] = PostingList(NULL, 0, 0)
-        self.term_numbers[term] = self.list_count
-        self.list_count += 1
-        self.nbytes += TERM_OVERHEAD
-        return &self.lists[self.list_count - 1]
+    cdef PostingList* find_or_create(self, uint64_t key) except NULL:
+        if 5 * self.list_count >= 4 * self.list_capacity:
+            self.grow_table()
+        cdef PostingList* place = place_of(self.lists, self.list_capacity, key)
+        if not place.key:
+            place.key = key
+            self.list_count += 1
+            self.nbytes += MALLOC_OVERHEAD
+        return place
+
+    cdef int grow_table(self) except -1:
+        cdef size_t at, capacity = self.list_capacity + self.list_capacity // 2 + 16
+        cdef PostingList* table = <PostingList*>calloc(capacity, sizeof(PostingList))
+        if table == NULL:
+            raise MemoryError()
+        for at in range(self.list_capacity):
+            if self.lists[at].key:
+                place_of(table, capacity, self.lists[at].key)[0] = self.lists[at]
+        free(self.lists)
+        self.nbytes += (capacity - self.list_capacity) * sizeof(PostingList)
+        self.lists, self.list_capacity = table, capacity
+        return 0

@@ -1,7 +1,8 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """The int8 vector scan and top-k selection. Shapes are checked, then the GIL is released once."""
 
-from libc.math cimport INFINITY
+from libc.float cimport FLT_MIN
+from libc.math cimport INFINITY, nextafterf
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 
 import numpy as np
@@ -16,6 +17,7 @@ cdef extern from "dot.h" nogil:
 
 cdef enum:
     RUN = 256  # vectors per kernel call; their products stay in the first-level cache
+    BLOCK = 32  # scores that are compared at once
 
 cdef mg_kernel kernels[MG_MAX_KERNELS]
 cdef size_t kernel_count = mg_available_kernels(kernels)
@@ -98,6 +100,22 @@ cdef void sink(const Order* order, int64_t* heap, Py_ssize_t size, Py_ssize_t at
     heap[at] = row
 
 
+cdef inline Py_ssize_t last_reaching(const float* scores, Py_ssize_t row, float bar) noexcept nogil:
+    """The last row up to this one that scores at least bar, or -1."""
+    cdef int reaching
+    cdef Py_ssize_t at
+    while row >= BLOCK and not scores[row] >= bar:
+        reaching = 0
+        for at in range(BLOCK):  # with no branch, so that the compiler vectorises it
+            reaching |= scores[row - BLOCK + 1 + at] >= bar
+        if reaching:
+            break
+        row -= BLOCK
+    while row >= 0 and not scores[row] >= bar:
+        row -= 1
+    return row
+
+
 def top_rows(const float[::1] scores, const int64_t[::1] times, const int64_t[::1] sequences,
              Py_ssize_t k, float above=-INFINITY):
     """The k best rows that score more than above, best first.
@@ -113,22 +131,24 @@ def top_rows(const float[::1] scores, const int64_t[::1] times, const int64_t[::
     result = np.empty(k, np.int64)
     cdef int64_t[::1] heap = result
     cdef Order order = Order(&scores[0], &times[0], &sequences[0])
-    cdef float bar
+    # Not a subnormal number, which a library in this process may have told the CPU to read as 0.
+    cdef float bar = nextafterf(above, INFINITY) if above else FLT_MIN
     with nogil:
         # Backwards, since later rows are usually newer and so win ties without displacing any.
-        while row >= 0 and size < k:
-            if scores[row] > above:
-                heap[size] = row
-                size += 1
+        while size < k:
+            row = last_reaching(order.scores, row, bar)
+            if row < 0:
+                break
+            heap[size] = row
+            size += 1
             row -= 1
         for at in range(size // 2 - 1, -1, -1):
             sink(&order, &heap[0], size, at)
-        bar = scores[heap[0]] if size else above
         while row >= 0:
-            if scores[row] >= bar and worse(&order, heap[0], row):
+            row = last_reaching(order.scores, row, scores[heap[0]])
+            if row >= 0 and worse(&order, heap[0], row):
                 heap[0] = row
                 sink(&order, &heap[0], size, 0)
-                bar = scores[heap[0]]
             row -= 1
         for at in range(size - 1, 0, -1):
             heap[0], heap[at] = heap[at], heap[0]

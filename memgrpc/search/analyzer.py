@@ -9,7 +9,7 @@ import threading
 import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import chain, pairwise
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import regex
 import Stemmer
@@ -70,6 +70,7 @@ _SCRIPT_STEMMERS = {
     "TAMIL": "tamil",
     "ARMENIAN": "armenian",
 }
+_PUNCTUATION = '.,;:!?()[]"'
 _LONGEST_TERM = 200
 _CACHED_CHUNKS, _LONGEST_CACHED = 50_000, 64
 
@@ -84,14 +85,8 @@ FUNCTION_WORDS = frozenset(
 )
 
 
-class Token(NamedTuple):
-    term: str
-    start: int
-    end: int
-    weak: bool = False  # a query uses it only if it has nothing better
-
-
-_Found: TypeAlias = tuple[str, int, int, bool]  # a Token's fields, which are quicker to make
+# A term, its start and end, and whether it is weak: a query uses it only if it has nothing better.
+Token: TypeAlias = tuple[str, int, int, bool]
 
 
 class _Memo(dict[str, T]):
@@ -121,8 +116,8 @@ class Analyzer:
             self._languages["LATIN"] = latin_stemmer
         self._stemmers = threading.local()  # a Snowball stemmer has state
         self._word_tokens = _Memo(self._tokens_of_word)
-        self.chunk_tokens = _Memo(lambda chunk: list(map(Token._make, self._analyse(chunk))))
-        self.chunk_terms = _Memo(lambda chunk: tuple([found[0] for found in self._analyse(chunk)]))
+        self.chunk_tokens = _Memo(self._analyse)
+        self.chunk_terms = _Memo(self._terms_of_chunk)
 
     def terms(self, text: str) -> list[str]:
         return list(chain.from_iterable(map(self.chunk_terms.__getitem__, text.split())))
@@ -130,19 +125,30 @@ class Analyzer:
     def query_terms(self, text: str) -> list[str]:
         """The distinct terms to look for, in order."""
         tokens = [token for chunk in text.split() for token in self.chunk_tokens[chunk]]
-        strong = [token for token in tokens if not token.weak]
-        return list(dict.fromkeys(token.term for token in strong or tokens))
+        strong = [term for term, _, _, weak in tokens if not weak]
+        return list(dict.fromkeys(strong or [token[0] for token in tokens]))
 
     def forget(self) -> None:
         self.chunk_tokens.clear()
         self.chunk_terms.clear()
         self._word_tokens.clear()
 
-    def _analyse(self, chunk: str) -> list[_Found]:
+    def _terms_of_chunk(self, chunk: str) -> tuple[str, ...]:
+        """The terms of `_analyse`, with a short cut for a plain word, since most chunks are one."""
+        word = chunk.strip(_PUNCTUATION)
+        if not (word.isascii() and word.isalnum() and len(word) <= _LONGEST_TERM):
+            return tuple([found[0] for found in self._analyse(chunk)])
+        if word != chunk:
+            return self.chunk_terms[word]
+        if word[1:].islower() or not _CAMEL_CASE.search(word):
+            return (self._stem(word.lower()),)
+        return tuple([found[0] for found in self._analyse(chunk)])
+
+    def _analyse(self, chunk: str) -> list[Token]:
         if chunk.isascii() and chunk.isalnum():
             return self._word_tokens[chunk]
         pieces, words = (_ASCII_PIECES, _ASCII_WORDS) if chunk.isascii() else (_PIECES, _WORDS)
-        found: list[_Found] = []
+        found: list[Token] = []
         for piece in pieces.finditer(chunk):
             start, end = piece.span()
             if piece.lastgroup == "run":
@@ -160,7 +166,7 @@ class Analyzer:
 
     def _wholes(
         self, chunk: str, start: int, end: int, words: list[tuple[int, int]]
-    ) -> list[_Found]:
+    ) -> list[Token]:
         """An identifier of several words is also a term as a whole, as is each step of a path."""
         whole = chunk[start:end].removesuffix("'s").removesuffix("’s")
         end = start + len(whole)
@@ -176,7 +182,7 @@ class Analyzer:
             if last - first <= _LONGEST_TERM
         ]
 
-    def _tokens_of_word(self, word: str) -> list[_Found]:
+    def _tokens_of_word(self, word: str) -> list[Token]:
         """The word and, if it is in camel case, its parts."""
         spans = [(0, len(word))]
         if not word[1:].islower() and _CAMEL_CASE.search(word):
@@ -213,9 +219,9 @@ def fold(text: str) -> str:
 
 def _overlapping_pairs(chunk: str, start: int, end: int) -> Iterator[Token]:
     """Each character, with its marks, and each pair: this finds any word with no dictionary."""
-    singles = [Token(fold(c[0]), *c.span()) for c in _CLUSTERS.finditer(chunk, start, end)]
-    for single in singles:
+    singles = [(fold(c[0]), *c.span()) for c in _CLUSTERS.finditer(chunk, start, end)]
+    for term, first, last in singles:
         # An ideograph means something alone; a letter of a longer run does not.
-        yield single._replace(weak=len(singles) > 1 and not _HAN.match(single.term))
-    for first, second in pairwise(singles):
-        yield Token(first.term + second.term, first.start, second.end)
+        yield term, first, last, len(singles) > 1 and not _HAN.match(term)
+    for (one, first, _), (other, _, last) in pairwise(singles):
+        yield one + other, first, last, False

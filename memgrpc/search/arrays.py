@@ -24,9 +24,9 @@ def ranges(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> Ints:
 class Growing(Generic[T]):
     """Appends in amortised constant time. An earlier `values` stays valid after an append."""
 
-    def __init__(self, dtype: type[T], *row_shape: int) -> None:
-        self._buffer: NDArray[T] = np.empty((0, *row_shape), dtype)
-        self.values: NDArray[T] = self._buffer
+    def __init__(self, dtype: type[T], *row_shape: int, room: int = 0) -> None:
+        self._buffer: NDArray[T] = np.empty((room, *row_shape), dtype)
+        self.values: NDArray[T] = self._buffer[:0]
 
     def __len__(self) -> int:
         return len(self.values)
@@ -46,7 +46,7 @@ class Growing(Generic[T]):
     def _grow(self, length: int, content: Any) -> None:
         used = len(self)
         if length > len(self._buffer):
-            shape = (max(length, used + used // 4), *self._buffer.shape[1:])
+            shape = (max(length, used + used // 8), *self._buffer.shape[1:])
             self._buffer = np.empty(shape, self._buffer.dtype)
             self._buffer[:used] = self.values
         self._buffer[used:length] = content

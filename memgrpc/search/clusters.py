@@ -83,10 +83,10 @@ def key_terms(
         holders.append(Counter())
         for text in texts:
             written = {
-                token.term: chunk[token.start : token.end].lower()
+                term: chunk[start:end].lower()
                 for chunk in text.split()
-                for token in analyzer.chunk_tokens[chunk]
-                if not token.weak and len(token.term) > 1 and _WORDLIKE.match(token.term)
+                for term, start, end, weak in analyzer.chunk_tokens[chunk]
+                if not weak and len(term) > 1 and _WORDLIKE.match(term)
             }
             for term in written.keys() - ignored:
                 holders[-1][term] += 1

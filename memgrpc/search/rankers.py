@@ -90,7 +90,7 @@ class Rankers:
 
 
 def vectors_of(view: View, space: Space) -> Vectors:
-    return view.part(VECTORS, lambda: Vectors(space))
+    return view.part(VECTORS, lambda: Vectors(space, view.index.live_count))
 
 
 def best_passage_start(view: View, row: int, space: Space, query: Quantised) -> int:

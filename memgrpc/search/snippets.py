@@ -2,6 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Set
+from itertools import compress
+from operator import not_
 
 from memgrpc.search.analyzer import Analyzer
 
@@ -16,7 +18,8 @@ _Span = tuple[int, int, str]  # start, end and term
 def snippet_parts(analyzer: Analyzer, text: str, terms: Set[str], fallback: int = 0) -> list[str]:
     """Alternately plain and matching text. With no match, the extract starts at fallback."""
     if len(text) <= WIDTH:
-        return _cut(*_matches(analyzer, text, terms), 0, False)
+        line, spans = _matches(analyzer, text, terms)
+        return _cut(line, spans, 0, False) if spans else [line]
     best: tuple[int, int, str, list[_Span], int] | None = None
     start, blocks_left = 0, _BLOCKS_COMPARED
     while terms and start < len(text) and blocks_left:
@@ -43,15 +46,16 @@ def _word_end(text: str, at: int) -> int:
 def _matches(analyzer: Analyzer, text: str, terms: Set[str]) -> tuple[str, list[_Span]]:
     """The text on one line, and where the terms are in that line."""
     chunks = text.split()
-    chunk_terms, unmatched = analyzer.chunk_terms, terms.isdisjoint
+    padded, at = f" {' '.join(chunks)} ", 0
+    unmatched = map(terms.isdisjoint, map(analyzer.chunk_terms.__getitem__, chunks))
     spans: list[_Span] = []
-    at = 0
-    for chunk, own_terms in zip(chunks, map(chunk_terms.__getitem__, chunks), strict=True):
-        if not unmatched(own_terms):
-            tokens = analyzer.chunk_tokens[chunk]
-            spans += [(at + start, at + end, t) for t, start, end, _ in tokens if t in terms]
+    for chunk in compress(chunks, map(not_, unmatched)):
+        at = padded.index(f" {chunk} ", at)
+        for term, start, end, _ in analyzer.chunk_tokens[chunk]:
+            if term in terms:
+                spans.append((at + start, at + end, term))
         at += len(chunk) + 1
-    return " ".join(chunks), sorted(spans)
+    return padded[1:-1], sorted(spans)
 
 
 def _richest_window(spans: list[_Span]) -> tuple[int, int]:

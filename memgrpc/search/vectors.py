@@ -56,9 +56,9 @@ def unpack(space: Space, stored: bytes) -> np.ndarray[Any, Any]:
 class Vectors:
     """Each passage has a slot, and a row's slots lie together. A slot's content never changes."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, room: int = 0) -> None:
         self.space = space
-        self.values = Growing(np.int8, space.dimension)
+        self.values = Growing(np.int8, space.dimension, room=room)
         self.scales = Growing(np.float32)
         self.owners = Growing(np.int32)  # the slot's row, or -1 once removed
         self.first_slots, self.slot_counts = Growing(np.int32), Growing(np.int32)  # by row

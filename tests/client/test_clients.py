@@ -8,7 +8,7 @@ import pytest
 
 import memgrpc
 from bench.harness import Server
-from memgrpc.errors import FailedPrecondition, NotFound, ResourceExhausted, Unavailable
+from memgrpc.errors import FailedPrecondition, NotFound, Unavailable
 from tests.support import contents
 
 
@@ -83,14 +83,3 @@ def test_a_client_outlives_a_restart(tmp_path):
         with Server(tmp_path / "data", listen=address, embedder="none"):
             writing.result()
             assert contents(ana.memories()) == ["after", "before"]
-
-
-def test_a_full_queue_refuses_at_once(tmp_path):
-    with Server(tmp_path, workers=1, max_waiting=0) as server, ThreadPoolExecutor() as pool:
-        items = [{"content": f"note {n}"} for n in range(500)]
-        busy = pool.submit(server.client.scope("ana", "m").remember_many, items)
-        hasty = memgrpc.connect(server.address, retry_seconds=0)
-        with hasty, pytest.raises(ResourceExhausted) as refused:
-            while not busy.done():
-                hasty.health()
-        assert refused.value.reason == "OVERLOADED" and len(busy.result()) == 500

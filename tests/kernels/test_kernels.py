@@ -56,10 +56,12 @@ def test_avx512_vnni_with_emulated_instructions(tmp_path):
 def test_top_rows_equals_a_full_sort(seed):
     random = np.random.default_rng(seed)
     count, k = random.integers(0, 300), random.integers(0, 50)
+    above = [1, 0, -np.inf][seed % 3]
     scores = random.integers(0, 6, count).astype(np.float32)
+    scores[random.random(count) < seed / 20] = above  # up to long runs that are passed over
     times, sequences = random.integers(0, 4, count), random.permutation(count)
-    expected = [row for row in np.lexsort((sequences, times, scores))[::-1] if scores[row] > 1]
-    assert top_rows(scores, times, sequences, k, 1).tolist() == expected[:k]
+    expected = [row for row in np.lexsort((sequences, times, scores))[::-1] if scores[row] > above]
+    assert top_rows(scores, times, sequences, k, above).tolist() == expected[:k]
 
 
 def test_the_scan_keeps_each_allowed_rows_best_vector():

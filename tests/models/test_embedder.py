@@ -77,6 +77,13 @@ class Gated:
             self.gate.wait(30)
         return np.ones((len(texts), 2), np.float32)
 
+    encode_alone = encode
+
+
+def test_helper_threads_change_no_vector():
+    encoder, texts = OnnxEncoder(DEFAULT_EMBEDDER, 2), ["Where is the oboe?", "a long text " * 60]
+    assert np.array_equal(encoder.encode_alone(texts), encoder.encode(texts))
+
 
 def test_a_query_does_not_wait_for_bulk_work_and_the_cache_is_bounded():
     gated = Gated()

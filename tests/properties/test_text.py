@@ -45,9 +45,9 @@ def test_a_text_is_found_by_itself_and_by_each_of_its_chunks(seed):
 def test_every_letter_and_digit_is_in_a_token_that_lies_within_the_text(seed):
     for chunk in " ".join(texts(seed)).split():
         tokens = analyzer.chunk_tokens[chunk]
-        assert [token.term for token in tokens] == analyzer.terms(chunk)
-        assert all(0 <= token.start < token.end <= len(chunk) for token in tokens), ascii(chunk)
-        covered = {at for token in tokens for at in range(token.start, token.end)}
+        assert [term for term, *_ in tokens] == analyzer.terms(chunk)
+        assert all(0 <= start < end <= len(chunk) for _, start, end, _ in tokens), ascii(chunk)
+        covered = {at for _, start, end, _ in tokens for at in range(start, end)}
         assert {at for at, c in enumerate(chunk) if c.isalnum()} <= covered, ascii(chunk)
 
 

@@ -119,3 +119,10 @@ def test_the_ascii_patterns_agree_with_the_general_ones():
     for _ in range(3000):
         chunk = "".join(rng.choices("aBnt v12.-_/\\:@'+#(".replace(" ", ""), k=rng.randint(1, 12)))
         assert analyzer.chunk_tokens[chunk] == analyzer.chunk_tokens[f"{chunk}«"], chunk
+
+
+@pytest.mark.parametrize("word", ["Running", "HTTPServer", "iPhone15", "x", "3", "v2", "A" * 300])
+def test_the_short_cut_for_plain_words_gives_the_terms_of_the_full_analysis(word):
+    analyzer = Analyzer()
+    for chunk in (word, f"{word}.", f'("{word}"),', f":{word}:", f"{word}.{word}", "..."):
+        assert analyzer.terms(chunk) == [term for term, *_ in analyzer.chunk_tokens[chunk]]

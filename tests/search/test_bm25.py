@@ -41,3 +41,9 @@ def test_scores_equal_a_plain_twin_through_appends_and_deletes(tmp_path, given):
                 documents, query, given.get("bm25_k1", 1.5), given.get("bm25_b", 0.75)
             )
             assert {hit.id: hit.score for hit in hits} == pytest.approx(expected, rel=1e-5)
+
+
+def test_terms_whose_bytes_in_memory_are_equal_stay_apart():
+    postings = Postings()
+    postings.add(0, ["ab"])
+    assert (postings.frequency("ab"), postings.frequency("\u6261")) == (1, 0)

@@ -27,8 +27,7 @@ _ALIKE_IF_NAMED = 0.8
 
 _CHANGE = re.compile(
     r"\b(now|nowadays|these days|no longer|any ?more|instead|new|moved|relocated|switched|changed"
-    r"|migrated|replaced|renamed|updated|rescheduled|postponed|quit|stopped|gave up|sold)\b",
-    re.IGNORECASE,
+    r"|migrated|replaced|renamed|updated|rescheduled|postponed|quit|stopped|gave up|sold)\b"
 )
 _PRESENT = re.compile(r"\b(now|nowadays|current(ly)?|latest|these days|still)\b", re.IGNORECASE)
 _FORMER = re.compile(
@@ -44,7 +43,6 @@ class _Statement(NamedTuple):
     origin: tuple[int, bool, str]  # only the same scope, standing and role can correct it
     heading: str
     text: str
-    tells_of_change: bool
 
 
 def direction(query: str) -> int:
@@ -92,7 +90,7 @@ def _differ_only_at_the_end(one: str, other: str) -> bool:
 
 
 def _says_changed(newer: _Statement, cosine: float) -> bool:
-    return newer.tells_of_change and (cosine >= _ALIKE or not newer.heading)
+    return (cosine >= _ALIKE or not newer.heading) and bool(_CHANGE.search(newer.text.lower()))
 
 
 def _short_facts(selection: Selection, rows: Ints, space: Space) -> tuple[list[int], Floats]:
@@ -119,9 +117,4 @@ def _statement(selection: Selection, row: int) -> _Statement | None:
         return None
     untrusted = record.provenance.trust == TRUST_LEVEL_UNTRUSTED
     heading = view.kind.heading(record)
-    return _Statement(
-        (view.index.partition, untrusted, getattr(record, "role", "")),
-        heading,
-        text,
-        bool(_CHANGE.search(text)),
-    )
+    return _Statement((view.index.partition, untrusted, getattr(record, "role", "")), heading, text)
