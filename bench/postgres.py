@@ -21,7 +21,7 @@ def programs() -> Path | None:
     found = shutil.which("initdb") or max(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
     )
-    return Path(found).parent if found else None
+    return Path(found).resolve().parent if found else None
 
 
 def free_port() -> int:

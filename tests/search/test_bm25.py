@@ -4,6 +4,7 @@ import random
 import pytest
 
 import memgrpc
+from memgrpc.search._bm25 import Postings
 
 WORDS = [f"w{n}" for n in range(40)]
 
