@@ -80,10 +80,10 @@ class Postgres:
     def url(self, database: str) -> str:
         return f"postgresql://postgres@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self) -> str:
+    def new_database(self, options: str = "") -> str:
         self._count += 1
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE store{self._count}")
+            connection.execute(f"CREATE DATABASE store{self._count} {options}")
         return self.url(f"store{self._count}")
 
     def __enter__(self) -> "Postgres":

@@ -11,6 +11,8 @@ from pathlib import Path
 from memgrpc.addresses import LONGEST_SOCKET_PATH
 from memgrpc.errors import FailedPrecondition
 
+NODE_NOTE = "uses-postgresql"  # holds a hash of the store's URL
+
 
 def make_data_folder(data: Path) -> None:
     try:
@@ -25,6 +27,26 @@ def make_data_folder(data: Path) -> None:
 def require_data_folder(data: Path) -> None:
     if not (data / "format").exists():
         raise FailedPrecondition(f"{data} is not a data folder")
+
+
+def note_store(data: Path, url: str) -> None:
+    (data / NODE_NOTE).touch(0o600)
+    (data / NODE_NOTE).write_text(_hash(url))
+
+
+def require_store(data: Path, url: str) -> None:
+    """Or a command would work on whichever store the folder's running server has."""
+    note = data / NODE_NOTE
+    is_same = note.exists() and note.read_text() == _hash(url)
+    if not is_same and data.exists() and answers(private_socket(data)):
+        raise FailedPrecondition(
+            f"the server of {data} was started with another store: run `memgrpc stop` for that "
+            "folder, give another --data, or leave store unset"
+        )
+
+
+def _hash(url: str) -> str:
+    return hashlib.sha256(url.encode()).hexdigest()
 
 
 def private_socket(data: Path) -> Path:

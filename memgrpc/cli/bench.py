@@ -2,11 +2,13 @@
 
 import itertools
 import random
+import signal
 import statistics
 import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -64,6 +66,7 @@ def bench(
         return sentences(queries, ("Who", _ACTS, _THINGS))
 
     output.warn(scope.search("this waits for the model").warnings)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up then too
     try:
         began = time.perf_counter()
         with tqdm(total=records, desc="Loading", disable=None, leave=False) as bar:
@@ -91,7 +94,8 @@ def bench(
         try:
             client.erase_user(user, namespace=namespace)
         except PermissionDenied:
-            scope.forget_where(all=True)
+            with suppress(PermissionDenied):  # then it could store nothing either
+                scope.forget_where(all=True)
     session.show(
         figures, lambda _: output.print_table({_label(n): _shown(v) for n, v in figures.items()})
     )

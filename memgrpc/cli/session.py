@@ -12,7 +12,7 @@ import click
 
 from memgrpc.cli import output
 from memgrpc.errors import invalid
-from memgrpc.run_folder import require_data_folder
+from memgrpc.run_folder import require_data_folder, require_store
 
 if TYPE_CHECKING:
     from memgrpc.client.blocking import Client, Scope
@@ -59,6 +59,8 @@ class Session:
         if given["address"] and given["data"]:
             raise invalid("--address", "and --data cannot be used together")
         address = given["address"] or (not given["data"] and os.environ.get("MEMGRPC_ADDRESS"))
+        if settings.store and not address:
+            require_store(settings.data, settings.store)
         config = Path(given["config"]).expanduser().absolute() if given["config"] else None
         self.client: Client = (
             connect(address, timeout=600) if address else connect_local(settings.data, config)
@@ -100,10 +102,8 @@ def admin_command(function: Callable[..., None]) -> click.Command:
         server = {name: given.pop(name) for name in ("data", "config", "address")}
         session = Session(dict.fromkeys(TARGET_NAMES) | server, as_json)
         is_remote = server["address"] or (not server["data"] and os.environ.get("MEMGRPC_ADDRESS"))
-        if not is_remote and function.__name__ not in (
-            "create",
-            "bench",
-        ):  # those can be a first use
+        may_be_new = session.settings.store or function.__name__ in ("create", "bench")
+        if not is_remote and not may_be_new:
             require_data_folder(session.settings.data)
         with session.client:
             function(session, **given)

@@ -238,6 +238,12 @@ def _private_output(path: Path) -> Iterator[BinaryIO]:
     path = path.resolve()
     if not path.parent.is_dir():
         raise InvalidArgument(f"the folder {path.parent} does not exist")
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise InvalidArgument(f"an export is JSON Lines, so do not name it {path.name}")
+    if path.exists():
+        with path.open("rb") as earlier:
+            if (start := earlier.read(100)) and b'"memgrpc_export"' not in start:
+                raise InvalidArgument(f"{path} exists and is not an export, so it was left alone")
     handle, draft = tempfile.mkstemp(".partial", f".{path.name[:50]}.", path.parent)
     try:
         with os.fdopen(handle, "wb") as stream:

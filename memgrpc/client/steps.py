@@ -62,6 +62,7 @@ class Attempts:
             timeout += max(0, request.ByteSize() - 4096) / _EMBEDDED_BYTES_PER_SECOND
         self._deadline = time.monotonic() + timeout
         self._retry_seconds, self._pause = retry_seconds, 0.02
+        self._first_failed: float | None = None
 
     def time_left(self) -> float:
         return self._deadline - time.monotonic()
@@ -70,9 +71,10 @@ class Attempts:
         """Raises the error unless another try may help."""
         pause = self._pause * random.uniform(0.5, 1.5)
         self._pause = min(2 * self._pause, 0.5)
-        self._retry_seconds -= pause
+        self._first_failed = self._first_failed or time.monotonic()
+        is_late = time.monotonic() + pause > self._first_failed + self._retry_seconds
         passing = error.code == "UNAVAILABLE" or error.reason in ("OVERLOADED", "RATE_LIMITED")
-        if not passing or self._retry_seconds < 0 or pause > self.time_left():
+        if not passing or is_late or pause > self.time_left():
             raise error
         return pause
 

@@ -30,7 +30,8 @@ def build(message: type[M], /, **fields: Any) -> M:
             except UnicodeError:
                 raise invalid(name, "is not valid Unicode text") from None
             except _WRONG_VALUE as error:
-                raise invalid(name, f"cannot be {quoted(value)}: {error}") from None
+                cause = "it must be text" if "bad argument type" in str(error) else error
+                raise invalid(name, f"cannot be {quoted(value)}: {cause}") from None
         raise
 
 

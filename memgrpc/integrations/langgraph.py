@@ -26,6 +26,7 @@ from langgraph.store.base import (
 
 from memgrpc.client.blocking import Scope
 from memgrpc.errors import NotFound
+from memgrpc.integrations.plain_values import check_type
 
 _BANK, _INDEXED = "langgraph", "indexed"
 _MOST_HITS = 1000
@@ -40,6 +41,7 @@ class MemgrpcStore(BaseStore):
     def __init__(
         self, scope: Scope, *, fields: Sequence[str] | None = None, mode: str = "hybrid"
     ) -> None:
+        check_type("scope", scope, Scope, "a blocking client's scope, from client.scope()")
         self._scope, self._fields, self._mode = scope, fields, mode
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from memgrpc.client.blocking import Client
 from memgrpc.errors import AlreadyExists, invalid, quoted
-from memgrpc.integrations.plain_values import loggable
+from memgrpc.integrations.plain_values import check_type, loggable
 from memgrpc.text_files import cut
 
 _TRUST_LEVELS = ("untrusted", "user", "verified", "system")
@@ -30,6 +30,7 @@ class LightAgentMemory:
         min_trust: str = "user",
         min_similarity: float | None = None,
     ) -> None:
+        check_type("client", client, Client, "a blocking client, from memgrpc.connect()")
         self._client, self._ids = client, (model_id, namespace)
         self._limit, self._min_trust, self._min_similarity = limit, min_trust, min_similarity
 

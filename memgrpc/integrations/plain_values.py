@@ -39,3 +39,8 @@ def _plain(value: Any, parents: tuple[int, ...]) -> Any:
     if isinstance(value, list | tuple | set | frozenset):
         return [_plain(item, parents) for item in value]
     return _plain(value.isoformat() if hasattr(type(value), "isoformat") else repr(value), ())
+
+
+def check_type(name: str, value: Any, wanted: Any, described: str) -> None:
+    if not isinstance(value, wanted):
+        raise TypeError(f"{name} must be {described}, not a {type(value).__name__}")

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from memgrpc.client.asynchronous import AsyncScope
 from memgrpc.client.blocking import Scope
-from memgrpc.integrations.plain_values import loggable, shortened
+from memgrpc.integrations.plain_values import check_type, loggable, shortened
 
 F = TypeVar("F", bound=Callable[..., Any])
 log = logging.getLogger("memgrpc")
@@ -28,6 +28,7 @@ def log_calls(
 
     `hide` names arguments to leave out, or "return". A generator is logged when it ends.
     """
+    check_type("log_calls' scope", scope, Scope | AsyncScope, "a scope, from client.scope()")
     hidden = {hide} if isinstance(hide, str) else set(hide)
 
     def decorate(function: F) -> F:

@@ -13,6 +13,7 @@ import lmdb
 
 from memgrpc.client.local import taking_over
 from memgrpc.errors import FailedPrecondition, invalid
+from memgrpc.run_folder import NODE_NOTE
 from memgrpc.services.verification import Findings, verify_store
 from memgrpc.settings import Settings
 from memgrpc.store.folder import (
@@ -24,7 +25,7 @@ from memgrpc.store.folder import (
     write_durably,
 )
 from memgrpc.store.lmdb_store import LmdbStore
-from memgrpc.store.opening import NODE_NOTE, open_store
+from memgrpc.store.opening import open_store
 
 _FILE = "store/data.mdb"
 
@@ -83,8 +84,10 @@ def restore(settings: Settings, source: Path, replace: bool) -> Path | None:
 
 def verify(settings: Settings, folder: Path | None = None) -> Findings:
     if settings.store and not folder:
-        with closing(open_store(settings)) as store:
+        with closing(open_store(settings, create=False)) as store:
             return verify_store(store)
+    if not folder:
+        refuse_postgres(settings, "--store to name it")
     folder = folder or settings.data
     check_format(folder)
     if not (folder / _FILE).exists():

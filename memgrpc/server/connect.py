@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import time
+from typing import Any
 
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
@@ -75,12 +76,26 @@ def _parsed(method: Method, form: str, body: bytes) -> Proto:
         if form == _BINARY:
             return method.request.FromString(body)
         text = body.decode("utf-8-sig").strip() or "{}"
-        if not isinstance(json.loads(text), dict):
-            raise ValueError("it is not a JSON object")
+        _check_shape("it", json.loads(text), method.request.DESCRIPTOR)
         return json_format.Parse(text, method.request())
     except (json_format.Error, DecodeError, ValueError, TypeError, RecursionError) as error:
         cause = " ".join(str(error).split())[:600]
         raise InvalidArgument(f"the body is not a {method.request.__name__}: {cause}") from None
+
+
+def _check_shape(name: str, value: Any, message: Any) -> None:
+    """What protobuf's parser takes for something else, or misquotes."""
+    if message.full_name == "google.protobuf.Timestamp":
+        if not (isinstance(value, str) and "T" in value):
+            raise ValueError(f"{name} must be a time like 2025-01-31T09:00:00Z")
+    elif not message.full_name.startswith("google.") and not message.GetOptions().map_entry:
+        if not isinstance(value, dict):
+            raise ValueError(f"{name} must be a JSON object")
+        for key, given in value.items():
+            field = message.fields_by_camelcase_name.get(key) or message.fields_by_name.get(key)
+            if field and field.message_type and given is not None:
+                for item in given if field.is_repeated and isinstance(given, list) else [given]:
+                    _check_shape(key, item, field.message_type)
 
 
 def _failure(error: MemgrpcError, status: int, **headers: str) -> Reply:

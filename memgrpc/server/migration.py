@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from memgrpc.client.local import taking_over
 from memgrpc.errors import FailedPrecondition
-from memgrpc.run_folder import require_data_folder
+from memgrpc.run_folder import NODE_NOTE, require_data_folder
 from memgrpc.services.core.catalogue import Catalogue
 from memgrpc.services.verification import Findings, verify_store
 from memgrpc.settings import Settings
@@ -15,7 +15,7 @@ from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Store
 from memgrpc.store.folder import DataFolder
 from memgrpc.store.lmdb_store import LmdbStore
-from memgrpc.store.opening import NODE_NOTE, open_store
+from memgrpc.store.opening import open_store
 
 Progress = Callable[[list[int], str], Iterable[int]]
 _IN_USE = (keys.LAST_PARTITION, keys.TOKENS_REQUIRED, keys.PROFILE_CONFIGS)
@@ -29,7 +29,7 @@ def migrate(settings: Settings, url: str, to_postgres: bool, progress: Progress)
         folder = held.enter_context(closing(DataFolder(settings.data)))
         stores: list[Store] = [
             held.enter_context(closing(LmdbStore(folder.store, settings.max_store_bytes))),
-            held.enter_context(closing(open_store(replace(settings, store=url)))),
+            held.enter_context(closing(open_store(replace(settings, store=url), to_postgres))),
         ]
         source, target = stores if to_postgres else reversed(stores)
         found = _copy(source, target, progress)
@@ -46,7 +46,8 @@ def _copy(source: Store, target: Store, progress: Progress) -> Findings:
     with target.read(keys.SYSTEM) as system:
         if any(next(system.scan(prefix), None) for prefix in _IN_USE):
             raise FailedPrecondition("the target has data. To merge, use export and import")
-    if problems := verify_store(source).problems:
+    whole = verify_store(source)
+    if problems := whole.problems:
         raise FailedPrecondition(f"the source is damaged, and nothing was copied: {problems[0]}")
     # Nobody can open the target until its system partition, which goes last, has replaced this.
     target.commit(keys.SYSTEM, Batch({keys.MIGRATING: b""}))
@@ -64,7 +65,10 @@ def _copy(source: Store, target: Store, progress: Progress) -> Findings:
                 "the source changed meanwhile: stop its nodes, and run this again"
             )
         target.load(keys.SYSTEM, system)
-    return verify_store(target)
+    found = verify_store(target)
+    if not found.problems and found != whole:
+        found.problems.append(f"the source has {whole.record_count:,} records")
+    return found
 
 
 def _digest(store: Store, partition: int) -> bytes:

@@ -39,6 +39,8 @@ def verify_store(store: Store) -> Findings:
     try:
         entries = Catalogue(store).entries()
         with store.read(keys.SYSTEM) as system:
+            if system.get(keys.MIGRATING) is not None:
+                return Findings(problems=["it is an unfinished copy: run the migration again"])
             known = Fingerprint.FromString(system.get(keys.FINGERPRINT) or b"")
     except DecodeError:
         return Findings(problems=["the list of scopes cannot be read"])

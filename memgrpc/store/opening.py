@@ -1,14 +1,13 @@
 """Opens the store that the settings name."""
 
 from memgrpc.errors import FailedPrecondition, invalid
+from memgrpc.run_folder import NODE_NOTE
 from memgrpc.settings import Settings
 from memgrpc.store.contract import Store
 from memgrpc.store.lmdb_store import LmdbStore
 
-NODE_NOTE = "uses-postgresql"
 
-
-def open_store(settings: Settings) -> Store:
+def open_store(settings: Settings, create: bool = True) -> Store:
     note = settings.data / NODE_NOTE
     if not settings.store:
         # Or a command that lacks the setting would quietly work on a new, empty store.
@@ -26,4 +25,4 @@ def open_store(settings: Settings) -> Store:
     except ImportError as error:
         problem = f"PostgreSQL needs the extra: install memgrpc[postgres] ({error})"
         raise FailedPrecondition(problem) from None
-    return PostgresStore(settings)
+    return PostgresStore(settings, create)

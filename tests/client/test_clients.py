@@ -2,13 +2,16 @@ import asyncio
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import memgrpc
 from bench.harness import Server
+from memgrpc.client.steps import Attempts
 from memgrpc.errors import FailedPrecondition, NotFound, Unavailable
+from memgrpc.v1.admin_pb2 import GetHealthRequest
 from tests.support import contents
 
 
@@ -83,3 +86,11 @@ def test_a_client_outlives_a_restart(tmp_path):
         with Server(tmp_path / "data", listen=address, embedder="none"):
             writing.result()
             assert contents(ana.memories()) == ["after", "before"]
+
+
+def test_slow_failures_use_up_the_time_for_retries(monkeypatch):
+    attempts, later = Attempts(GetHealthRequest(), 600, retry_seconds=3), time.monotonic() + 5
+    assert attempts.pause_after(Unavailable("down")) < 1
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    with pytest.raises(Unavailable):
+        attempts.pause_after(Unavailable("down"))

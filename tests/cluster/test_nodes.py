@@ -184,7 +184,7 @@ def test_what_is_refused_at_the_start(tmp_path, url):
     memgrpc.open(tmp_path, store=url, embedder="none").close()
     with pytest.raises(FailedPrecondition, match="set store"):
         memgrpc.open(tmp_path)
-    for command in (["compact"], ["backup", tmp_path / "b"]):
+    for command in (["compact"], ["backup", tmp_path / "b"], ["verify"]):
         assert "PostgreSQL" in run(*command, "--data", tmp_path, status=1).stderr
     for wrong in (
         url.replace("@", ":hunter2@") + "x",
@@ -200,6 +200,16 @@ def test_what_is_refused_at_the_start(tmp_path, url):
         memgrpc.open(tmp_path, store=url)
 
 
+def test_a_command_works_on_the_store_that_it_names_or_on_none(postgres, url, data):
+    odd = postgres.new_database("ENCODING 'SQL_ASCII' TEMPLATE template0")
+    assert "holds no store" in run("verify", "--data", data, "--store", url, status=1).stderr
+    variables = os.environ | {"MEMGRPC_EMBEDDER": "none", "MEMGRPC_STORE": odd}
+    run("remember", "Crème brûlée", "--data", data, env=variables)
+    assert "brûlée" in run("memories", "--data", data, env=variables).stdout
+    refused = run("memories", "--data", data, env=variables | {"MEMGRPC_STORE": url}, status=1)
+    assert "another store" in refused.stderr
+
+
 def test_migrating_there_and_back_keeps_everything(tmp_path, url, monkeypatch):
     with memgrpc.open(tmp_path / "a") as client:
         for user in ("gone", "ana", "bo"):
@@ -213,6 +223,7 @@ def test_migrating_there_and_back_keeps_everything(tmp_path, url, monkeypatch):
         migrate(load_settings(data=tmp_path / "a"), url, True, lambda scopes, _: scopes)
     with pytest.raises(FailedPrecondition, match="unfinished"):
         memgrpc.open(tmp_path / "node", store=url)
+    assert run("verify", "--data", tmp_path / "node", "--store", url, status=1)
     assert "found equal" in run("migrate", "--data", tmp_path / "a", "--to", url).stdout
     assert "has data" in run("migrate", "--data", tmp_path / "a", "--to", url, status=1).stderr
     run("migrate", "--data", tmp_path / "b", "--from", url)

@@ -43,7 +43,11 @@ def test_a_round_trip_loses_nothing_and_a_second_import_adds_nothing(tmp_path, d
         ana.flush()
         first.client.scope("bob", "m", "other").remember("Plays the oboe", tags=["music"])
         file = tmp_path / "all.jsonl"
-        run("export", file, "--address", first.address)
+        file.write_text("mine")
+        assert "left alone" in run("export", file, "--address", first.address, status=2).stderr
+        file.unlink()
+        for _ in range(2):
+            run("export", file, "--address", first.address)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     lines = file.read_bytes().splitlines()
     kinds = {kind for line in lines[1:-1] for kind in json.loads(line)}
@@ -106,11 +110,11 @@ def test_rows_that_share_a_key_are_versions(store, bring):
 
 
 def test_a_failed_export_leaves_the_file_as_it_was(tmp_path):
-    (tmp_path / "out").write_text("earlier")
+    (tmp_path / "out").write_text('{"memgrpc_export": 1}')
     with pytest.raises(OSError, match="full"), _private_output(tmp_path / "out") as stream:
         stream.write(b"half")
         raise OSError("full")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ['{"memgrpc_export": 1}']
 
 
 def test_batches_are_bounded_by_count_and_by_size():

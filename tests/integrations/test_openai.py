@@ -92,3 +92,25 @@ def test_with_memory_down_the_chat_goes_through(kind, tmp_path, caplog):
         reply = asyncio.run(ask(client, "chat", [ASKED], user_id="ana"))
     assert reply.choices[0].message.content == "Soup." and llm.requests[0]["messages"] == [ASKED]
     assert "without memory" in caplog.text and "not saved" in caplog.text
+
+
+def test_other_ways_to_call_are_saved_too(offline):
+    system = {"role": "system", "content": [{"type": "text", "text": "S", "cache_control": {}}]}
+    begun = [system, ASKED, {"role": "assistant", "content": "Try: "}]
+    offline.scope("begun", "default").remember("Likes to cook")
+    with ScriptedLlm("Soup.") as llm:
+        client = with_memory(openai.OpenAI(base_url=llm.url, api_key="k"), offline)
+        chat = client.with_options(timeout=30).chat.completions
+        chat.create(model="m", messages=begun, user_id="begun")
+        chat.with_raw_response.create(model="m", messages=[ASKED], user_id="raw")
+        for _ in chat.create(model="m", messages=[ASKED], user_id="left", stream=True):
+            break
+        with pytest.raises(TypeError, match="user_id must be a string"):
+            chat.create(model="m", messages=[ASKED], user_id=7)
+    kept, added = llm.requests[0]["messages"][0]["content"]
+    assert kept == system["content"][0] and "Likes to cook" in added["text"]
+    for user, reply in {"begun": ["Try: Soup."], "raw": ["Soup."], "left": []}.items():
+        saved = [message.content for message in offline.scope(user, "default").messages()]
+        assert saved == [ASKED["content"], *reply]
+    with pytest.raises(TypeError, match="must be a client"):
+        with_memory(client, offline.scope("a", "m"))

@@ -46,6 +46,7 @@ def test_an_error_has_its_code_and_details_also_for_binary(server):
     [
         ({"scope": SCOPE, "memoryid": "x"}, {}, 400, "memoryid"),
         ({"scope": 3}, {}, 400, "GetMemoryRequest"),
+        ({"scope": "ana"}, {}, 400, "scope must be a JSON object"),
         (b"{", {}, 400, "line 1"),
         (b"[]", {}, 400, "object"),
         (b"\xff", {}, 400, "utf-8"),

@@ -14,8 +14,10 @@ from memgrpc.client.blocking import Client
 from memgrpc.client.steps import Steps
 from memgrpc.integrations.openai.exchange import ChatExchange, Exchange, ResponsesExchange
 from memgrpc.integrations.openai.streams import AsyncWatchedStream, WatchedStream
+from memgrpc.integrations.plain_values import check_type
 
 T = TypeVar("T")
+_RAW = "X-Stainless-Raw-Response"  # the header by which the SDK marks with_raw_response
 
 
 def with_memory(
@@ -33,32 +35,43 @@ def with_memory(
     With `profile`, exchanges also feed the user's profile. Memory gets `timeout` seconds a call; if
     it fails, the chat goes through without it, and a warning is logged.
     """
+    check_type("memory", memory, Client | AsyncClient, "a client, from memgrpc.connect()")
     if isinstance(memory, AsyncClient) and not isinstance(client, AsyncOpenAI):
         raise TypeError("a blocking OpenAI client needs a blocking memory client")
     impatient = copy.copy(memory)
     impatient.timeout, impatient.retry_seconds = timeout, min(memory.retry_seconds, 0.2)
-    wrapped = client.copy()
     wrap = _asynchronous if isinstance(client, AsyncOpenAI) else _blocking
-    resources = [
-        (wrapped.chat.completions, ChatExchange),
-        (getattr(wrapped, "responses", None), ResponsesExchange),
-    ]
-    for resource, kind in resources:
 
-        def begin(request: dict[str, Any], kind: type[Exchange] = kind) -> Exchange | None:
-            user_id, conversation = (
-                request.pop("user_id", None),
-                request.pop("conversation_id", None),
-            )
-            if user_id is None:
-                return None
-            scope = impatient.scope(user_id, model_id, namespace)
-            return kind(scope, request, conversation or "default", max_tokens, profile)
+    def begin(kind: Callable[..., Exchange], request: dict[str, Any]) -> Exchange | None:
+        user_id, conversation = request.pop("user_id", None), request.pop("conversation_id", None)
+        if user_id is None:
+            return None
+        check_type("user_id", user_id, str, "a string")
+        check_type("conversation_id", conversation, str | None, "a string")
+        raw = (request.get("extra_headers") or {}).get(_RAW)
+        if raw and (raw == "stream" or request.get("stream")):
+            raise TypeError("a raw stream cannot be saved: call create(stream=True) with user_id")
+        scope = impatient.scope(user_id, model_id, namespace)
+        return kind(scope, request, conversation or "default", max_tokens, profile)
 
-        for name in ("create", "parse"):
-            if method := getattr(resource, name, None):
-                setattr(resource, name, functools.wraps(method)(wrap(method, begin, impatient)))
-    return wrapped
+    def remembering(source: Any, **options: Any) -> Any:
+        wrapped = type(source).copy(source, **options)
+        wrapped.copy = wrapped.with_options = functools.partial(remembering, wrapped)
+        for resource, kind in [
+            (wrapped.chat.completions, ChatExchange),
+            (getattr(wrapped, "responses", None), ResponsesExchange),
+        ]:
+            for name in ("create", "parse"):
+                if method := getattr(resource, name, None):
+                    own = wrap(method, functools.partial(begin, kind), impatient)
+                    setattr(resource, name, functools.wraps(method)(own))
+        return wrapped
+
+    return remembering(client)
+
+
+def _parsed(reply: Any) -> Any:
+    return reply.parse() if hasattr(reply, "http_response") else reply
 
 
 def _blocking(method: Any, begin: Callable[[Any], Exchange | None], memory: Any) -> Any:
@@ -71,7 +84,7 @@ def _blocking(method: Any, begin: Callable[[Any], Exchange | None], memory: Any)
             return WatchedStream(
                 reply, exchange.hear, lambda: blocking.run(memory, exchange.save())
             )
-        exchange.hear(reply)
+        exchange.hear(_parsed(reply))
         blocking.run(memory, exchange.save())
         return reply
 
@@ -91,7 +104,7 @@ def _asynchronous(method: Any, begin: Callable[[Any], Exchange | None], memory: 
         reply = await method(**await run(exchange.with_context()))
         if request.get("stream"):
             return AsyncWatchedStream(reply, exchange.hear, lambda: run(exchange.save()))
-        exchange.hear(reply)
+        exchange.hear(_parsed(reply))
         await run(exchange.save())
         return reply
 

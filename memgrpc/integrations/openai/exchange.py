@@ -40,6 +40,9 @@ class Exchange(ABC):
         self.request = request
         self.history = [i.model_dump() if hasattr(i, "model_dump") else i for i in self.sent]
         self.text, self.calls = "", defaultdict[int, ToolCall](ToolCall)
+        last = self.history[-1] if self.history else {}
+        is_begun = last.get("role") == "assistant" and not last.get("tool_calls")
+        self._prefill = _text(self.history.pop()) if is_begun else ""  # the reply goes on from it
 
     @abstractmethod
     def hear(self, reply: Any) -> None:
@@ -72,7 +75,7 @@ class Exchange(ABC):
         said = [("user", _text(item)) for item in new if item.get("role") == "user"]
         turns = [
             {"id": str(uuid.uuid4()), "role": role, "content": text}
-            for role, text in [*said, ("assistant", self.text)]
+            for role, text in [*said, ("assistant", self._prefill + self.text)]
             if text.strip()
         ]
         yield from conversations.add_messages(self._scope, self._conversation, turns)
@@ -114,7 +117,10 @@ class ChatExchange(Exchange):
         # One system message, and first, since many chat templates take no other.
         first, rest = self.history[0] if self.history else {}, self.sent
         if context and first.get("role") in ("system", "developer"):
-            rest = [first | {"content": f"{_text(first)}\n\n{context}"}, *rest[1:]]
+            own = first.get("content") or ""
+            added = f"\n\n{context}"
+            both = own + added if isinstance(own, str) else [*own, {"type": "text", "text": added}]
+            rest = [first | {"content": both}, *rest[1:]]
         elif context:
             rest = [{"role": "system", "content": context}, *rest]
         return self.request | {"messages": rest}

@@ -1,5 +1,7 @@
-"""Streams that pass each chunk on, and say once when they have ended or been closed."""
+"""Streams that pass each chunk on, and say once when they have ended, been closed or dropped."""
 
+import asyncio
+import sys
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -36,8 +38,20 @@ class WatchedStream(_Watched):
         if self._ends:
             self._ends.pop()()
 
+    def __del__(self) -> None:
+        if not sys.is_finalizing():
+            self.close()
+
 
 class AsyncWatchedStream(_Watched):
+    def __init__(self, stream: Any, hear: Callable[[Any], None], end: Callable[[], Any]) -> None:
+        super().__init__(stream, hear, end)
+        self._loop = asyncio.get_running_loop()
+
+    def __del__(self) -> None:
+        if self._ends and not self._loop.is_closed():
+            asyncio.run_coroutine_threadsafe(self._ends.pop()(), self._loop)
+
     def __aiter__(self) -> Self:
         return self
 

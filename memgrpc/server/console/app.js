@@ -18,7 +18,7 @@ async function show() {
   const [scope, turn] = [$("#scope").value, ++shown];
   $("main").replaceChildren();
   if (scope) sessionStorage.scope = scope;
-  const parts = scope ? await VIEWS[name](JSON.parse(scope)) : [nothing("No scope has anything stored.")];
+  const parts = scope ? await VIEWS[name](JSON.parse(scope)) : [nothing("No scope with anything stored was found.")];
   if (turn === shown) $("main").replaceChildren(...parts); // a slow view must not cover a later one
 }
 

@@ -7,6 +7,7 @@ from memgrpc.models.files import ModelError
 from memgrpc.models.llm import Llm
 from memgrpc.models.reranker import Reranker
 from memgrpc.models.token_counting import Counter, Counters
+from memgrpc.run_folder import note_store
 from memgrpc.search.analyzer import Analyzer
 from memgrpc.search.cache import IndexCache
 from memgrpc.search.graph import Graphs
@@ -23,7 +24,7 @@ from memgrpc.services.core.writer import Writer
 from memgrpc.settings import Settings
 from memgrpc.store import keys
 from memgrpc.store.folder import DataFolder
-from memgrpc.store.opening import NODE_NOTE, open_store
+from memgrpc.store.opening import open_store
 
 
 class Core:
@@ -38,7 +39,7 @@ class Core:
         self.store = open_store(settings)
         cleanup.callback(self.store.close)
         if self.store.is_shared:
-            (settings.data / NODE_NOTE).touch(0o600)
+            note_store(settings.data, settings.store)
         with self.store.read(keys.SYSTEM) as system:
             if system.get(keys.MIGRATING) is not None:
                 raise FailedPrecondition("the store is an unfinished copy: run the migration again")

@@ -30,10 +30,10 @@ class _Trusted(threading.local):
 class PostgresStore:
     is_shared = True
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, create: bool = True) -> None:
         self.write_failure = ""
         make_data_folder(settings.data)
-        self._database = Database(settings.store, settings.store_connections)
+        self._database = Database(settings.store, settings.store_connections, create)
         self._copies = Copies(self._database, settings.data, settings.store_cache_bytes)
         self._claims, self._trusted = Claims(self._database), _Trusted()
 

@@ -35,7 +35,7 @@ _SESSION = """
 
 
 class Database:
-    def __init__(self, url: str, connections: int) -> None:
+    def __init__(self, url: str, connections: int, create: bool) -> None:
         try:
             given = conninfo_to_dict(url)
         except psycopg.Error:  # its message may quote the password
@@ -45,11 +45,12 @@ class Database:
             **_DEFAULTS,
             **given,
             "target_session_attrs": "read-write",
+            "client_encoding": "UTF8",  # or a SQL_ASCII database would give its text as bytes
             "autocommit": True,
         }
         self._timeline, self._pinned = 0, threading.local()
         with translated(), self.connect() as connection:
-            _prepare_schema(connection)
+            _prepare_schema(connection, create)
         logging.getLogger("psycopg").setLevel(logging.ERROR)  # our own errors say it once
         self._pool: ConnectionPool[Connection] = ConnectionPool(
             kwargs=self._options,
@@ -136,16 +137,17 @@ def translated() -> Iterator[None]:
         raise Unavailable(f"PostgreSQL failed: {cause}", reason="STORE_FAILED") from None
 
 
-def _prepare_schema(connection: Connection) -> None:
+def _prepare_schema(connection: Connection, create: bool) -> None:
     def first(query: str) -> Any:
         return next(connection.execute(query))[0]
 
     with connection.transaction():
         connection.execute("SELECT pg_advisory_xact_lock(hashtextextended('memgrpc schema', 0))")
-        if not first("SELECT count(*) FROM pg_namespace WHERE nspname = 'memgrpc'"):
-            connection.execute("CREATE SCHEMA memgrpc")
-        tables = "SELECT count(*) FROM pg_tables WHERE schemaname = 'memgrpc'"
-        if not first(tables):
+        if not first("SELECT count(*) FROM pg_tables WHERE schemaname = 'memgrpc'"):
+            if not create:
+                raise FailedPrecondition(f"the database {connection.info.dbname} holds no store")
+            if not first("SELECT count(*) FROM pg_namespace WHERE nspname = 'memgrpc'"):
+                connection.execute("CREATE SCHEMA memgrpc")
             connection.execute((files(__package__) / "schema.sql").read_bytes())
         found = first("SELECT max(version) FROM memgrpc.version")
     if found != SCHEMA_VERSION:
