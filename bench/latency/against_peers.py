@@ -119,7 +119,7 @@ def measure_keywords(corpus: Corpus) -> dict[str, Any]:
         return top_rows(scores, numbers, numbers, 10, 0).tolist()
 
     # memgrpc drops a question's function words, so the others are spared them too.
-    words = (re.findall(r"\w+", question.lower()) for question in corpus.questions[:1025])
+    words = (re.findall(r"[a-z0-9]+", question.lower()) for question in corpus.questions[:1025])
     calls = [(" ".join(w for w in own if w not in FUNCTION_WORDS) or "the", None) for own in words]
     with ExitStack() as stack:
         subjects = {

@@ -50,7 +50,8 @@ class GrpcServer:
             options=[
                 ("grpc.so_reuseport", 0),  # or a second server would share the port in silence
                 # Past this many that Python has yet to look at, gRPC itself cancels a call.
-                ("grpc.server.max_pending_requests_hard_limit", 1000),
+                ("grpc.server.max_pending_requests", 4000),
+                ("grpc.server.max_pending_requests_hard_limit", 4000),
                 ("grpc.max_receive_message_length", settings.max_message_bytes),
             ],
         )

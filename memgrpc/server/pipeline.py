@@ -10,7 +10,7 @@ from functools import partial
 from memgrpc.api import METHODS, Proto
 from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
-from memgrpc.server.gate import Gate
+from memgrpc.server.gate import SLOW, Gate, Lane
 from memgrpc.server.guard import LEVELS, Guard
 from memgrpc.services.access import AccessService
 from memgrpc.services.admin import AdminService, Lifetime
@@ -164,12 +164,12 @@ class Pipeline:
         self._cleanup.close()
 
 
-def _lane(request: Proto) -> tuple[str, str]:
+def _lane(request: Proto) -> Lane:
     """Reads, writes and calls that wait for an LLM queue apart, as do namespaces."""
     place = getattr(request, "scope", None) or getattr(request, "workspace", request)
     if records := getattr(request, "records", None):
         place = records[0].scope
     namespace = getattr(place, "namespace", "") or DEFAULT_NAMESPACE
     if getattr(request, "wait", False) or getattr(request, "summarize", False):
-        return namespace, "slow"
+        return namespace, SLOW
     return namespace, "read" if LEVELS[type(request)] == ACCESS_LEVEL_READ else "write"
