@@ -1,4 +1,4 @@
-"""Ten times the load that the server can take, and one tenant's bulk load beside another."""
+"""Five and ten times the load that the server can take, and one tenant's bulk load beside another."""
 
 import contextlib
 import itertools
@@ -56,13 +56,15 @@ def main() -> None:
         figures["search before"] = timed(search, after(5), 0.01)
         figures["MB before"], peak = server.memory(), [0.0]
         requests = (SearchMemoriesRequest(scope=ana.ids, query={"text": q}) for q in questions)
-        flood = pool.submit(at_rate, server.address, requests, 10 * most, 20)
         probes = {
             "/healthz": lambda: urllib.request.urlopen(f"{server.metrics_url}/healthz").close(),
             "GetHealth": lambda: (peak.append(server.memory()), client.health()),
         }
-        probing = {name: pool.submit(timed, call, flood.done, 0.2) for name, call in probes.items()}
-        figures["flood"] = flood.result() | {name: f.result() for name, f in probing.items()}
+        for times in (5, 10):
+            flood = pool.submit(at_rate, server.address, requests, times * most, 20)
+            probing = {n: pool.submit(timed, call, flood.done, 0.2) for n, call in probes.items()}
+            figures[f"{times} times"] = flood.result() | {n: f.result() for n, f in probing.items()}
+            time.sleep(2)
         figures["MB at the peak"] = max(peak)
         figures["search after"] = timed(search, after(5), 0.01)
 

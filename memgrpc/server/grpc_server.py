@@ -55,7 +55,7 @@ class GrpcServer:
                 ("grpc.max_receive_message_length", settings.max_message_bytes),
             ],
         )
-        self._shedder = Shedder(_abort)
+        self._shedder = Shedder(_aborter)
         self._server.add_generic_rpc_handlers([self._shedder])
         names = [service.full_name for service in SERVICES]
         for name in names:
@@ -142,12 +142,21 @@ class GrpcServer:
 
 
 def _abort(context: grpc.ServicerContext, error: MemgrpcError) -> NoReturn:
+    _aborter(error)(context)
+
+
+def _aborter(error: MemgrpcError) -> Callable[[grpc.ServicerContext], NoReturn]:
     code, message = grpc.StatusCode[error.code], str(error)[:_LONGEST_MESSAGE]
     status = status_pb2.Status(code=code.value[0], message=message)
     status.details.add().Pack(error_info(error))
     details = ("grpc-status-details-bin", status.SerializeToString())
-    context.set_trailing_metadata((details, *plain_details(error).items()))
-    context.abort(code, message)
+    trailers = (details, *plain_details(error).items())
+
+    def abort(context: grpc.ServicerContext) -> NoReturn:
+        context.set_trailing_metadata(trailers)
+        context.abort(code, message)
+
+    return abort
 
 
 def _check_socket(path: Path) -> None:

@@ -25,10 +25,12 @@ class _AtOnce(ThreadPoolExecutor):
 class Shedder(grpc.GenericRpcHandler):
     """Comes before the real handlers, and for a moment refuses calls like one that was refused."""
 
-    def __init__(self, abort: Callable[[grpc.ServicerContext, MemgrpcError], None]) -> None:
+    def __init__(self, aborter: Callable[[MemgrpcError], Callable[[Any], None]]) -> None:
+        problem = "the server is overloaded: too many requests are waiting (max_waiting)"
+        abort = aborter(ResourceExhausted(problem, reason="OVERLOADED"))
+
         def refuse(unread: Any, context: grpc.ServicerContext) -> None:
-            problem = "the server is overloaded: too many requests are waiting (max_waiting)"
-            abort(context, ResourceExhausted(problem, reason="OVERLOADED"))
+            abort(context)
 
         refuse.experimental_thread_pool = _AtOnce()  # type: ignore[attr-defined]
         self._refusal: Any = grpc.stream_unary_rpc_method_handler(refuse)
