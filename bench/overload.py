@@ -1,4 +1,4 @@
-"""Five and ten times the load that the server can take, and one tenant's bulk load beside another."""
+"""Five and ten times the load that the server can take, and a bulk load beside searches."""
 
 import contextlib
 import itertools

@@ -95,7 +95,9 @@ class Settings:
     disabled_signals: str = setting("", "Ranking signals to switch off, with commas between.")
     time_zone: str = setting("UTC", "Where days begin and end, unless a query says.")
     graph_threshold: int = setting(50_000, "An index with this many vectors gets an HNSW graph.")
-    graph_ef: int = setting(200, "The breadth of a graph search: more is slower and surer.")
+    graph_ef: int = setting(
+        200, "A graph search's breadth: more is slower and surer. It grows past 100,000 vectors."
+    )
     index_cache_bytes: int = setting(GIB, "Memory for cached indexes.")
 
     workspace_roots: tuple[Path, ...] = setting(

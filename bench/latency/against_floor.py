@@ -9,7 +9,7 @@ from bench.floor import bare_embedding, empty_call
 from bench.latency.corpus import Corpus
 from bench.timing import in_turns
 
-QUERIES = 1050
+QUERIES = 850
 
 
 def measure(corpus: Corpus) -> dict[str, Any]:
@@ -21,11 +21,16 @@ def measure(corpus: Corpus) -> dict[str, Any]:
 
 
 def _at(corpus: Corpus, size: int, ours: str, floors: str) -> dict[str, Any]:
-    with corpus.served(size, listen=ours) as (_, scope), empty_call(floors) as call:
+    with (
+        corpus.served(size, listen=ours) as (_, scope),
+        empty_call(floors) as call,
+        empty_call(floors + "e" * floors.startswith("unix"), embeds=True) as embedding_call,
+    ):
         subjects = {
             "embedding": bare_embedding(),
             "embedding on two threads": bare_embedding(2),
             "empty call": lambda _: call(),
+            "a call that only embeds": lambda text: embedding_call(text.encode()),
             "search": lambda text: [hit.content for hit in scope.search(text)],
         }
         ms = in_turns(subjects, corpus.questions[:QUERIES])

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 os.environ |= {"ANONYMIZED_TELEMETRY": "False", "MEM0_TELEMETRY": "False", "OPENAI_API_KEY": "none"}
+os.environ |= {"LANCE_LOG": "error", "LANCEDB_LOG": "error"}  # a warning for each search costs time
 
 
 class Chroma:

@@ -16,6 +16,7 @@ from memgrpc.search.view import View
 from memgrpc.settings import Settings
 
 GRAPH = "graph"
+_BREADTH_HOLDS_TO = 100_000  # vectors
 
 
 class Rankers:
@@ -78,12 +79,16 @@ class Rankers:
         share = np.count_nonzero(allowed) / len(allowed)
         if share < 0.5 or depth * 10 > vectors.live_slots:
             return False
-        found = graph.nearest(query, int(max(self._settings.graph_ef, 2 * depth) / share))
+        # At a fixed breadth, recall falls as the graph grows.
+        breadth = self._settings.graph_ef * max(1, vectors.live_slots / _BREADTH_HOLDS_TO) ** 0.5
+        found = graph.nearest(query, int(max(breadth, 2 * depth) / share))
         if found is None:
             return False
         slots, covered = found
         vectors.scan(query, allowed, best, slots)
-        if np.count_nonzero(best > -np.inf) < depth:  # the filter shuts out this neighbourhood
+        owners = vectors.owners.values[slots]
+        rows = np.array(list(set(owners[owners >= 0].tolist())), np.int64)
+        if np.count_nonzero(allowed[rows]) < depth:  # the filter shuts out this neighbourhood
             return False
         vectors.scan(query, allowed, best, slice(covered, None))
         return True
