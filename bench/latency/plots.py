@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
 
 _OURS, _THEIRS = "#2456c9", "#9ba4b2"
 _NAMES = {
@@ -60,6 +59,5 @@ def _load(axes: Any, figures: dict[str, Any]) -> None:
     rates = figures["at a fixed rate"]
     for name in ("p50", "p95", "p99"):
         axes.plot(list(map(int, rates)), [own[name] for own in rates.values()], "o-", label=name)
-    axes.set(xlabel="Searches sent a second", ylabel="ms", yscale="log", title="Latency under load")
-    axes.yaxis.set_major_formatter(ScalarFormatter())
+    axes.set(xlabel="Searches sent a second", ylabel="ms", ylim=0, title="Latency under load")
     axes.legend(frameon=False)
