@@ -59,6 +59,7 @@ class Session:
         if given["address"] and given["data"]:
             raise invalid("--address", "and --data cannot be used together")
         address = given["address"] or (not given["data"] and os.environ.get("MEMGRPC_ADDRESS"))
+        self.is_remote = bool(address)
         if settings.store and not address:
             require_store(settings.data, settings.store)
         config = Path(given["config"]).expanduser().absolute() if given["config"] else None
@@ -101,9 +102,8 @@ def admin_command(function: Callable[..., None]) -> click.Command:
     def run(as_json: bool, **given: Any) -> None:
         server = {name: given.pop(name) for name in ("data", "config", "address")}
         session = Session(dict.fromkeys(TARGET_NAMES) | server, as_json)
-        is_remote = server["address"] or (not server["data"] and os.environ.get("MEMGRPC_ADDRESS"))
         may_be_new = session.settings.store or function.__name__ in ("create", "bench")
-        if not is_remote and not may_be_new:
+        if not session.is_remote and not may_be_new:
             require_data_folder(session.settings.data)
         with session.client:
             function(session, **given)

@@ -136,12 +136,11 @@ class Analyzer:
     def _terms_of_chunk(self, chunk: str) -> tuple[str, ...]:
         """The terms of `_analyse`, with a short cut for a plain word, since most chunks are one."""
         word = chunk.strip(_PUNCTUATION)
-        if not (word.isascii() and word.isalnum() and len(word) <= _LONGEST_TERM):
-            return tuple([found[0] for found in self._analyse(chunk)])
-        if word != chunk:
-            return self.chunk_terms[word]
-        if word[1:].islower() or not _CAMEL_CASE.search(word):
-            return (self._stem(word.lower()),)
+        if word.isascii() and word.isalnum() and len(word) <= _LONGEST_TERM:
+            if word != chunk:
+                return self.chunk_terms[word]
+            if word[1:].islower() or not _CAMEL_CASE.search(word):
+                return (self._stem(word.lower()),)
         return tuple([found[0] for found in self._analyse(chunk)])
 
     def _analyse(self, chunk: str) -> list[Token]:

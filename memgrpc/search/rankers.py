@@ -87,7 +87,7 @@ class Rankers:
         slots, covered = found
         vectors.scan(query, allowed, best, slots)
         owners = vectors.owners.values[slots]
-        rows = np.array(list(set(owners[owners >= 0].tolist())), np.int64)
+        rows = np.unique(owners[owners >= 0])
         if np.count_nonzero(allowed[rows]) < depth:  # the filter shuts out this neighbourhood
             return False
         vectors.scan(query, allowed, best, slice(covered, None))

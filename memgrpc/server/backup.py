@@ -83,12 +83,12 @@ def restore(settings: Settings, source: Path, replace: bool) -> Path | None:
 
 
 def verify(settings: Settings, folder: Path | None = None) -> Findings:
-    if settings.store and not folder:
-        with closing(open_store(settings, create=False)) as store:
-            return verify_store(store)
     if not folder:
+        if settings.store:
+            with closing(open_store(settings, create=False)) as store:
+                return verify_store(store)
         refuse_postgres(settings, "--store to name it")
-    folder = folder or settings.data
+        folder = settings.data
     check_format(folder)
     if not (folder / _FILE).exists():
         return Findings(problems=[f"{folder / _FILE} is missing"])
