@@ -47,7 +47,7 @@ define generate
   $(shell grep -l '^service ' $(PROTOS))
 mkdir -p build
 .venv-protoc/bin/python -m grpc_tools.protoc -Iproto --include_source_info -o build/api.binpb $(PROTOS)
-.venv-protoc/bin/python proto/reference.py build/api.binpb >$1/docs/api.md
+PYTHONPATH=. .venv-protoc/bin/python proto/reference.py build/api.binpb >$1/docs/api.md
 endef
 
 .venv/installed: pyproject.toml setup.py $(COMPILED)

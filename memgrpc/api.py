@@ -1,40 +1,25 @@
 """The methods of the API, read from the proto descriptors. Servers and clients share this table."""
 
+import pkgutil
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
 from typing import Any, TypeAlias
 
-from google.protobuf import message_factory
+from google.protobuf.message_factory import GetMessageClass
 
-from memgrpc.v1 import (
-    access_pb2,
-    admin_pb2,
-    conversation_pb2,
-    memory_pb2,
-    profile_pb2,
-    recall_pb2,
-    tool_log_pb2,
-    transfer_pb2,
-    workspace_pb2,
-)
+from memgrpc import v1
+from memgrpc.v1 import access_pb2
 
 # A protobuf message whose type is known only at run time, such as a record of any kind.
 Proto: TypeAlias = Any
 
 SERVICES = [
     service
-    for module in (
-        access_pb2,
-        admin_pb2,
-        conversation_pb2,
-        memory_pb2,
-        profile_pb2,
-        recall_pb2,
-        tool_log_pb2,
-        transfer_pb2,
-        workspace_pb2,
-    )
-    for service in module.DESCRIPTOR.services_by_name.values()
+    for _, name, _ in pkgutil.iter_modules(v1.__path__)
+    if name.endswith("_pb2")
+    for service in import_module(f"memgrpc.v1.{name}").DESCRIPTOR.services_by_name.values()
 ]
 
 
@@ -44,6 +29,7 @@ class Method:
     name: str
     request: type[Proto]
     response: type[Proto]
+    rule: access_pb2.MethodRule  # as its proto declares it
 
     @property
     def path(self) -> str:
@@ -53,16 +39,53 @@ class Method:
     def python_name(self) -> str:
         return re.sub(r"(?<!^)(?=[A-Z])", "_", self.name).lower()
 
+    def scopes_in(self, request: Proto) -> list[tuple[str, Proto]]:
+        """Each message that names a namespace, with its path as the start of a field's name."""
+        return [found for steps in self._scope_paths for found in _follow(request, steps)]
+
+    def reaches_shared(self, request: Proto) -> bool:
+        """Whether it reaches what belongs to a whole namespace, such as a workspace."""
+        return any(not hasattr(scope, "user_id") for _, scope in self.scopes_in(request)) or any(
+            field.name == last
+            for *steps, last in (path.split(".") for path in self.rule.shared)
+            for _, holder in _follow(request, steps)
+            for field, _ in holder.ListFields()
+        )
+
+    def waits(self, request: Proto) -> bool:
+        return bool(self.rule.waits_if and getattr(request, self.rule.waits_if))
+
+    @cached_property
+    def _scope_paths(self) -> list[list[str]]:
+        return [list(filter(None, path.split("."))) for path in self.rule.scopes]
+
 
 # Every method has a request type of its own, so a request says where it goes.
 METHODS: dict[type[Proto], Method] = {
     request: Method(
-        service.full_name, method.name, request, message_factory.GetMessageClass(method.output_type)
+        service.full_name,
+        method.name,
+        request,
+        GetMessageClass(method.output_type),
+        method.GetOptions().Extensions[access_pb2.rule],
     )
     for service in SERVICES
     for method in service.methods
-    for request in [message_factory.GetMessageClass(method.input_type)]
+    for request in [GetMessageClass(method.input_type)]
 }
+
+
+def _follow(message: Proto, steps: list[str], path: str = "") -> list[tuple[str, Proto]]:
+    if not steps:
+        return [(path, message)]
+    name, value = steps[0], getattr(message, steps[0])
+    if hasattr(value, "DESCRIPTOR"):
+        return _follow(value, steps[1:], f"{path}{name}.")
+    return [
+        found
+        for at, item in enumerate(value)
+        for found in _follow(item, steps[1:], f"{path}{name}[{at}].")
+    ]
 
 
 def enum_word(enum_name: str, value_name: str) -> str:

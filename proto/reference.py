@@ -7,6 +7,8 @@ from typing import Any
 
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
 
+from memgrpc.v1.access_pb2 import AccessLevel, rule
+
 HEAD = """# API reference
 
 Package `memgrpc.v1`, generated from [the proto files](../proto/memgrpc/v1) by `make proto`.
@@ -18,6 +20,11 @@ lowerCamelCase forms, which replies use.
 def link(type_name: str) -> str:
     name = type_name.rpartition(".")[2]
     return f"[{name}](#{name.lower()})" if type_name.startswith(".memgrpc.") else name
+
+
+def access(method: Any) -> str:
+    level = AccessLevel.Name(method.options.Extensions[rule].access)
+    return level.removeprefix("ACCESS_LEVEL_").lower()
 
 
 def type_of(field: Any, message: Any) -> str:
@@ -47,9 +54,11 @@ def sections(file: Any) -> Iterator[tuple[bool, str, str]]:
 
     for at, service in enumerate(file.service):
         rows = [
-            f"`{m.name}` | {link(m.input_type)} | {link(m.output_type)}" for m in service.method
+            f"`{m.name}` | {access(m)} | {link(m.input_type)} | {link(m.output_type)}"
+            for m in service.method
         ]
-        yield True, service.name, section((6, at), service.name, "Method | Request | Reply", rows)
+        head = "Method | Access | Request | Reply"
+        yield True, service.name, section((6, at), service.name, head, rows)
     for at, message in enumerate(file.message_type):
         rows = [f"`{field.name}` | {type_of(field, message)}" for field in message.field]
         yield False, message.name, section((4, at), message.name, "Field | Type", rows)

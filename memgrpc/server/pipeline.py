@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 
-from memgrpc.api import METHODS, Proto
+from memgrpc.api import METHODS, Method, Proto
 from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
 from memgrpc.server.gate import SLOW, Gate, Lane
-from memgrpc.server.guard import LEVELS, Guard
+from memgrpc.server.guard import Guard, check_declared
 from memgrpc.services.access import AccessService
 from memgrpc.services.admin import AdminService, Lifetime
 from memgrpc.services.background import Background
@@ -27,7 +27,8 @@ from memgrpc.services.transfer import TransferService
 from memgrpc.services.workspace.service import WorkspaceService
 from memgrpc.settings import Settings
 from memgrpc.store import keys
-from memgrpc.v1.access_pb2 import ACCESS_LEVEL_READ, Token
+from memgrpc.v1.access_pb2 import Token
+from memgrpc.v1.common_pb2 import Scope
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,8 @@ class Pipeline:
     """Opens the data folder and holds it until closed."""
 
     def __init__(self, settings: Settings, replace_embedder: bool = False) -> None:
+        for method in METHODS.values():
+            check_declared(method)
         self._idle = threading.Condition(threading.Lock())
         self._running, self._closed = 0, False
         self._last_request = time.monotonic()
@@ -90,17 +93,18 @@ class Pipeline:
 
     def handle(self, request: Proto, call: Call) -> Proto:
         """Raises only MemgrpcError."""
-        name, code, began = METHODS[type(request)].name, "OK", time.perf_counter()
+        method, code, began = METHODS[type(request)], "OK", time.perf_counter()
+        name = method.name
         with self._idle:
             if self._closed:
                 raise Unavailable("the server has stopped")
             self._running += 1
         try:
-            if name == "GetHealth":  # it must answer when nothing else can
-                self._guard.admit(request, call)
+            if method.rule.skips_queue:
+                self._guard.admit(method, request, call)
                 return self._handlers[type(request)](request, call)
-            with self.core.store.caught_up(partial(self._partitions, call, request)):
-                return self._serve(request, call)
+            with self.core.store.caught_up(partial(self._partitions, method, call, request)):
+                return self._serve(method, request, call)
         except MemgrpcError as error:
             code = error.code
             raise
@@ -120,10 +124,10 @@ class Pipeline:
                 fields = {"method": name, "code": code, "seconds": seconds, "actor": call.actor}
                 log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
 
-    def _serve(self, request: Proto, call: Call) -> Proto:
-        self._guard.admit(request, call)
+    def _serve(self, method: Method, request: Proto, call: Call) -> Proto:
+        self._guard.admit(method, request, call)
         self.core.embedding.follow_other_nodes()
-        lane = _lane(request)
+        lane = _lane(method, request)
         self.gate.enter(lane, call)
         try:
             call.lap("queue")
@@ -131,30 +135,23 @@ class Pipeline:
         finally:
             self.gate.leave(lane, call)
 
-    def _partitions(self, call: Call, request: Proto) -> Iterator[int]:
+    def _partitions(self, method: Method, call: Call, request: Proto) -> Iterator[int]:
         """A guess at those that a request will read. A wrong one costs only a round trip."""
         yield keys.SYSTEM
-        if getattr(request, "wait", False):  # it must go on seeing what other nodes write
+        if method.waits(request):  # it must go on seeing what other nodes write
             return
-        core, token = self.core, Token()
+        settings, catalogue, token = self.core.settings, self.core.catalogue, Token()
         with suppress(Unauthenticated):
-            token = core.tokens.find(call.secret) or token
-        settings, most = core.settings, core.settings.max_further_scopes
-        scopes = [request.scope] if hasattr(request, "scope") else []
-        scopes += request.query.further_scopes[:most] if hasattr(request, "query") else []
-        for scope in scopes:
-            yield core.catalogue.find(
-                ScopeId(
-                    scope.namespace or token.namespace or DEFAULT_NAMESPACE,
-                    scope.user_id or token.user_id or settings.default_user_id,
-                    scope.model_id or settings.default_model_id,
-                )
-            )
-        if hasattr(request, "workspace") or getattr(request, "workspaces", None):
-            namespace = (scopes[0] if scopes else request.workspace).namespace or token.namespace
-            yield from (
-                e.partition for e in core.catalogue.entries(namespace or DEFAULT_NAMESPACE, "")
-            )
+            token = self.core.tokens.find(call.secret) or token
+        namespace = ""
+        for _, scope in method.scopes_in(request)[settings.max_further_scopes :: -1]:
+            namespace = scope.namespace or token.namespace or DEFAULT_NAMESPACE
+            if isinstance(scope, Scope):
+                user_id = scope.user_id or token.user_id or settings.default_user_id
+                model_id = scope.model_id or settings.default_model_id
+                yield catalogue.find(ScopeId(namespace, user_id, model_id))
+        if method.reaches_shared(request):
+            yield from (workspace.partition for workspace in catalogue.entries(namespace, ""))
 
     def close(self) -> None:
         """Waits for the requests that are running, since they read the store's memory."""
@@ -164,12 +161,8 @@ class Pipeline:
         self._cleanup.close()
 
 
-def _lane(request: Proto) -> Lane:
+def _lane(method: Method, request: Proto) -> Lane:
     """Reads, writes and calls that wait for an LLM queue apart, as do namespaces."""
-    place = getattr(request, "scope", None) or getattr(request, "workspace", request)
-    if records := getattr(request, "records", None):
-        place = records[0].scope
-    namespace = getattr(place, "namespace", "") or DEFAULT_NAMESPACE
-    if getattr(request, "wait", False) or getattr(request, "summarize", False):
-        return namespace, SLOW
-    return namespace, "read" if LEVELS[type(request)] == ACCESS_LEVEL_READ else "write"
+    scopes = method.scopes_in(request)
+    namespace = (scopes[0][1].namespace if scopes else "") or DEFAULT_NAMESPACE
+    return namespace, SLOW if method.waits(request) else "write" if method.rule.writes else "read"

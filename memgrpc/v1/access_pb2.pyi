@@ -1,5 +1,6 @@
 import datetime
 
+from google.protobuf import descriptor_pb2 as _descriptor_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from memgrpc.v1 import common_pb2 as _common_pb2
 from google.protobuf.internal import containers as _containers
@@ -21,6 +22,28 @@ ACCESS_LEVEL_UNSPECIFIED: AccessLevel
 ACCESS_LEVEL_READ: AccessLevel
 ACCESS_LEVEL_WRITE: AccessLevel
 ACCESS_LEVEL_ADMIN: AccessLevel
+RULE_FIELD_NUMBER: _ClassVar[int]
+rule: _descriptor.FieldDescriptor
+
+class MethodRule(_message.Message):
+    __slots__ = ("access", "writes", "scopes", "server_wide", "shared", "names_user", "waits_if", "skips_queue")
+    ACCESS_FIELD_NUMBER: _ClassVar[int]
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    SCOPES_FIELD_NUMBER: _ClassVar[int]
+    SERVER_WIDE_FIELD_NUMBER: _ClassVar[int]
+    SHARED_FIELD_NUMBER: _ClassVar[int]
+    NAMES_USER_FIELD_NUMBER: _ClassVar[int]
+    WAITS_IF_FIELD_NUMBER: _ClassVar[int]
+    SKIPS_QUEUE_FIELD_NUMBER: _ClassVar[int]
+    access: AccessLevel
+    writes: bool
+    scopes: _containers.RepeatedScalarFieldContainer[str]
+    server_wide: bool
+    shared: _containers.RepeatedScalarFieldContainer[str]
+    names_user: bool
+    waits_if: str
+    skips_queue: bool
+    def __init__(self, access: _Optional[_Union[AccessLevel, str]] = ..., writes: bool = ..., scopes: _Optional[_Iterable[str]] = ..., server_wide: bool = ..., shared: _Optional[_Iterable[str]] = ..., names_user: bool = ..., waits_if: _Optional[str] = ..., skips_queue: bool = ...) -> None: ...
 
 class Token(_message.Message):
     __slots__ = ("id", "namespace", "user_id", "level", "create_time", "name")
@@ -57,16 +80,18 @@ class AuditEntry(_message.Message):
     def __init__(self, time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., actor: _Optional[str] = ..., scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., method: _Optional[str] = ..., kind: _Optional[str] = ..., operation: _Optional[str] = ..., record_id: _Optional[str] = ...) -> None: ...
 
 class CreateTokenRequest(_message.Message):
-    __slots__ = ("namespace", "user_id", "level", "name")
+    __slots__ = ("namespace", "user_id", "level", "name", "request_id")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     LEVEL_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     user_id: str
     level: AccessLevel
     name: str
-    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., level: _Optional[_Union[AccessLevel, str]] = ..., name: _Optional[str] = ...) -> None: ...
+    request_id: str
+    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., level: _Optional[_Union[AccessLevel, str]] = ..., name: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class CreateTokenResponse(_message.Message):
     __slots__ = ("token", "secret")
@@ -97,14 +122,16 @@ class ListTokensResponse(_message.Message):
     def __init__(self, tokens: _Optional[_Iterable[_Union[Token, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class RevokeTokenRequest(_message.Message):
-    __slots__ = ("namespace", "user_id", "token_id")
+    __slots__ = ("namespace", "user_id", "token_id", "request_id")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     TOKEN_ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     user_id: str
     token_id: str
-    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., token_id: _Optional[str] = ...) -> None: ...
+    request_id: str
+    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., token_id: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class RevokeTokenResponse(_message.Message):
     __slots__ = ()

@@ -1,3 +1,4 @@
+from memgrpc.v1 import access_pb2 as _access_pb2
 from memgrpc.v1 import common_pb2 as _common_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -121,12 +122,14 @@ class ListScopesResponse(_message.Message):
     def __init__(self, scopes: _Optional[_Iterable[_Union[ScopeSummary, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class EraseUserRequest(_message.Message):
-    __slots__ = ("namespace", "user_id")
+    __slots__ = ("namespace", "user_id", "request_id")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     user_id: str
-    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ...) -> None: ...
+    request_id: str
+    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class EraseUserResponse(_message.Message):
     __slots__ = ("scope_count", "record_counts", "token_count")
@@ -146,10 +149,12 @@ class EraseUserResponse(_message.Message):
     def __init__(self, scope_count: _Optional[int] = ..., record_counts: _Optional[_Mapping[str, int]] = ..., token_count: _Optional[int] = ...) -> None: ...
 
 class StopServerRequest(_message.Message):
-    __slots__ = ("only_background",)
+    __slots__ = ("only_background", "request_id")
     ONLY_BACKGROUND_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     only_background: bool
-    def __init__(self, only_background: bool = ...) -> None: ...
+    request_id: str
+    def __init__(self, only_background: bool = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class StopServerResponse(_message.Message):
     __slots__ = ("stopping",)

@@ -2,6 +2,7 @@ import datetime
 
 from google.protobuf import field_mask_pb2 as _field_mask_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from memgrpc.v1 import access_pb2 as _access_pb2
 from memgrpc.v1 import common_pb2 as _common_pb2
 from memgrpc.v1 import search_pb2 as _search_pb2
 from google.protobuf.internal import containers as _containers

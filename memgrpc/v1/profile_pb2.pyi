@@ -2,6 +2,7 @@ import datetime
 
 from google.protobuf import field_mask_pb2 as _field_mask_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from memgrpc.v1 import access_pb2 as _access_pb2
 from memgrpc.v1 import common_pb2 as _common_pb2
 from memgrpc.v1 import conversation_pb2 as _conversation_pb2
 from memgrpc.v1 import search_pb2 as _search_pb2
@@ -595,12 +596,14 @@ class GetProfileConfigResponse(_message.Message):
     def __init__(self, yaml: _Optional[str] = ...) -> None: ...
 
 class SetProfileConfigRequest(_message.Message):
-    __slots__ = ("namespace", "yaml")
+    __slots__ = ("namespace", "yaml", "request_id")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     YAML_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     yaml: str
-    def __init__(self, namespace: _Optional[str] = ..., yaml: _Optional[str] = ...) -> None: ...
+    request_id: str
+    def __init__(self, namespace: _Optional[str] = ..., yaml: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class SetProfileConfigResponse(_message.Message):
     __slots__ = ()

@@ -23,6 +23,7 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from memgrpc.v1 import access_pb2 as memgrpc_dot_v1_dot_access__pb2
 from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 from memgrpc.v1 import conversation_pb2 as memgrpc_dot_v1_dot_conversation__pb2
 from memgrpc.v1 import memory_pb2 as memgrpc_dot_v1_dot_memory__pb2
@@ -32,7 +33,7 @@ from memgrpc.v1 import tool_log_pb2 as memgrpc_dot_v1_dot_tool__log__pb2
 from memgrpc.v1 import workspace_pb2 as memgrpc_dot_v1_dot_workspace__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/recall.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\x1a\x1dmemgrpc/v1/conversation.proto\x1a\x17memgrpc/v1/memory.proto\x1a\x18memgrpc/v1/profile.proto\x1a\x17memgrpc/v1/search.proto\x1a\x19memgrpc/v1/tool_log.proto\x1a\x1amemgrpc/v1/workspace.proto\"\xe8\x02\n\tRecallHit\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.memgrpc.v1.RecordKind\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\x12$\n\x06memory\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.MemoryH\x00\x12&\n\x07message\x18\x04 \x01(\x0b\x32\x13.memgrpc.v1.MessageH\x00\x12)\n\ttool_call\x18\x05 \x01(\x0b\x32\x14.memgrpc.v1.ToolCallH\x00\x12&\n\x07passage\x18\x06 \x01(\x0b\x32\x13.memgrpc.v1.PassageH\x00\x12\"\n\x05\x65ntry\x18\x07 \x01(\x0b\x32\x11.memgrpc.v1.EntryH\x00\x12\"\n\x05\x65vent\x18\x08 \x01(\x0b\x32\x11.memgrpc.v1.EventH\x00\x12 \n\x04gist\x18\t \x01(\x0b\x32\x10.memgrpc.v1.GistH\x00\x42\x08\n\x06record\"\x9b\x01\n\x0eProfileOptions\x12\'\n\x06\x63hoice\x18\x01 \x01(\x0b\x32\x17.memgrpc.v1.EntryChoice\x12\x12\n\x05ratio\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x0cstrict_ratio\x18\x03 \x01(\x08\x12\x14\n\x0c\x62y_relevance\x18\x04 \x01(\x08\x12\x16\n\x0einclude_buffer\x18\x05 \x01(\x08\x42\x08\n\x06_ratio\"g\n\x0b\x43ontextItem\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x13\n\x0bscope_index\x18\x03 \x01(\x05\x12\x11\n\tshortened\x18\x04 \x01(\x08\"\xaa\x01\n\x05Theme\x12\r\n\x05terms\x18\x01 \x03(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x07\x63\x65ntral\x18\x05 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\"\xe5\x01\n\rRecallRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12)\n\x05\x61s_of\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nworkspaces\x18\x05 \x03(\t\x12\x12\n\ncollection\x18\x06 \x01(\t\x12\x16\n\x0elenient_filter\x18\x07 \x01(\x08\"[\n\x0eRecallResponse\x12#\n\x04hits\x18\x01 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"\xf1\x02\n\x13\x42uildContextRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12)\n\x05\x61s_of\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmax_tokens\x18\x05 \x01(\x05\x12\x12\n\nworkspaces\x18\x06 \x03(\t\x12\x12\n\ncollection\x18\x07 \x01(\t\x12\x16\n\x0elenient_filter\x18\x08 \x01(\x08\x12+\n\x07profile\x18\t \x01(\x0b\x32\x1a.memgrpc.v1.ProfileOptions\x12\x10\n\x08template\x18\n \x01(\t\x12\x31\n\rcreated_after\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xa5\x01\n\x14\x42uildContextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x13\n\x0btoken_count\x18\x02 \x01(\x05\x12\x0f\n\x07\x63ounter\x18\x03 \x01(\t\x12&\n\x05items\x18\x04 \x03(\x0b\x32\x17.memgrpc.v1.ContextItem\x12\x0b\n\x03ids\x18\x05 \x03(\t\x12$\n\x04info\x18\x06 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"\xb9\x01\n\x11\x46indThemesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\r\n\x05\x63ount\x18\x04 \x01(\x05\x12\x15\n\rcentral_count\x18\x05 \x01(\x05\x12\x11\n\tsummarize\x18\x06 \x01(\x08\"Z\n\x12\x46indThemesResponse\x12!\n\x06themes\x18\x01 \x03(\x0b\x32\x11.memgrpc.v1.Theme\x12\x10\n\x08warnings\x18\x02 \x03(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t*\xd2\x01\n\nRecordKind\x12\x1b\n\x17RECORD_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12RECORD_KIND_MEMORY\x10\x01\x12\x17\n\x13RECORD_KIND_MESSAGE\x10\x02\x12\x19\n\x15RECORD_KIND_TOOL_CALL\x10\x03\x12\x17\n\x13RECORD_KIND_PASSAGE\x10\x04\x12\x15\n\x11RECORD_KIND_ENTRY\x10\x05\x12\x15\n\x11RECORD_KIND_EVENT\x10\x06\x12\x14\n\x10RECORD_KIND_GIST\x10\x07\x32\xf0\x01\n\rRecallService\x12?\n\x06Recall\x12\x19.memgrpc.v1.RecallRequest\x1a\x1a.memgrpc.v1.RecallResponse\x12Q\n\x0c\x42uildContext\x12\x1f.memgrpc.v1.BuildContextRequest\x1a .memgrpc.v1.BuildContextResponse\x12K\n\nFindThemes\x12\x1d.memgrpc.v1.FindThemesRequest\x1a\x1e.memgrpc.v1.FindThemesResponseBM\n\rio.memgrpc.v1B\x0bRecallProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/recall.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\x1a\x1dmemgrpc/v1/conversation.proto\x1a\x17memgrpc/v1/memory.proto\x1a\x18memgrpc/v1/profile.proto\x1a\x17memgrpc/v1/search.proto\x1a\x19memgrpc/v1/tool_log.proto\x1a\x1amemgrpc/v1/workspace.proto\"\xe8\x02\n\tRecallHit\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.memgrpc.v1.RecordKind\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\x12$\n\x06memory\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.MemoryH\x00\x12&\n\x07message\x18\x04 \x01(\x0b\x32\x13.memgrpc.v1.MessageH\x00\x12)\n\ttool_call\x18\x05 \x01(\x0b\x32\x14.memgrpc.v1.ToolCallH\x00\x12&\n\x07passage\x18\x06 \x01(\x0b\x32\x13.memgrpc.v1.PassageH\x00\x12\"\n\x05\x65ntry\x18\x07 \x01(\x0b\x32\x11.memgrpc.v1.EntryH\x00\x12\"\n\x05\x65vent\x18\x08 \x01(\x0b\x32\x11.memgrpc.v1.EventH\x00\x12 \n\x04gist\x18\t \x01(\x0b\x32\x10.memgrpc.v1.GistH\x00\x42\x08\n\x06record\"\x9b\x01\n\x0eProfileOptions\x12\'\n\x06\x63hoice\x18\x01 \x01(\x0b\x32\x17.memgrpc.v1.EntryChoice\x12\x12\n\x05ratio\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x0cstrict_ratio\x18\x03 \x01(\x08\x12\x14\n\x0c\x62y_relevance\x18\x04 \x01(\x08\x12\x16\n\x0einclude_buffer\x18\x05 \x01(\x08\x42\x08\n\x06_ratio\"g\n\x0b\x43ontextItem\x12$\n\x04kind\x18\x01 \x01(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x13\n\x0bscope_index\x18\x03 \x01(\x05\x12\x11\n\tshortened\x18\x04 \x01(\x08\"\xaa\x01\n\x05Theme\x12\r\n\x05terms\x18\x01 \x03(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x07\x63\x65ntral\x18\x05 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\"\xe5\x01\n\rRecallRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12)\n\x05\x61s_of\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nworkspaces\x18\x05 \x03(\t\x12\x12\n\ncollection\x18\x06 \x01(\t\x12\x16\n\x0elenient_filter\x18\x07 \x01(\x08\"[\n\x0eRecallResponse\x12#\n\x04hits\x18\x01 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"\xf1\x02\n\x13\x42uildContextRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12)\n\x05\x61s_of\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmax_tokens\x18\x05 \x01(\x05\x12\x12\n\nworkspaces\x18\x06 \x03(\t\x12\x12\n\ncollection\x18\x07 \x01(\t\x12\x16\n\x0elenient_filter\x18\x08 \x01(\x08\x12+\n\x07profile\x18\t \x01(\x0b\x32\x1a.memgrpc.v1.ProfileOptions\x12\x10\n\x08template\x18\n \x01(\t\x12\x31\n\rcreated_after\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xa5\x01\n\x14\x42uildContextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x13\n\x0btoken_count\x18\x02 \x01(\x05\x12\x0f\n\x07\x63ounter\x18\x03 \x01(\t\x12&\n\x05items\x18\x04 \x03(\x0b\x32\x17.memgrpc.v1.ContextItem\x12\x0b\n\x03ids\x18\x05 \x03(\t\x12$\n\x04info\x18\x06 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"\xb9\x01\n\x11\x46indThemesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12%\n\x05kinds\x18\x03 \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\r\n\x05\x63ount\x18\x04 \x01(\x05\x12\x15\n\rcentral_count\x18\x05 \x01(\x05\x12\x11\n\tsummarize\x18\x06 \x01(\x08\"Z\n\x12\x46indThemesResponse\x12!\n\x06themes\x18\x01 \x03(\x0b\x32\x11.memgrpc.v1.Theme\x12\x10\n\x08warnings\x18\x02 \x03(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t*\xd2\x01\n\nRecordKind\x12\x1b\n\x17RECORD_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12RECORD_KIND_MEMORY\x10\x01\x12\x17\n\x13RECORD_KIND_MESSAGE\x10\x02\x12\x19\n\x15RECORD_KIND_TOOL_CALL\x10\x03\x12\x17\n\x13RECORD_KIND_PASSAGE\x10\x04\x12\x15\n\x11RECORD_KIND_ENTRY\x10\x05\x12\x15\n\x11RECORD_KIND_EVENT\x10\x06\x12\x14\n\x10RECORD_KIND_GIST\x10\x07\x32\xf3\x02\n\rRecallService\x12r\n\x06Recall\x12\x19.memgrpc.v1.RecallRequest\x1a\x1a.memgrpc.v1.RecallResponse\"1\x9a\xb8\x18-\x08\x01\x10\x00\x1a\x05scope\x1a\x14query.further_scopes*\nworkspaces\x12\x84\x01\n\x0c\x42uildContext\x12\x1f.memgrpc.v1.BuildContextRequest\x1a .memgrpc.v1.BuildContextResponse\"1\x9a\xb8\x18-\x08\x01\x10\x00\x1a\x05scope\x1a\x14query.further_scopes*\nworkspaces\x12g\n\nFindThemes\x12\x1d.memgrpc.v1.FindThemesRequest\x1a\x1e.memgrpc.v1.FindThemesResponse\"\x1a\x9a\xb8\x18\x16\x08\x01\x10\x00\x1a\x05scope:\tsummarizeBM\n\rio.memgrpc.v1B\x0bRecallProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,28 +41,34 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memgrpc.v1.recall_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rio.memgrpc.v1B\013RecallProtoP\001Z memgrpc/gen/memgrpc/v1;memgrpcv1\252\002\nMemgrpc.V1'
-  _globals['_RECORDKIND']._serialized_start=2204
-  _globals['_RECORDKIND']._serialized_end=2414
-  _globals['_RECALLHIT']._serialized_start=260
-  _globals['_RECALLHIT']._serialized_end=620
-  _globals['_PROFILEOPTIONS']._serialized_start=623
-  _globals['_PROFILEOPTIONS']._serialized_end=778
-  _globals['_CONTEXTITEM']._serialized_start=780
-  _globals['_CONTEXTITEM']._serialized_end=883
-  _globals['_THEME']._serialized_start=886
-  _globals['_THEME']._serialized_end=1056
-  _globals['_RECALLREQUEST']._serialized_start=1059
-  _globals['_RECALLREQUEST']._serialized_end=1288
-  _globals['_RECALLRESPONSE']._serialized_start=1290
-  _globals['_RECALLRESPONSE']._serialized_end=1381
-  _globals['_BUILDCONTEXTREQUEST']._serialized_start=1384
-  _globals['_BUILDCONTEXTREQUEST']._serialized_end=1753
-  _globals['_BUILDCONTEXTRESPONSE']._serialized_start=1756
-  _globals['_BUILDCONTEXTRESPONSE']._serialized_end=1921
-  _globals['_FINDTHEMESREQUEST']._serialized_start=1924
-  _globals['_FINDTHEMESREQUEST']._serialized_end=2109
-  _globals['_FINDTHEMESRESPONSE']._serialized_start=2111
-  _globals['_FINDTHEMESRESPONSE']._serialized_end=2201
-  _globals['_RECALLSERVICE']._serialized_start=2417
-  _globals['_RECALLSERVICE']._serialized_end=2657
+  _globals['_RECALLSERVICE'].methods_by_name['Recall']._loaded_options = None
+  _globals['_RECALLSERVICE'].methods_by_name['Recall']._serialized_options = b'\232\270\030-\010\001\020\000\032\005scope\032\024query.further_scopes*\nworkspaces'
+  _globals['_RECALLSERVICE'].methods_by_name['BuildContext']._loaded_options = None
+  _globals['_RECALLSERVICE'].methods_by_name['BuildContext']._serialized_options = b'\232\270\030-\010\001\020\000\032\005scope\032\024query.further_scopes*\nworkspaces'
+  _globals['_RECALLSERVICE'].methods_by_name['FindThemes']._loaded_options = None
+  _globals['_RECALLSERVICE'].methods_by_name['FindThemes']._serialized_options = b'\232\270\030\026\010\001\020\000\032\005scope:\tsummarize'
+  _globals['_RECORDKIND']._serialized_start=2229
+  _globals['_RECORDKIND']._serialized_end=2439
+  _globals['_RECALLHIT']._serialized_start=285
+  _globals['_RECALLHIT']._serialized_end=645
+  _globals['_PROFILEOPTIONS']._serialized_start=648
+  _globals['_PROFILEOPTIONS']._serialized_end=803
+  _globals['_CONTEXTITEM']._serialized_start=805
+  _globals['_CONTEXTITEM']._serialized_end=908
+  _globals['_THEME']._serialized_start=911
+  _globals['_THEME']._serialized_end=1081
+  _globals['_RECALLREQUEST']._serialized_start=1084
+  _globals['_RECALLREQUEST']._serialized_end=1313
+  _globals['_RECALLRESPONSE']._serialized_start=1315
+  _globals['_RECALLRESPONSE']._serialized_end=1406
+  _globals['_BUILDCONTEXTREQUEST']._serialized_start=1409
+  _globals['_BUILDCONTEXTREQUEST']._serialized_end=1778
+  _globals['_BUILDCONTEXTRESPONSE']._serialized_start=1781
+  _globals['_BUILDCONTEXTRESPONSE']._serialized_end=1946
+  _globals['_FINDTHEMESREQUEST']._serialized_start=1949
+  _globals['_FINDTHEMESREQUEST']._serialized_end=2134
+  _globals['_FINDTHEMESRESPONSE']._serialized_start=2136
+  _globals['_FINDTHEMESRESPONSE']._serialized_end=2226
+  _globals['_RECALLSERVICE']._serialized_start=2442
+  _globals['_RECALLSERVICE']._serialized_end=2813
 # @@protoc_insertion_point(module_scope)

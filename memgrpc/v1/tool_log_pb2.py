@@ -23,11 +23,12 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from memgrpc.v1 import access_pb2 as memgrpc_dot_v1_dot_access__pb2
 from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 from memgrpc.v1 import search_pb2 as memgrpc_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19memgrpc/v1/tool_log.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\x1a\x17memgrpc/v1/search.proto\"\x83\x03\n\x08ToolCall\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\ttool_name\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\x12\x13\n\x0bresult_json\x18\x04 \x01(\t\x12\x12\n\x05\x65rror\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0b\x64uration_ms\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x17\n\x0f\x63onversation_id\x18\x07 \x01(\t\x12\x15\n\rmetadata_json\x18\x08 \x01(\t\x12*\n\nprovenance\x18\t \x01(\x0b\x32\x16.memgrpc.v1.Provenance\x12.\n\nevent_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x06status\x18\x0c \x01(\x0e\x32\x16.memgrpc.v1.ToolStatusB\x08\n\x06_errorB\x0e\n\x0c_duration_ms\"X\n\x0bToolCallHit\x12\'\n\ttool_call\x18\x01 \x01(\x0b\x32\x14.memgrpc.v1.ToolCall\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\"\xbb\x01\n\tToolStats\x12\x11\n\ttool_name\x18\x01 \x01(\t\x12\x12\n\ncall_count\x18\x02 \x01(\x03\x12\x13\n\x0b\x65rror_count\x18\x03 \x01(\x03\x12\x12\n\nerror_rate\x18\x04 \x01(\x01\x12\x13\n\x06p50_ms\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06p95_ms\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x13\n\x06p99_ms\x18\x07 \x01(\x01H\x02\x88\x01\x01\x42\t\n\x07_p50_msB\t\n\x07_p95_msB\t\n\x07_p99_ms\"1\n\x0cToolSequence\x12\x12\n\ntool_names\x18\x01 \x03(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x03\"y\n\x0fRepeatedFailure\x12\x11\n\ttool_name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x03\x12\x12\n\ncall_count\x18\x03 \x01(\x03\x12\x14\n\x0c\x63ommon_error\x18\x04 \x01(\t\x12\x1a\n\x12\x63ommon_error_count\x18\x05 \x01(\x03\"\x91\x01\n\tRetryLoop\x12\x11\n\ttool_name\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x15\n\rattempt_count\x18\x03 \x01(\x03\x12\x11\n\trecovered\x18\x04 \x01(\x08\x12.\n\nstart_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"s\n\x12LogToolCallRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\'\n\ttool_call\x18\x02 \x01(\x0b\x32\x14.memgrpc.v1.ToolCall\x12\x12\n\nrequest_id\x18\x03 \x01(\t\">\n\x13LogToolCallResponse\x12\'\n\ttool_call\x18\x01 \x01(\x0b\x32\x14.memgrpc.v1.ToolCall\"\x83\x01\n\x14ListToolCallsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"n\n\x15ListToolCallsResponse\x12(\n\ntool_calls\x18\x01 \x03(\x0b\x32\x14.memgrpc.v1.ToolCall\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"\x7f\n\x16\x44\x65leteToolCallsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x0b\n\x03\x61ll\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"0\n\x17\x44\x65leteToolCallsResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"\\\n\x16SearchToolCallsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\"f\n\x17SearchToolCallsResponse\x12%\n\x04hits\x18\x01 \x03(\x0b\x32\x17.memgrpc.v1.ToolCallHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"[\n\x13GetToolStatsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\"e\n\x14GetToolStatsResponse\x12$\n\x05tools\x18\x01 \x03(\x0b\x32\x15.memgrpc.v1.ToolStats\x12\x12\n\ncall_count\x18\x02 \x01(\x03\x12\x13\n\x0b\x65rror_count\x18\x03 \x01(\x03\"\xad\x01\n\x0eReflectRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x11\n\tmax_calls\x18\x04 \x01(\x05\x12\x14\n\x07slow_ms\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tsummarize\x18\x06 \x01(\x08\x42\n\n\x08_slow_ms\"\x80\x02\n\x0fReflectResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x12\n\ncall_count\x18\x02 \x01(\x03\x12+\n\tsequences\x18\x03 \x03(\x0b\x32\x18.memgrpc.v1.ToolSequence\x12\x36\n\x11repeated_failures\x18\x04 \x03(\x0b\x32\x1b.memgrpc.v1.RepeatedFailure\x12*\n\x0bretry_loops\x18\x05 \x03(\x0b\x32\x15.memgrpc.v1.RetryLoop\x12)\n\nslow_tools\x18\x06 \x03(\x0b\x32\x15.memgrpc.v1.ToolStats\x12\x0f\n\x07summary\x18\x07 \x01(\t2\x85\x04\n\x0eToolLogService\x12N\n\x0bLogToolCall\x12\x1e.memgrpc.v1.LogToolCallRequest\x1a\x1f.memgrpc.v1.LogToolCallResponse\x12T\n\rListToolCalls\x12 .memgrpc.v1.ListToolCallsRequest\x1a!.memgrpc.v1.ListToolCallsResponse\x12Z\n\x0f\x44\x65leteToolCalls\x12\".memgrpc.v1.DeleteToolCallsRequest\x1a#.memgrpc.v1.DeleteToolCallsResponse\x12Z\n\x0fSearchToolCalls\x12\".memgrpc.v1.SearchToolCallsRequest\x1a#.memgrpc.v1.SearchToolCallsResponse\x12Q\n\x0cGetToolStats\x12\x1f.memgrpc.v1.GetToolStatsRequest\x1a .memgrpc.v1.GetToolStatsResponse\x12\x42\n\x07Reflect\x12\x1a.memgrpc.v1.ReflectRequest\x1a\x1b.memgrpc.v1.ReflectResponseBN\n\rio.memgrpc.v1B\x0cToolLogProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19memgrpc/v1/tool_log.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\x1a\x17memgrpc/v1/search.proto\"\x83\x03\n\x08ToolCall\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\ttool_name\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\x12\x13\n\x0bresult_json\x18\x04 \x01(\t\x12\x12\n\x05\x65rror\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0b\x64uration_ms\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x17\n\x0f\x63onversation_id\x18\x07 \x01(\t\x12\x15\n\rmetadata_json\x18\x08 \x01(\t\x12*\n\nprovenance\x18\t \x01(\x0b\x32\x16.memgrpc.v1.Provenance\x12.\n\nevent_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x06status\x18\x0c \x01(\x0e\x32\x16.memgrpc.v1.ToolStatusB\x08\n\x06_errorB\x0e\n\x0c_duration_ms\"X\n\x0bToolCallHit\x12\'\n\ttool_call\x18\x01 \x01(\x0b\x32\x14.memgrpc.v1.ToolCall\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\"\xbb\x01\n\tToolStats\x12\x11\n\ttool_name\x18\x01 \x01(\t\x12\x12\n\ncall_count\x18\x02 \x01(\x03\x12\x13\n\x0b\x65rror_count\x18\x03 \x01(\x03\x12\x12\n\nerror_rate\x18\x04 \x01(\x01\x12\x13\n\x06p50_ms\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06p95_ms\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x13\n\x06p99_ms\x18\x07 \x01(\x01H\x02\x88\x01\x01\x42\t\n\x07_p50_msB\t\n\x07_p95_msB\t\n\x07_p99_ms\"1\n\x0cToolSequence\x12\x12\n\ntool_names\x18\x01 \x03(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x03\"y\n\x0fRepeatedFailure\x12\x11\n\ttool_name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x03\x12\x12\n\ncall_count\x18\x03 \x01(\x03\x12\x14\n\x0c\x63ommon_error\x18\x04 \x01(\t\x12\x1a\n\x12\x63ommon_error_count\x18\x05 \x01(\x03\"\x91\x01\n\tRetryLoop\x12\x11\n\ttool_name\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x15\n\rattempt_count\x18\x03 \x01(\x03\x12\x11\n\trecovered\x18\x04 \x01(\x08\x12.\n\nstart_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"s\n\x12LogToolCallRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\'\n\ttool_call\x18\x02 \x01(\x0b\x32\x14.memgrpc.v1.ToolCall\x12\x12\n\nrequest_id\x18\x03 \x01(\t\">\n\x13LogToolCallResponse\x12\'\n\ttool_call\x18\x01 \x01(\x0b\x32\x14.memgrpc.v1.ToolCall\"\x83\x01\n\x14ListToolCallsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"n\n\x15ListToolCallsResponse\x12(\n\ntool_calls\x18\x01 \x03(\x0b\x32\x14.memgrpc.v1.ToolCall\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"\x7f\n\x16\x44\x65leteToolCallsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x0b\n\x03\x61ll\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"0\n\x17\x44\x65leteToolCallsResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"\\\n\x16SearchToolCallsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\"f\n\x17SearchToolCallsResponse\x12%\n\x04hits\x18\x01 \x03(\x0b\x32\x17.memgrpc.v1.ToolCallHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\"[\n\x13GetToolStatsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\"e\n\x14GetToolStatsResponse\x12$\n\x05tools\x18\x01 \x03(\x0b\x32\x15.memgrpc.v1.ToolStats\x12\x12\n\ncall_count\x18\x02 \x01(\x03\x12\x13\n\x0b\x65rror_count\x18\x03 \x01(\x03\"\xad\x01\n\x0eReflectRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x11\n\tmax_calls\x18\x04 \x01(\x05\x12\x14\n\x07slow_ms\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tsummarize\x18\x06 \x01(\x08\x42\n\n\x08_slow_ms\"\x80\x02\n\x0fReflectResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x12\n\ncall_count\x18\x02 \x01(\x03\x12+\n\tsequences\x18\x03 \x03(\x0b\x32\x18.memgrpc.v1.ToolSequence\x12\x36\n\x11repeated_failures\x18\x04 \x03(\x0b\x32\x1b.memgrpc.v1.RepeatedFailure\x12*\n\x0bretry_loops\x18\x05 \x03(\x0b\x32\x15.memgrpc.v1.RetryLoop\x12)\n\nslow_tools\x18\x06 \x03(\x0b\x32\x15.memgrpc.v1.ToolStats\x12\x0f\n\x07summary\x18\x07 \x01(\t2\x8d\x05\n\x0eToolLogService\x12_\n\x0bLogToolCall\x12\x1e.memgrpc.v1.LogToolCallRequest\x1a\x1f.memgrpc.v1.LogToolCallResponse\"\x0f\x9a\xb8\x18\x0b\x08\x02\x10\x01\x1a\x05scope\x12\x65\n\rListToolCalls\x12 .memgrpc.v1.ListToolCallsRequest\x1a!.memgrpc.v1.ListToolCallsResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope\x12k\n\x0f\x44\x65leteToolCalls\x12\".memgrpc.v1.DeleteToolCallsRequest\x1a#.memgrpc.v1.DeleteToolCallsResponse\"\x0f\x9a\xb8\x18\x0b\x08\x02\x10\x01\x1a\x05scope\x12\x81\x01\n\x0fSearchToolCalls\x12\".memgrpc.v1.SearchToolCallsRequest\x1a#.memgrpc.v1.SearchToolCallsResponse\"%\x9a\xb8\x18!\x08\x01\x10\x00\x1a\x05scope\x1a\x14query.further_scopes\x12\x62\n\x0cGetToolStats\x12\x1f.memgrpc.v1.GetToolStatsRequest\x1a .memgrpc.v1.GetToolStatsResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope\x12^\n\x07Reflect\x12\x1a.memgrpc.v1.ReflectRequest\x1a\x1b.memgrpc.v1.ReflectResponse\"\x1a\x9a\xb8\x18\x16\x08\x01\x10\x00\x1a\x05scope:\tsummarizeBN\n\rio.memgrpc.v1B\x0cToolLogProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,42 +36,54 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memgrpc.v1.tool_log_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rio.memgrpc.v1B\014ToolLogProtoP\001Z memgrpc/gen/memgrpc/v1;memgrpcv1\252\002\nMemgrpc.V1'
-  _globals['_TOOLCALL']._serialized_start=125
-  _globals['_TOOLCALL']._serialized_end=512
-  _globals['_TOOLCALLHIT']._serialized_start=514
-  _globals['_TOOLCALLHIT']._serialized_end=602
-  _globals['_TOOLSTATS']._serialized_start=605
-  _globals['_TOOLSTATS']._serialized_end=792
-  _globals['_TOOLSEQUENCE']._serialized_start=794
-  _globals['_TOOLSEQUENCE']._serialized_end=843
-  _globals['_REPEATEDFAILURE']._serialized_start=845
-  _globals['_REPEATEDFAILURE']._serialized_end=966
-  _globals['_RETRYLOOP']._serialized_start=969
-  _globals['_RETRYLOOP']._serialized_end=1114
-  _globals['_LOGTOOLCALLREQUEST']._serialized_start=1116
-  _globals['_LOGTOOLCALLREQUEST']._serialized_end=1231
-  _globals['_LOGTOOLCALLRESPONSE']._serialized_start=1233
-  _globals['_LOGTOOLCALLRESPONSE']._serialized_end=1295
-  _globals['_LISTTOOLCALLSREQUEST']._serialized_start=1298
-  _globals['_LISTTOOLCALLSREQUEST']._serialized_end=1429
-  _globals['_LISTTOOLCALLSRESPONSE']._serialized_start=1431
-  _globals['_LISTTOOLCALLSRESPONSE']._serialized_end=1541
-  _globals['_DELETETOOLCALLSREQUEST']._serialized_start=1543
-  _globals['_DELETETOOLCALLSREQUEST']._serialized_end=1670
-  _globals['_DELETETOOLCALLSRESPONSE']._serialized_start=1672
-  _globals['_DELETETOOLCALLSRESPONSE']._serialized_end=1720
-  _globals['_SEARCHTOOLCALLSREQUEST']._serialized_start=1722
-  _globals['_SEARCHTOOLCALLSREQUEST']._serialized_end=1814
-  _globals['_SEARCHTOOLCALLSRESPONSE']._serialized_start=1816
-  _globals['_SEARCHTOOLCALLSRESPONSE']._serialized_end=1918
-  _globals['_GETTOOLSTATSREQUEST']._serialized_start=1920
-  _globals['_GETTOOLSTATSREQUEST']._serialized_end=2011
-  _globals['_GETTOOLSTATSRESPONSE']._serialized_start=2013
-  _globals['_GETTOOLSTATSRESPONSE']._serialized_end=2114
-  _globals['_REFLECTREQUEST']._serialized_start=2117
-  _globals['_REFLECTREQUEST']._serialized_end=2290
-  _globals['_REFLECTRESPONSE']._serialized_start=2293
-  _globals['_REFLECTRESPONSE']._serialized_end=2549
-  _globals['_TOOLLOGSERVICE']._serialized_start=2552
-  _globals['_TOOLLOGSERVICE']._serialized_end=3069
+  _globals['_TOOLLOGSERVICE'].methods_by_name['LogToolCall']._loaded_options = None
+  _globals['_TOOLLOGSERVICE'].methods_by_name['LogToolCall']._serialized_options = b'\232\270\030\013\010\002\020\001\032\005scope'
+  _globals['_TOOLLOGSERVICE'].methods_by_name['ListToolCalls']._loaded_options = None
+  _globals['_TOOLLOGSERVICE'].methods_by_name['ListToolCalls']._serialized_options = b'\232\270\030\013\010\001\020\000\032\005scope'
+  _globals['_TOOLLOGSERVICE'].methods_by_name['DeleteToolCalls']._loaded_options = None
+  _globals['_TOOLLOGSERVICE'].methods_by_name['DeleteToolCalls']._serialized_options = b'\232\270\030\013\010\002\020\001\032\005scope'
+  _globals['_TOOLLOGSERVICE'].methods_by_name['SearchToolCalls']._loaded_options = None
+  _globals['_TOOLLOGSERVICE'].methods_by_name['SearchToolCalls']._serialized_options = b'\232\270\030!\010\001\020\000\032\005scope\032\024query.further_scopes'
+  _globals['_TOOLLOGSERVICE'].methods_by_name['GetToolStats']._loaded_options = None
+  _globals['_TOOLLOGSERVICE'].methods_by_name['GetToolStats']._serialized_options = b'\232\270\030\013\010\001\020\000\032\005scope'
+  _globals['_TOOLLOGSERVICE'].methods_by_name['Reflect']._loaded_options = None
+  _globals['_TOOLLOGSERVICE'].methods_by_name['Reflect']._serialized_options = b'\232\270\030\026\010\001\020\000\032\005scope:\tsummarize'
+  _globals['_TOOLCALL']._serialized_start=150
+  _globals['_TOOLCALL']._serialized_end=537
+  _globals['_TOOLCALLHIT']._serialized_start=539
+  _globals['_TOOLCALLHIT']._serialized_end=627
+  _globals['_TOOLSTATS']._serialized_start=630
+  _globals['_TOOLSTATS']._serialized_end=817
+  _globals['_TOOLSEQUENCE']._serialized_start=819
+  _globals['_TOOLSEQUENCE']._serialized_end=868
+  _globals['_REPEATEDFAILURE']._serialized_start=870
+  _globals['_REPEATEDFAILURE']._serialized_end=991
+  _globals['_RETRYLOOP']._serialized_start=994
+  _globals['_RETRYLOOP']._serialized_end=1139
+  _globals['_LOGTOOLCALLREQUEST']._serialized_start=1141
+  _globals['_LOGTOOLCALLREQUEST']._serialized_end=1256
+  _globals['_LOGTOOLCALLRESPONSE']._serialized_start=1258
+  _globals['_LOGTOOLCALLRESPONSE']._serialized_end=1320
+  _globals['_LISTTOOLCALLSREQUEST']._serialized_start=1323
+  _globals['_LISTTOOLCALLSREQUEST']._serialized_end=1454
+  _globals['_LISTTOOLCALLSRESPONSE']._serialized_start=1456
+  _globals['_LISTTOOLCALLSRESPONSE']._serialized_end=1566
+  _globals['_DELETETOOLCALLSREQUEST']._serialized_start=1568
+  _globals['_DELETETOOLCALLSREQUEST']._serialized_end=1695
+  _globals['_DELETETOOLCALLSRESPONSE']._serialized_start=1697
+  _globals['_DELETETOOLCALLSRESPONSE']._serialized_end=1745
+  _globals['_SEARCHTOOLCALLSREQUEST']._serialized_start=1747
+  _globals['_SEARCHTOOLCALLSREQUEST']._serialized_end=1839
+  _globals['_SEARCHTOOLCALLSRESPONSE']._serialized_start=1841
+  _globals['_SEARCHTOOLCALLSRESPONSE']._serialized_end=1943
+  _globals['_GETTOOLSTATSREQUEST']._serialized_start=1945
+  _globals['_GETTOOLSTATSREQUEST']._serialized_end=2036
+  _globals['_GETTOOLSTATSRESPONSE']._serialized_start=2038
+  _globals['_GETTOOLSTATSRESPONSE']._serialized_end=2139
+  _globals['_REFLECTREQUEST']._serialized_start=2142
+  _globals['_REFLECTREQUEST']._serialized_end=2315
+  _globals['_REFLECTRESPONSE']._serialized_start=2318
+  _globals['_REFLECTRESPONSE']._serialized_end=2574
+  _globals['_TOOLLOGSERVICE']._serialized_start=2577
+  _globals['_TOOLLOGSERVICE']._serialized_end=3230
 # @@protoc_insertion_point(module_scope)

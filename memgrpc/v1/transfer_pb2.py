@@ -22,6 +22,7 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from memgrpc.v1 import access_pb2 as memgrpc_dot_v1_dot_access__pb2
 from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 from memgrpc.v1 import conversation_pb2 as memgrpc_dot_v1_dot_conversation__pb2
 from memgrpc.v1 import memory_pb2 as memgrpc_dot_v1_dot_memory__pb2
@@ -30,7 +31,7 @@ from memgrpc.v1 import tool_log_pb2 as memgrpc_dot_v1_dot_tool__log__pb2
 from memgrpc.v1 import workspace_pb2 as memgrpc_dot_v1_dot_workspace__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19memgrpc/v1/transfer.proto\x12\nmemgrpc.v1\x1a\x17memgrpc/v1/common.proto\x1a\x1dmemgrpc/v1/conversation.proto\x1a\x17memgrpc/v1/memory.proto\x1a\x18memgrpc/v1/profile.proto\x1a\x19memgrpc/v1/tool_log.proto\x1a\x1amemgrpc/v1/workspace.proto\"\xfa\x04\n\x06Record\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12$\n\x06memory\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.MemoryH\x00\x12,\n\x0ememory_version\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.MemoryH\x00\x12&\n\x07message\x18\x04 \x01(\x0b\x32\x13.memgrpc.v1.MessageH\x00\x12)\n\ttool_call\x18\x05 \x01(\x0b\x32\x14.memgrpc.v1.ToolCallH\x00\x12 \n\x04user\x18\x06 \x01(\x0b\x32\x10.memgrpc.v1.UserH\x00\x12 \n\x04\x62lob\x18\x07 \x01(\x0b\x32\x10.memgrpc.v1.BlobH\x00\x12\"\n\x05\x65ntry\x18\x08 \x01(\x0b\x32\x11.memgrpc.v1.EntryH\x00\x12\"\n\x05\x65vent\x18\t \x01(\x0b\x32\x11.memgrpc.v1.EventH\x00\x12 \n\x04gist\x18\n \x01(\x0b\x32\x10.memgrpc.v1.GistH\x00\x12\x1e\n\x03job\x18\x0b \x01(\x0b\x32\x0f.memgrpc.v1.JobH\x00\x12\'\n\x05usage\x18\x0c \x01(\x0b\x32\x16.memgrpc.v1.DailyUsageH\x00\x12*\n\tworkspace\x18\r \x01(\x0b\x32\x15.memgrpc.v1.WorkspaceH\x00\x12$\n\x04\x66ile\x18\x0e \x01(\x0b\x32\x14.memgrpc.v1.FileTextH\x00\x12\x18\n\x0eprofile_config\x18\x0f \x01(\tH\x00\x12\x0f\n\x07vectors\x18\x10 \x01(\x0c\x12*\n\x08\x62uffered\x18\x11 \x01(\x0b\x32\x18.memgrpc.v1.BufferedBlobB\x07\n\x05value\"N\n\x08\x46ileText\x12\x11\n\tworkspace\x18\x01 \x01(\t\x12\x1e\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x10.memgrpc.v1.File\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\"D\n\x10\x45mbedderIdentity\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tdimension\x18\x02 \x01(\r\x12\x0e\n\x06probes\x18\x03 \x03(\x02\"K\n\x0cImportResult\x12*\n\x07outcome\x18\x01 \x01(\x0e\x32\x19.memgrpc.v1.ImportOutcome\x12\x0f\n\x07problem\x18\x02 \x01(\t\"a\n\x14\x45xportRecordsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"\x85\x01\n\x15\x45xportRecordsResponse\x12#\n\x07records\x18\x01 \x03(\x0b\x32\x12.memgrpc.v1.Record\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12.\n\x08\x65mbedder\x18\x03 \x01(\x0b\x32\x1c.memgrpc.v1.EmbedderIdentity\"\x82\x01\n\x14ImportRecordsRequest\x12#\n\x07records\x18\x01 \x03(\x0b\x32\x12.memgrpc.v1.Record\x12.\n\x08\x65mbedder\x18\x02 \x01(\x0b\x32\x1c.memgrpc.v1.EmbedderIdentity\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\"T\n\x15ImportRecordsResponse\x12)\n\x07results\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.ImportResult\x12\x10\n\x08warnings\x18\x02 \x03(\t*\x81\x01\n\rImportOutcome\x12\x1e\n\x1aIMPORT_OUTCOME_UNSPECIFIED\x10\x00\x12\x18\n\x14IMPORT_OUTCOME_ADDED\x10\x01\x12\x1a\n\x16IMPORT_OUTCOME_PRESENT\x10\x02\x12\x1a\n\x16IMPORT_OUTCOME_REFUSED\x10\x03\x32\xbd\x01\n\x0fTransferService\x12T\n\rExportRecords\x12 .memgrpc.v1.ExportRecordsRequest\x1a!.memgrpc.v1.ExportRecordsResponse\x12T\n\rImportRecords\x12 .memgrpc.v1.ImportRecordsRequest\x1a!.memgrpc.v1.ImportRecordsResponseBO\n\rio.memgrpc.v1B\rTransferProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19memgrpc/v1/transfer.proto\x12\nmemgrpc.v1\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\x1a\x1dmemgrpc/v1/conversation.proto\x1a\x17memgrpc/v1/memory.proto\x1a\x18memgrpc/v1/profile.proto\x1a\x19memgrpc/v1/tool_log.proto\x1a\x1amemgrpc/v1/workspace.proto\"\xfa\x04\n\x06Record\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12$\n\x06memory\x18\x02 \x01(\x0b\x32\x12.memgrpc.v1.MemoryH\x00\x12,\n\x0ememory_version\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.MemoryH\x00\x12&\n\x07message\x18\x04 \x01(\x0b\x32\x13.memgrpc.v1.MessageH\x00\x12)\n\ttool_call\x18\x05 \x01(\x0b\x32\x14.memgrpc.v1.ToolCallH\x00\x12 \n\x04user\x18\x06 \x01(\x0b\x32\x10.memgrpc.v1.UserH\x00\x12 \n\x04\x62lob\x18\x07 \x01(\x0b\x32\x10.memgrpc.v1.BlobH\x00\x12\"\n\x05\x65ntry\x18\x08 \x01(\x0b\x32\x11.memgrpc.v1.EntryH\x00\x12\"\n\x05\x65vent\x18\t \x01(\x0b\x32\x11.memgrpc.v1.EventH\x00\x12 \n\x04gist\x18\n \x01(\x0b\x32\x10.memgrpc.v1.GistH\x00\x12\x1e\n\x03job\x18\x0b \x01(\x0b\x32\x0f.memgrpc.v1.JobH\x00\x12\'\n\x05usage\x18\x0c \x01(\x0b\x32\x16.memgrpc.v1.DailyUsageH\x00\x12*\n\tworkspace\x18\r \x01(\x0b\x32\x15.memgrpc.v1.WorkspaceH\x00\x12$\n\x04\x66ile\x18\x0e \x01(\x0b\x32\x14.memgrpc.v1.FileTextH\x00\x12\x18\n\x0eprofile_config\x18\x0f \x01(\tH\x00\x12\x0f\n\x07vectors\x18\x10 \x01(\x0c\x12*\n\x08\x62uffered\x18\x11 \x01(\x0b\x32\x18.memgrpc.v1.BufferedBlobB\x07\n\x05value\"N\n\x08\x46ileText\x12\x11\n\tworkspace\x18\x01 \x01(\t\x12\x1e\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x10.memgrpc.v1.File\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\"D\n\x10\x45mbedderIdentity\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tdimension\x18\x02 \x01(\r\x12\x0e\n\x06probes\x18\x03 \x03(\x02\"K\n\x0cImportResult\x12*\n\x07outcome\x18\x01 \x01(\x0e\x32\x19.memgrpc.v1.ImportOutcome\x12\x0f\n\x07problem\x18\x02 \x01(\t\"a\n\x14\x45xportRecordsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"\x85\x01\n\x15\x45xportRecordsResponse\x12#\n\x07records\x18\x01 \x03(\x0b\x32\x12.memgrpc.v1.Record\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12.\n\x08\x65mbedder\x18\x03 \x01(\x0b\x32\x1c.memgrpc.v1.EmbedderIdentity\"\x96\x01\n\x14ImportRecordsRequest\x12#\n\x07records\x18\x01 \x03(\x0b\x32\x12.memgrpc.v1.Record\x12.\n\x08\x65mbedder\x18\x02 \x01(\x0b\x32\x1c.memgrpc.v1.EmbedderIdentity\x12\x15\n\rvalidate_only\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"T\n\x15ImportRecordsResponse\x12)\n\x07results\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.ImportResult\x12\x10\n\x08warnings\x18\x02 \x03(\t*\x81\x01\n\rImportOutcome\x12\x1e\n\x1aIMPORT_OUTCOME_UNSPECIFIED\x10\x00\x12\x18\n\x14IMPORT_OUTCOME_ADDED\x10\x01\x12\x1a\n\x16IMPORT_OUTCOME_PRESENT\x10\x02\x12\x1a\n\x16IMPORT_OUTCOME_REFUSED\x10\x03\x32\x9d\x02\n\x0fTransferService\x12\x61\n\rExportRecords\x12 .memgrpc.v1.ExportRecordsRequest\x1a!.memgrpc.v1.ExportRecordsResponse\"\x0b\x9a\xb8\x18\x07\x08\x01\x10\x00\x1a\x01.\x12\xa6\x01\n\rImportRecords\x12 .memgrpc.v1.ImportRecordsRequest\x1a!.memgrpc.v1.ImportRecordsResponse\"P\x9a\xb8\x18L\x08\x02\x10\x01\x1a\rrecords.scope*\x11records.workspace*\x0crecords.file*\x16records.profile_configBO\n\rio.memgrpc.v1B\rTransferProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,24 +39,28 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memgrpc.v1.transfer_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rio.memgrpc.v1B\rTransferProtoP\001Z memgrpc/gen/memgrpc/v1;memgrpcv1\252\002\nMemgrpc.V1'
-  _globals['_IMPORTOUTCOME']._serialized_start=1522
-  _globals['_IMPORTOUTCOME']._serialized_end=1651
-  _globals['_RECORD']._serialized_start=204
-  _globals['_RECORD']._serialized_end=838
-  _globals['_FILETEXT']._serialized_start=840
-  _globals['_FILETEXT']._serialized_end=918
-  _globals['_EMBEDDERIDENTITY']._serialized_start=920
-  _globals['_EMBEDDERIDENTITY']._serialized_end=988
-  _globals['_IMPORTRESULT']._serialized_start=990
-  _globals['_IMPORTRESULT']._serialized_end=1065
-  _globals['_EXPORTRECORDSREQUEST']._serialized_start=1067
-  _globals['_EXPORTRECORDSREQUEST']._serialized_end=1164
-  _globals['_EXPORTRECORDSRESPONSE']._serialized_start=1167
-  _globals['_EXPORTRECORDSRESPONSE']._serialized_end=1300
-  _globals['_IMPORTRECORDSREQUEST']._serialized_start=1303
-  _globals['_IMPORTRECORDSREQUEST']._serialized_end=1433
-  _globals['_IMPORTRECORDSRESPONSE']._serialized_start=1435
-  _globals['_IMPORTRECORDSRESPONSE']._serialized_end=1519
-  _globals['_TRANSFERSERVICE']._serialized_start=1654
-  _globals['_TRANSFERSERVICE']._serialized_end=1843
+  _globals['_TRANSFERSERVICE'].methods_by_name['ExportRecords']._loaded_options = None
+  _globals['_TRANSFERSERVICE'].methods_by_name['ExportRecords']._serialized_options = b'\232\270\030\007\010\001\020\000\032\001.'
+  _globals['_TRANSFERSERVICE'].methods_by_name['ImportRecords']._loaded_options = None
+  _globals['_TRANSFERSERVICE'].methods_by_name['ImportRecords']._serialized_options = b'\232\270\030L\010\002\020\001\032\rrecords.scope*\021records.workspace*\014records.file*\026records.profile_config'
+  _globals['_IMPORTOUTCOME']._serialized_start=1567
+  _globals['_IMPORTOUTCOME']._serialized_end=1696
+  _globals['_RECORD']._serialized_start=229
+  _globals['_RECORD']._serialized_end=863
+  _globals['_FILETEXT']._serialized_start=865
+  _globals['_FILETEXT']._serialized_end=943
+  _globals['_EMBEDDERIDENTITY']._serialized_start=945
+  _globals['_EMBEDDERIDENTITY']._serialized_end=1013
+  _globals['_IMPORTRESULT']._serialized_start=1015
+  _globals['_IMPORTRESULT']._serialized_end=1090
+  _globals['_EXPORTRECORDSREQUEST']._serialized_start=1092
+  _globals['_EXPORTRECORDSREQUEST']._serialized_end=1189
+  _globals['_EXPORTRECORDSRESPONSE']._serialized_start=1192
+  _globals['_EXPORTRECORDSRESPONSE']._serialized_end=1325
+  _globals['_IMPORTRECORDSREQUEST']._serialized_start=1328
+  _globals['_IMPORTRECORDSREQUEST']._serialized_end=1478
+  _globals['_IMPORTRECORDSRESPONSE']._serialized_start=1480
+  _globals['_IMPORTRECORDSRESPONSE']._serialized_end=1564
+  _globals['_TRANSFERSERVICE']._serialized_start=1699
+  _globals['_TRANSFERSERVICE']._serialized_end=1984
 # @@protoc_insertion_point(module_scope)

@@ -1,3 +1,4 @@
+from memgrpc.v1 import access_pb2 as _access_pb2
 from memgrpc.v1 import common_pb2 as _common_pb2
 from memgrpc.v1 import conversation_pb2 as _conversation_pb2
 from memgrpc.v1 import memory_pb2 as _memory_pb2
@@ -113,14 +114,16 @@ class ExportRecordsResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[Record, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., embedder: _Optional[_Union[EmbedderIdentity, _Mapping]] = ...) -> None: ...
 
 class ImportRecordsRequest(_message.Message):
-    __slots__ = ("records", "embedder", "validate_only")
+    __slots__ = ("records", "embedder", "validate_only", "request_id")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     EMBEDDER_FIELD_NUMBER: _ClassVar[int]
     VALIDATE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[Record]
     embedder: EmbedderIdentity
     validate_only: bool
-    def __init__(self, records: _Optional[_Iterable[_Union[Record, _Mapping]]] = ..., embedder: _Optional[_Union[EmbedderIdentity, _Mapping]] = ..., validate_only: bool = ...) -> None: ...
+    request_id: str
+    def __init__(self, records: _Optional[_Iterable[_Union[Record, _Mapping]]] = ..., embedder: _Optional[_Union[EmbedderIdentity, _Mapping]] = ..., validate_only: bool = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class ImportRecordsResponse(_message.Message):
     __slots__ = ("results", "warnings")

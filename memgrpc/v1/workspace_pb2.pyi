@@ -1,6 +1,7 @@
 import datetime
 
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from memgrpc.v1 import access_pb2 as _access_pb2
 from memgrpc.v1 import common_pb2 as _common_pb2
 from memgrpc.v1 import search_pb2 as _search_pb2
 from google.protobuf.internal import containers as _containers
@@ -124,14 +125,16 @@ class SyncResult(_message.Message):
     def __init__(self, added_count: _Optional[int] = ..., changed_count: _Optional[int] = ..., removed_count: _Optional[int] = ..., unchanged_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., workspace: _Optional[_Union[Workspace, _Mapping]] = ...) -> None: ...
 
 class AddWorkspaceRequest(_message.Message):
-    __slots__ = ("workspace", "folder", "watch")
+    __slots__ = ("workspace", "folder", "watch", "request_id")
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     FOLDER_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     workspace: WorkspaceId
     folder: str
     watch: bool
-    def __init__(self, workspace: _Optional[_Union[WorkspaceId, _Mapping]] = ..., folder: _Optional[str] = ..., watch: bool = ...) -> None: ...
+    request_id: str
+    def __init__(self, workspace: _Optional[_Union[WorkspaceId, _Mapping]] = ..., folder: _Optional[str] = ..., watch: bool = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class AddWorkspaceResponse(_message.Message):
     __slots__ = ("workspace",)
@@ -140,10 +143,12 @@ class AddWorkspaceResponse(_message.Message):
     def __init__(self, workspace: _Optional[_Union[Workspace, _Mapping]] = ...) -> None: ...
 
 class RemoveWorkspaceRequest(_message.Message):
-    __slots__ = ("workspace",)
+    __slots__ = ("workspace", "request_id")
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     workspace: WorkspaceId
-    def __init__(self, workspace: _Optional[_Union[WorkspaceId, _Mapping]] = ...) -> None: ...
+    request_id: str
+    def __init__(self, workspace: _Optional[_Union[WorkspaceId, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class RemoveWorkspaceResponse(_message.Message):
     __slots__ = ()
@@ -168,12 +173,14 @@ class ListWorkspacesResponse(_message.Message):
     def __init__(self, workspaces: _Optional[_Iterable[_Union[Workspace, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
 class SyncWorkspaceRequest(_message.Message):
-    __slots__ = ("workspace", "force")
+    __slots__ = ("workspace", "force", "request_id")
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     workspace: WorkspaceId
     force: bool
-    def __init__(self, workspace: _Optional[_Union[WorkspaceId, _Mapping]] = ..., force: bool = ...) -> None: ...
+    request_id: str
+    def __init__(self, workspace: _Optional[_Union[WorkspaceId, _Mapping]] = ..., force: bool = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class SyncWorkspaceResponse(_message.Message):
     __slots__ = ("result",)
@@ -182,14 +189,16 @@ class SyncWorkspaceResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[SyncResult, _Mapping]] = ...) -> None: ...
 
 class PushFilesRequest(_message.Message):
-    __slots__ = ("workspace", "files", "deleted_paths")
+    __slots__ = ("workspace", "files", "deleted_paths", "request_id")
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     FILES_FIELD_NUMBER: _ClassVar[int]
     DELETED_PATHS_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     workspace: WorkspaceId
     files: _containers.RepeatedCompositeFieldContainer[PushedFile]
     deleted_paths: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, workspace: _Optional[_Union[WorkspaceId, _Mapping]] = ..., files: _Optional[_Iterable[_Union[PushedFile, _Mapping]]] = ..., deleted_paths: _Optional[_Iterable[str]] = ...) -> None: ...
+    request_id: str
+    def __init__(self, workspace: _Optional[_Union[WorkspaceId, _Mapping]] = ..., files: _Optional[_Iterable[_Union[PushedFile, _Mapping]]] = ..., deleted_paths: _Optional[_Iterable[str]] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class PushFilesResponse(_message.Message):
     __slots__ = ("result",)

@@ -11,7 +11,12 @@ from memgrpc.services.core.transaction import Transaction
 from memgrpc.services.kinds import PASSAGE
 from memgrpc.services.workspace.folders import is_within, printable
 from memgrpc.store import keys
-from memgrpc.v1.workspace_pb2 import AddWorkspaceRequest, Workspace, WorkspaceId
+from memgrpc.v1.workspace_pb2 import (
+    AddWorkspaceRequest,
+    AddWorkspaceResponse,
+    Workspace,
+    WorkspaceId,
+)
 
 ALL_WORKSPACES = "*"
 
@@ -71,7 +76,7 @@ class Registry:
         if request.watch and not folder:
             raise invalid("watch", "needs a folder")
 
-        def plan(transaction: Transaction) -> None:
+        def plan(transaction: Transaction) -> AddWorkspaceResponse:
             stored = transaction.get(keys.WORKSPACE)
             workspace = Workspace(
                 name=given.name, folder=folder, namespace=given.namespace or DEFAULT_NAMESPACE
@@ -87,6 +92,7 @@ class Registry:
             workspace.watch = request.watch if request.HasField("watch") else workspace.watch
             if workspace.SerializeToString() != stored:
                 transaction.put(keys.WORKSPACE, workspace.SerializeToString())
+            return AddWorkspaceResponse()
 
         self._core.writer.write(call, self.scope(given), request, plan)
         return self.get(given)

@@ -36,7 +36,7 @@ class Change(_message.Message):
     def __init__(self, kind: _Optional[int] = ..., operation: _Optional[_Union[Operation, str]] = ..., id: _Optional[str] = ..., position: _Optional[bytes] = ..., old_position: _Optional[bytes] = ...) -> None: ...
 
 class LogEntry(_message.Message):
-    __slots__ = ("time", "actor", "changes", "method", "namespace", "user_digest", "token_id")
+    __slots__ = ("time", "actor", "changes", "method", "namespace", "user_digest", "token_id", "erased_token_ids")
     TIME_FIELD_NUMBER: _ClassVar[int]
     ACTOR_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
@@ -44,6 +44,7 @@ class LogEntry(_message.Message):
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     USER_DIGEST_FIELD_NUMBER: _ClassVar[int]
     TOKEN_ID_FIELD_NUMBER: _ClassVar[int]
+    ERASED_TOKEN_IDS_FIELD_NUMBER: _ClassVar[int]
     time: int
     actor: str
     changes: _containers.RepeatedCompositeFieldContainer[Change]
@@ -51,7 +52,8 @@ class LogEntry(_message.Message):
     namespace: str
     user_digest: bytes
     token_id: str
-    def __init__(self, time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., method: _Optional[str] = ..., namespace: _Optional[str] = ..., user_digest: _Optional[bytes] = ..., token_id: _Optional[str] = ...) -> None: ...
+    erased_token_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, time: _Optional[int] = ..., actor: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., method: _Optional[str] = ..., namespace: _Optional[str] = ..., user_digest: _Optional[bytes] = ..., token_id: _Optional[str] = ..., erased_token_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CatalogueEntry(_message.Message):
     __slots__ = ("partition", "namespace", "user_id", "model_id")
