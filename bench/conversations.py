@@ -6,8 +6,9 @@ from typing import Any
 
 import memgrpc
 from bench import datasets
-from bench.harness import Server, arguments, report, workplace
+from bench.harness import arguments, report, workplace
 from memgrpc.search import signals
+from tests.support.server import Server
 
 PLAIN_RRF = {"rrf_k": 60, "keyword_weight": 1, "semantic_weight": 1, "disabled_signals": "all"}
 METHODS: dict[str, dict[str, Any]] = {

@@ -6,7 +6,8 @@ of them in view, so the figures flatter.
 
 from datetime import UTC, datetime
 
-from bench.harness import Server, report, workplace
+from bench.harness import report, workplace
+from tests.support.server import Server
 
 # An old fact, the new one that replaces it, and a question about the present.
 CHANGED = [

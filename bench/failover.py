@@ -14,10 +14,10 @@ import urllib.request
 from pathlib import Path
 from typing import Any
 
-from bench.cluster import running
 from bench.harness import report, workplace
-from bench.history import recorded_load
-from bench.postgres import UNPRIVILEGED, free_port, programs, scratch_folder, wait_for
+from tests.support.cluster import running
+from tests.support.history import recorded_load
+from tests.support.postgres import UNPRIVILEGED, free_port, programs, scratch_folder, wait_for
 
 
 def spawn(stack: contextlib.ExitStack, command: list[Any], log: Path) -> subprocess.Popen[bytes]:

@@ -18,10 +18,11 @@ from pathlib import Path
 from typing import Any
 
 import memgrpc
-from bench.harness import Server, report, workplace
-from bench.limit_cases import CASES, Case, records
+from bench.harness import report, workplace
 from memgrpc.errors import DeadlineExceeded, InvalidArgument, MemgrpcError
 from memgrpc.settings import GIB, MIB, Settings
+from tests.support.limit_cases import CASES, Case, records
+from tests.support.server import Server
 
 FAR = 30  # times the limit, but no more than LARGEST bytes
 LARGEST = 256 * MIB

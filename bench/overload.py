@@ -10,11 +10,12 @@ from typing import Any
 
 import memgrpc
 from bench import datasets
-from bench.harness import Server, arguments, report, workplace
+from bench.harness import arguments, report, workplace
 from bench.load import at_rate, throughput
 from bench.timing import percentiles
 from memgrpc.errors import MemgrpcError
 from memgrpc.v1.memory_pb2 import SearchMemoriesRequest
+from tests.support.server import Server
 
 
 def timed(call: Any, until: Any, pause: float) -> dict[str, float]:

@@ -6,7 +6,8 @@ from collections import defaultdict
 from statistics import mean
 
 from bench import datasets
-from bench.harness import Server, arguments, report, workplace
+from bench.harness import arguments, report, workplace
+from tests.support.server import Server
 
 TOPICS = {
     "contact_info": "live_in_citystatecountry",

@@ -8,11 +8,12 @@ from typing import Any
 
 from bench import datasets
 from bench.floor import bare_embedding
-from bench.harness import Server, arguments, report, workplace
-from bench.scripted_llm import ScriptedLlm
+from bench.harness import arguments, report, workplace
 from memgrpc.models.files import ModelFiles
 from memgrpc.models.tokenizer import Tokenizer
 from memgrpc.services.profile.config import DEFAULT_SLOTS
+from tests.support.scripted_llm import ScriptedLlm
+from tests.support.server import Server
 
 TURNS = 900
 

@@ -5,7 +5,8 @@ from statistics import mean
 
 from bench import datasets
 from bench.conversations import PLAIN_RRF
-from bench.harness import Server, arguments, report, workplace
+from bench.harness import arguments, report, workplace
+from tests.support.server import Server
 
 
 def ndcg(found: list[str], relevant: set[str]) -> float:

@@ -1,8 +1,9 @@
 """What the signals add to a message search: all of them on, against none, in the same scope."""
 
 from bench import datasets
-from bench.harness import Server, arguments, report, workplace
+from bench.harness import arguments, report, workplace
 from bench.timing import in_turns
+from tests.support.server import Server
 
 
 def main() -> None:

@@ -3,7 +3,8 @@
 import json
 
 from bench import datasets
-from bench.harness import Server, arguments, report, workplace
+from bench.harness import arguments, report, workplace
+from tests.support.server import Server
 
 KNOWN = {
     "calls": 1164,

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from bench import datasets
-from bench.harness import Server, arguments, report, workplace
+from bench.harness import arguments, report, workplace
 from bench.latency.corpus import embedded
 from bench.timing import in_turns
 from memgrpc.settings import Settings
+from tests.support.server import Server
 
 NEVER = 10**12
 

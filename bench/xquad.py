@@ -3,8 +3,9 @@
 from statistics import mean
 
 from bench import datasets
-from bench.harness import Server, arguments, report, workplace
+from bench.harness import arguments, report, workplace
 from memgrpc.settings import DEFAULT_EMBEDDER
+from tests.support.server import Server
 
 METHODS = {
     "keyword": {"mode": "keyword"},

@@ -5,10 +5,10 @@ import uuid
 import pytest
 
 import memgrpc
-from bench.harness import Server
-from bench.postgres import Postgres, programs
 from memgrpc.client.local import stop_server
 from tests.support import require
+from tests.support.postgres import Postgres, programs
+from tests.support.server import Server
 
 
 def pytest_addoption(parser):

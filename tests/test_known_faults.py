@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 
 import memgrpc
-from bench.harness import Server
-from bench.scripted_llm import ScriptedLlm
 from memgrpc.errors import FailedPrecondition, InvalidArgument, NotFound
 from memgrpc.server.compact import compact
 from memgrpc.settings import DEFAULT_EMBEDDER, Settings
 from memgrpc.v1.memory_pb2 import ListMemoriesRequest
 from tests.support import contents
+from tests.support.scripted_llm import ScriptedLlm
+from tests.support.server import Server
 
 MODES = ["keyword", "semantic", "hybrid"]
 # Each name follows "test_".

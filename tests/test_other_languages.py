@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from bench.harness import Server
 from memgrpc.client.local import connect_local
 from tests.support import require
+from tests.support.server import Server
 
 ROOT = Path(__file__).parents[1]
 BUF = re.search(r"BUF := (.*)", (ROOT / "Makefile").read_text())[1]

@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 
 from bench.latency.corpus import REAL, Corpus
-from bench.postgres import Postgres, free_port
 from bench.timing import percentiles
 from memgrpc.search._bm25 import Postings
 from memgrpc.search._scan import top_rows
 from memgrpc.search.analyzer import FUNCTION_WORDS, Analyzer
 from memgrpc.search.keywords import average_length, term_weights
 from memgrpc.settings import Settings
+from tests.support.postgres import Postgres, free_port
 
 ENVIRONMENT = Path(__file__).parents[2] / ".venv-peers"
 PACKAGES = "chromadb lancedb mem0ai tantivy bm25s PyStemmer psycopg[binary] pgvector"

@@ -11,9 +11,9 @@ import numpy as np
 
 import memgrpc
 from bench import datasets
-from bench.harness import Server
 from memgrpc.models.onnx_encoder import OnnxEncoder
 from memgrpc.settings import DEFAULT_EMBEDDER, Settings
+from tests.support.server import Server
 
 REAL = 100_000
 

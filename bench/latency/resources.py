@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from bench.capacity import cpu_ms
-from bench.harness import Server
 from bench.latency.corpus import Corpus
 from bench.timing import in_turns
 from memgrpc.search._scan import available_kernels, best_cosines
 from memgrpc.server.compact import compact
 from memgrpc.settings import load_settings
+from tests.support.server import Server
 
 _ROWS = 1_000_000
 

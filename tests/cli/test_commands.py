@@ -9,13 +9,13 @@ import click
 import pytest
 
 import memgrpc
-from bench.harness import Server
 from memgrpc.cli import cli
 from memgrpc.client.local import connect_local
 from memgrpc.errors import PermissionDenied
 from memgrpc.run_folder import is_held
 from memgrpc.v1.admin_pb2 import StopServerRequest
 from tests.support import contents, eventually, run
+from tests.support.server import Server
 
 COMMAND = [sys.executable, "-m", "memgrpc"]
 

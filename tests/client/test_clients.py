@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import memgrpc
-from bench.harness import Server
 from memgrpc.client.steps import Attempts
 from memgrpc.errors import FailedPrecondition, NotFound, Unavailable
 from memgrpc.v1.admin_pb2 import GetHealthRequest
 from tests.support import contents
+from tests.support.server import Server
 
 
 def public(thing):

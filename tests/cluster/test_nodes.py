@@ -13,11 +13,6 @@ import psycopg
 import pytest
 
 import memgrpc
-from bench import cluster
-from bench.capacity import CountingRelay
-from bench.history import History, Read, Span
-from bench.postgres import Postgres, free_port, programs
-from bench.scripted_llm import ScriptedLlm
 from memgrpc.errors import FailedPrecondition, Unauthenticated, Unavailable
 from memgrpc.server.in_process import InProcess
 from memgrpc.server.migration import migrate
@@ -25,6 +20,7 @@ from memgrpc.services.core.transaction import copy_of
 from memgrpc.settings import DEFAULT_EMBEDDER, load_settings
 from memgrpc.store.postgres import PostgresStore
 from tests.support import (
+    cluster,
     contents,
     eventually,
     exported,
@@ -33,6 +29,10 @@ from tests.support import (
     require,
     run,
 )
+from tests.support.history import History, Read, Span
+from tests.support.postgres import Postgres, free_port, programs
+from tests.support.relay import CountingRelay
+from tests.support.scripted_llm import ScriptedLlm
 
 
 @pytest.fixture

@@ -5,13 +5,13 @@ import stat
 import pytest
 
 import memgrpc
-from bench.harness import Server
 from memgrpc.cli.transfer import _private_output
 from memgrpc.client.local import connect_local
 from memgrpc.client.operations.transfer import record_batches
 from memgrpc.v1.transfer_pb2 import Record
 from tests.cli.test_commands import run
 from tests.support import at, contents
+from tests.support.server import Server
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import os
 import subprocess
 from pathlib import Path
 
-from bench.scripted_llm import ScriptedLlm
 from memgrpc.integrations.lightagent import LightAgentMemory
 from tests.support import contents, require
+from tests.support.scripted_llm import ScriptedLlm
 
 ROOT = Path(__file__).parents[2]
 AGENT = """

@@ -4,9 +4,9 @@ import pytest
 from livekit.agents import AgentSession, inference
 
 import memgrpc
-from bench.scripted_llm import ScriptedLlm
 from examples.livekit.agent import RememberingAgent
 from tests.support import contents
+from tests.support.scripted_llm import ScriptedLlm
 
 
 @pytest.mark.parametrize("is_up", [True, False])

@@ -6,8 +6,8 @@ import openai
 import pytest
 
 import memgrpc
-from bench.scripted_llm import ScriptedLlm
 from memgrpc.integrations.openai import with_memory
+from tests.support.scripted_llm import ScriptedLlm
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "fridge", "arguments": '{"shelf": 2}'}}
 ASKED = {"role": "user", "content": "What should I cook?"}

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import memgrpc
-from bench.harness import Server
 from memgrpc.errors import DeadlineExceeded, FailedPrecondition
 from memgrpc.models import onnx_encoder
 from memgrpc.models.embedder import Embedder
@@ -18,6 +17,7 @@ from memgrpc.models.passages import split_passages
 from memgrpc.services.core import embedding
 from memgrpc.settings import DEFAULT_EMBEDDER
 from tests.support import contents, eventually
+from tests.support.server import Server
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,10 @@ import time
 import pytest
 
 import memgrpc
-from bench.harness import Server
-from bench.scripted_llm import ScriptedLlm
 from memgrpc.errors import FailedPrecondition
 from tests.support import at, eventually, pipeline_of
+from tests.support.scripted_llm import ScriptedLlm
+from tests.support.server import Server
 
 
 def reply(content="Keeps bees", lines=(1,), **more):

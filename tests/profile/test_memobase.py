@@ -13,9 +13,9 @@ from memobase.core.blob import BlobType, DocBlob, SummaryBlob
 from memobase.error import ServerError
 from memobase.patch.openai import openai_memory
 
-from bench.harness import Server
-from bench.scripted_llm import ScriptedLlm
 from tests.support import eventually
+from tests.support.scripted_llm import ScriptedLlm
+from tests.support.server import Server
 
 
 @pytest.fixture(scope="module")

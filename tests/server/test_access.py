@@ -10,7 +10,6 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 import memgrpc
-from bench.harness import Server
 from memgrpc import errors
 from memgrpc.api import METHODS
 from memgrpc.client.local import connect_local
@@ -19,6 +18,7 @@ from memgrpc.server.memobase.request import ROUTES
 from memgrpc.v1.memory_pb2 import ListMemoriesRequest
 from memgrpc.v1.recall_pb2 import RecallRequest
 from tests.support import exported, fill_with_every_kind, http, over_http, pipeline_of, run
+from tests.support.server import Server
 
 # Written out, so that a new method fails the walk until someone has decided what it needs.
 NEEDS = {

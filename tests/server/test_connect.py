@@ -4,9 +4,9 @@ import http.client as raw
 import pytest
 from google.rpc.error_details_pb2 import ErrorInfo
 
-from bench.harness import Server
 from memgrpc.v1.memory_pb2 import GetMemoryRequest
 from tests.support import http
+from tests.support.server import Server
 
 SCOPE = {"userId": "connect", "model_id": "m"}
 

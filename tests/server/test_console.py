@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from bench.harness import Server
 from memgrpc.client.local import connect_local
 from tests.support import contents, require
+from tests.support.server import Server
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 

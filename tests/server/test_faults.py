@@ -12,14 +12,13 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 import memgrpc
-from bench import crashes, full_disk, soak
-from bench.harness import Server
-from bench.scripted_llm import ScriptedLlm
 from memgrpc.errors import DeadlineExceeded, ResourceExhausted
 from memgrpc.server.gate import Gate
 from memgrpc.services.core.call import Call
 from memgrpc.settings import Settings
-from tests.support import eventually, http
+from tests.support import crashes, eventually, full_disk, http, soak
+from tests.support.scripted_llm import ScriptedLlm
+from tests.support.server import Server
 
 
 def test_no_acknowledged_write_is_lost_to_sigkill(tmp_path):

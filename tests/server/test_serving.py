@@ -10,9 +10,9 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 import memgrpc
-from bench.harness import Server
 from memgrpc.api import SERVICES
 from tests.support import eventually
+from tests.support.server import Server
 
 
 def refusal(*flags):

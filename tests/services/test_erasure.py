@@ -4,12 +4,12 @@ import threading
 import pytest
 
 import memgrpc
-from bench.scripted_llm import ScriptedLlm
 from memgrpc import times
 from memgrpc.errors import Internal, InvalidArgument
 from memgrpc.search.analyzer import Analyzer
 from memgrpc.services.verification import verify_store
 from tests.support import eventually, exported, fill_with_every_kind, pipeline_of, run
+from tests.support.scripted_llm import ScriptedLlm
 
 
 def files_holding(folder, text):

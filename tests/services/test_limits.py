@@ -6,11 +6,11 @@ import uuid
 import pytest
 
 import memgrpc
-from bench.harness import Server
-from bench.limit_cases import CASES, nested, records
 from memgrpc.errors import InvalidArgument
 from memgrpc.settings import FIELDS, KIB, MIB, Settings
 from memgrpc.v1 import memory_pb2
+from tests.support.limit_cases import CASES, nested, records
+from tests.support.server import Server
 
 # Small, so that the cases are quick, and each unlike the others, so that none can stand in.
 SMALL = {

@@ -11,7 +11,6 @@ import pytest
 from google.protobuf.json_format import Parse
 
 import memgrpc
-from bench.harness import Server
 from memgrpc.errors import FailedPrecondition
 from memgrpc.server.in_process import InProcess
 from memgrpc.services.kinds import MEMORY
@@ -19,6 +18,7 @@ from memgrpc.services.verification import verify_store
 from memgrpc.store.contract import Batch
 from memgrpc.v1.transfer_pb2 import Record
 from tests.support import contents, eventually, exported, fill_with_every_kind, pipeline_of, run
+from tests.support.server import Server
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 import memgrpc
-from bench.harness import Server
 from memgrpc.errors import FailedPrecondition, InvalidArgument, NotFound, PermissionDenied
 from memgrpc.run_folder import private_socket
 from tests.support import eventually, pipeline_of
+from tests.support.server import Server
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+"""What tests share. The benchmarks use it too, and it uses nothing of theirs."""
+
 import json
 import os
 import subprocess

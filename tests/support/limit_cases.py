@@ -14,7 +14,7 @@ from memgrpc.v1.memory_pb2 import BatchCreateMemoriesRequest
 
 _serial = itertools.count()
 _rng = random.Random(0)
-_WORDS = re.findall(r"[a-z]+", (Path(__file__).parents[1] / "LICENSE").read_text())  # English
+_WORDS = re.findall(r"[a-z]+", (Path(__file__).parents[2] / "LICENSE").read_text())  # English
 _PROSE = "".join(
     " ".join(_rng.choices(_WORDS, k=12)) + _rng.choice([". ", ". ", ".\n\n"]) for _ in range(15_000)
 )
