@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bench.floor import bare_embedding, empty_call
 from bench.latency.corpus import Corpus
-from bench.timing import in_turns
+from bench.latency.floor import bare_embedding, empty_call
+from bench.latency.timing import in_turns
 
 QUERIES = 850
 

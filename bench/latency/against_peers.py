@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from bench.latency.corpus import REAL, Corpus
-from bench.timing import percentiles
+from bench.latency.timing import percentiles
 from memgrpc.search._bm25 import Postings
 from memgrpc.search._scan import top_rows
 from memgrpc.search.analyzer import FUNCTION_WORDS, Analyzer

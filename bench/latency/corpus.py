@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import memgrpc
-from bench import datasets
+from bench.quality import datasets
 from memgrpc.models.onnx_encoder import OnnxEncoder
 from memgrpc.settings import DEFAULT_EMBEDDER, Settings
 from tests.support.server import Server

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from bench.capacity import cpu_ms
+from bench.latency.capacity import cpu_ms
 from bench.latency.corpus import Corpus
-from bench.timing import in_turns
+from bench.latency.timing import in_turns
 from memgrpc.search._scan import available_kernels, best_cosines
 from memgrpc.server.compact import compact
 from memgrpc.settings import load_settings

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import memgrpc
-from bench.floor import bare_embedding, empty_call
 from bench.latency.corpus import Corpus
-from bench.load import at_rate, throughput
-from bench.timing import percentiles
+from bench.latency.floor import bare_embedding, empty_call
+from bench.latency.load import at_rate, throughput
+from bench.latency.timing import percentiles
 from memgrpc.models.embedder import cores
 from memgrpc.v1.memory_pb2 import SearchMemoriesRequest
 

@@ -1,4 +1,4 @@
-"""Each limit, exactly and past it. bench/limits.py runs these cases at the default limits."""
+"""Each limit, exactly and past it. bench.faults.limits runs these cases at the default limits."""
 
 import json
 import uuid

@@ -1,8 +1,8 @@
 """What the signals add to a message search: all of them on, against none, in the same scope."""
 
-from bench import datasets
 from bench.harness import arguments, report, workplace
-from bench.timing import in_turns
+from bench.latency.timing import in_turns
+from bench.quality import datasets
 from tests.support.server import Server
 
 

@@ -5,8 +5,8 @@ import random
 from collections import defaultdict
 from statistics import mean
 
-from bench import datasets
 from bench.harness import arguments, report, workplace
+from bench.quality import datasets
 from tests.support.server import Server
 
 TOPICS = {

@@ -1,7 +1,7 @@
 """Tries each default limit exactly, one over and far over, on a server with capped memory, and
 measures what ten times the input costs. Linux only. Exits with 1 if any case goes wrong.
 
-python -m bench.limits
+python -m bench.faults.limits
 """
 
 import argparse

@@ -26,7 +26,7 @@ def bare_embedding(threads: int = 1) -> Callable[[str], object]:
 @contextmanager
 def empty_call(address: str, embeds: bool = False) -> Iterator[Callable[..., object]]:
     """With embeds, the call takes a text, which its server embeds and throws away."""
-    command = [sys.executable, "-m", "bench.floor", address, *["embeds"] * embeds]
+    command = [sys.executable, "-m", "bench.latency.floor", address, *["embeds"] * embeds]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout

@@ -11,9 +11,9 @@ from statistics import mean
 import numpy as np
 
 import memgrpc
-from bench import datasets
-from bench.conversations import load, turn_recall
 from bench.harness import arguments, report, workplace
+from bench.quality import datasets
+from bench.quality.conversations import load, turn_recall
 from memgrpc.search.signals import Weights
 from memgrpc.server.in_process import InProcess
 from memgrpc.server.pipeline import Pipeline

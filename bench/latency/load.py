@@ -11,7 +11,7 @@ from typing import Any
 
 import grpc
 
-from bench.timing import percentiles
+from bench.latency.timing import percentiles
 from memgrpc.api import METHODS
 from memgrpc.client.channel import Target
 

@@ -3,9 +3,9 @@
 import math
 from statistics import mean
 
-from bench import datasets
-from bench.conversations import PLAIN_RRF
 from bench.harness import arguments, report, workplace
+from bench.quality import datasets
+from bench.quality.conversations import PLAIN_RRF
 from tests.support.server import Server
 
 

@@ -5,8 +5,8 @@ from statistics import mean
 from typing import Any
 
 import memgrpc
-from bench import datasets
 from bench.harness import arguments, report, workplace
+from bench.quality import datasets
 from memgrpc.search import signals
 from tests.support.server import Server
 

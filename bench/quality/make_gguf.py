@@ -1,6 +1,6 @@
 """Converts SmolLM2-360M-Instruct to GGUF, for the opt-in test against llama.cpp's server.
 
-Needs the `gguf` package. Usage: python -m bench.make_gguf OUT.gguf
+Needs the `gguf` package. Usage: python -m bench.quality.make_gguf OUT.gguf
 """
 
 import sys

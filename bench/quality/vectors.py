@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import datasets
 from bench.harness import arguments, report, workplace
 from bench.latency.corpus import embedded
-from bench.timing import in_turns
+from bench.latency.timing import in_turns
+from bench.quality import datasets
 from memgrpc.settings import Settings
 from tests.support.server import Server
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from bench import datasets
 from bench.harness import arguments, report, workplace
+from bench.quality import datasets
 from tests.support.postgres import Postgres
 from tests.support.relay import CountingRelay
 from tests.support.server import Server

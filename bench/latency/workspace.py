@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.harness import arguments, report, workplace
-from bench.timing import in_turns
+from bench.latency.timing import in_turns
 from memgrpc.client.local import connect_local
 
 QUERIES = ["publish to github pages", "daily journal", "rename a note", "backlinks", "templates"]

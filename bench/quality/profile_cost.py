@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bench import datasets
-from bench.floor import bare_embedding
 from bench.harness import arguments, report, workplace
+from bench.latency.floor import bare_embedding
+from bench.quality import datasets
 from memgrpc.models.files import ModelFiles
 from memgrpc.models.tokenizer import Tokenizer
 from memgrpc.services.profile.config import DEFAULT_SLOTS

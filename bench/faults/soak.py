@@ -1,8 +1,8 @@
 """Serves many small scopes from a small index cache, under mixed load, and watches memory."""
 
-from bench import datasets
 from bench.harness import arguments, report, workplace
-from bench.timing import percentiles
+from bench.latency.timing import percentiles
+from bench.quality import datasets
 from tests.support.soak import run
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import memgrpc
-from bench import datasets
 from bench.harness import arguments, report, workplace
-from bench.load import at_rate, throughput
-from bench.timing import percentiles
+from bench.latency.load import at_rate, throughput
+from bench.latency.timing import percentiles
+from bench.quality import datasets
 from memgrpc.errors import MemgrpcError
 from memgrpc.v1.memory_pb2 import SearchMemoriesRequest
 from tests.support.server import Server

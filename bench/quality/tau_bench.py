@@ -2,8 +2,8 @@
 
 import json
 
-from bench import datasets
 from bench.harness import arguments, report, workplace
+from bench.quality import datasets
 from tests.support.server import Server
 
 KNOWN = {

@@ -2,8 +2,8 @@
 
 from statistics import mean
 
-from bench import datasets
 from bench.harness import arguments, report, workplace
+from bench.quality import datasets
 from memgrpc.settings import DEFAULT_EMBEDDER
 from tests.support.server import Server
 

@@ -1,0 +1,1 @@
+"""How well memgrpc finds and extracts. docs/benchmarks.md has the methods and figures."""
