@@ -9,8 +9,7 @@ from memgrpc.cli.transfer import _private_output
 from memgrpc.client.local import connect_local
 from memgrpc.client.operations.transfer import record_batches
 from memgrpc.v1.transfer_pb2 import Record
-from tests.cli.test_commands import run
-from tests.support import at, contents
+from tests.support import at, contents, run
 from tests.support.server import Server
 
 

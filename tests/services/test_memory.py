@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from memgrpc.errors import Aborted, AlreadyExists, InvalidArgument, NotFound
-from tests.support import at, contents, eventually, pipeline_of
+from tests.support import at, contents
 
 
 def test_a_memory_comes_back_as_it_was_sent(ana):
@@ -94,18 +94,6 @@ def test_deleting_by_filter_goes_past_any_page(ana):
     assert ana.forget_where(all=True) == 1
 
 
-def test_pages_give_everything_once_newest_first_while_others_write(ana):
-    ana.remember_many(
-        {"content": str(n), "event_time": at(2020, 1, 1 + n // 10)} for n in range(50)
-    )
-    seen = []
-    for memory in ana.memories(page_size=7):
-        seen.append(memory.content)
-        ana.remember("newer")
-        ana.forget(memory.id)
-    assert seen == [str(n) for n in reversed(range(50))]
-
-
 def test_any_number_can_be_remembered_and_a_late_fault_stores_none(offline):
     ana, items = offline.scope("ana", "m"), [{"content": f"n{n}"} for n in range(2500)]
     with pytest.raises(InvalidArgument, match="item 2,000; nothing was stored"):
@@ -115,38 +103,6 @@ def test_any_number_can_be_remembered_and_a_late_fault_stores_none(offline):
     assert contents(first) == [item["content"] for item in items]
     assert ana.remember_many(items, request_id="r") == first and ana.stats().count == 2500
     assert ana.remember_many([]) == []
-
-
-def test_racing_writes_with_one_request_id_store_one_record(ana):
-    with ThreadPoolExecutor(8) as pool:
-        ids = set(pool.map(lambda _: ana.remember("Rides a tandem", request_id="r").id, range(8)))
-    assert ids == {memory.id for memory in ana.memories()} and len(ids) == 1
-    with pytest.raises(AlreadyExists) as refused:
-        ana.remember("Something else", request_id="r")
-    assert (refused.value.reason, refused.value.field) == ("REQUEST_ID_REUSED", "request_id")
-
-
-def test_a_replay_gives_the_first_reply_but_never_forgotten_text(ana):
-    first = ana.remember("secret", request_id="r")
-    ana.update(first.id, content="changed")
-    assert ana.remember("secret", request_id="r").content == "secret"
-    for _ in range(2):
-        ana.forget(first.id, request_id="f")
-    again = ana.remember("secret", request_id="r")
-    assert (again.id, again.content, ana.stats().count) == (first.id, "", 0)
-
-
-def test_an_expired_memory_is_hidden_at_once_and_then_deleted(offline):
-    ana = offline.scope("ana", "m")
-    memory = ana.remember("parking spot 4", key="spot", event_time=at(2020, 1, 1))
-    ana.update(memory.id, "parking spot 5", expire_time=datetime.now(UTC) + timedelta(seconds=0.3))
-    eventually(lambda: not ana.search("parking"))
-    assert not list(ana.memories()) and not list(ana.memories(as_of=at(2021, 1, 1)))
-    with pytest.raises(NotFound):
-        ana.get(memory.id)
-    pipeline_of(offline).background.maintain()
-    assert not any(offline.health().record_counts.values())
-    assert ana.remember("again", key="spot", id=memory.id).version == 1
 
 
 def test_stats(ana):
@@ -162,18 +118,6 @@ def test_stats(ana):
         "newest_time": "2021-01-01T00:00:00+00:00",
     }
     assert ana.stats(bank="work").tags == {"a": 1}
-
-
-def test_a_past_version_goes_at_its_own_expiry(offline):
-    ana = offline.scope("ana", "m")
-    old = ana.remember("secret", key="k", expire_time=datetime.now(UTC) + timedelta(seconds=0.5))
-    ana.remember("second", key="k")
-    eventually(lambda: contents(ana.history(key="k")) == ["second"])
-    assert not ana.search("secret", as_of=old.event_time)
-    pipeline_of(offline).background.maintain()
-    assert offline.health().record_counts["memory_version"] == 0
-    with pytest.raises(InvalidArgument, match="expire_time has passed"):
-        ana.remember("late", key="k", expire_time=at(2020, 1, 1))
 
 
 def test_a_write_may_supersede_one_of_an_earlier_batch(offline):

@@ -77,6 +77,10 @@ def fill_with_every_kind(client, user, word, namespace=None):
     return scope
 
 
+def files_holding(folder, text):
+    return [p.name for p in folder.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+
+
 def exported(client, **fields):
     """The records of an export, and its embedder."""
     request, records, embedder = ExportRecordsRequest(**fields), [], None

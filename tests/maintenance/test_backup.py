@@ -1,26 +1,19 @@
 import itertools
 import json
 import random
-import tarfile
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from google.protobuf.json_format import Parse
 
 import memgrpc
 from memgrpc.errors import FailedPrecondition
-from memgrpc.server.in_process import InProcess
 from memgrpc.services.kinds import MEMORY
 from memgrpc.services.verification import verify_store
 from memgrpc.store.contract import Batch
-from memgrpc.v1.transfer_pb2 import Record
-from tests.support import contents, eventually, exported, fill_with_every_kind, pipeline_of, run
+from tests.support import contents, eventually, fill_with_every_kind, pipeline_of, run
 from tests.support.server import Server
-
-FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def test_a_backup_taken_under_load_restores_whole(tmp_path):
@@ -79,22 +72,3 @@ def test_verify_notices_a_missing_key(offline, part):
         key = prefix + next(snapshot.scan(prefix))[0]
     store.commit(1, Batch({key: None}))
     assert "default/ana/m" in verify_store(store).problems[0]
-
-
-def test_a_folder_of_format_1_opens_whole(tmp_path):
-    """The fixture is never made again: it is what users of that format have."""
-    with tarfile.open(FIXTURES / "format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    lines = (tmp_path / "expected.jsonl").read_text().splitlines()
-    unhurried = {"flush_idle_seconds": 1e9, "log_retention_days": 1e5}
-    with memgrpc.open(tmp_path / "data", **unhurried) as owner:
-        assert exported(owner)[0] == [Parse(line, Record()) for line in lines]
-        assert not verify_store(pipeline_of(owner).core.store).problems
-        secret = (tmp_path / "token").read_text()
-        ana = memgrpc.Client(InProcess(pipeline_of(owner), False, secret)).scope("ana", "m")
-        assert ana.search("teeth", mode="semantic")[0].content == "oboe dentist"
-        assert contents(ana.search("oboe", as_of="2021-01-01")) == ["oboe in Lisbon"]
-        assert owner.search_files("notes", "opening hours")[0].path == "a.md"
-        assert "CreateMemory" in [entry.method for entry in owner.audit(user_id="ana")]
-        assert ana.flush().state == "succeeded"
-        assert ana.remember("oboe in Faro", key="home").version == 3

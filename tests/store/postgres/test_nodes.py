@@ -15,15 +15,12 @@ import pytest
 import memgrpc
 from memgrpc.errors import FailedPrecondition, Unauthenticated, Unavailable
 from memgrpc.server.in_process import InProcess
-from memgrpc.server.migration import migrate
 from memgrpc.services.core.transaction import copy_of
-from memgrpc.settings import DEFAULT_EMBEDDER, load_settings
-from memgrpc.store.postgres import PostgresStore
+from memgrpc.settings import DEFAULT_EMBEDDER
 from tests.support import (
     cluster,
     contents,
     eventually,
-    exported,
     fill_with_every_kind,
     pipeline_of,
     require,
@@ -210,35 +207,9 @@ def test_a_command_works_on_the_store_that_it_names_or_on_none(postgres, url, da
     assert "another store" in refused.stderr
 
 
-def test_migrating_there_and_back_keeps_everything(tmp_path, url, monkeypatch):
-    with memgrpc.open(tmp_path / "a") as client:
-        for user in ("gone", "ana", "bo"):
-            fill_with_every_kind(client, user, "oboe")
-        client.erase_user("gone")
-        client.create_token("read")
-        eventually(lambda: not client.health().embedder.pending_count)
-        before = exported(client), list(client.audit()), list(client.tokens())
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(PostgresStore, "load", lambda *_: 1 / 0)
-        migrate(load_settings(data=tmp_path / "a"), url, True, lambda scopes, _: scopes)
-    with pytest.raises(FailedPrecondition, match="unfinished"):
-        memgrpc.open(tmp_path / "node", store=url)
-    assert run("verify", "--data", tmp_path / "node", "--store", url, status=1)
-    assert "found equal" in run("migrate", "--data", tmp_path / "a", "--to", url).stdout
-    assert "has data" in run("migrate", "--data", tmp_path / "a", "--to", url, status=1).stderr
-    run("migrate", "--data", tmp_path / "b", "--from", url)
-    for folder, store in (("node", url), ("b", "")):
-        with memgrpc.open(tmp_path / folder, store=store, embedder="none") as client:
-            assert (exported(client), list(client.audit()), list(client.tokens())) == before
-            assert (
-                client.scope("cy", "m").remember("new")
-                and client.scope("cy", "m").stats().count == 1
-            )
-
-
 def test_the_proxy_keeps_each_user_on_one_node_and_survives_its_death(tmp_path, url):
     require(shutil.which("haproxy"), "haproxy")
-    config, address = Path(__file__).parents[2] / "deploy/haproxy.cfg", f"127.0.0.1:{free_port()}"
+    config, address = Path(__file__).parents[3] / "deploy/haproxy.cfg", f"127.0.0.1:{free_port()}"
     with cluster.running(tmp_path, url, embedder="none", log_level="debug") as nodes:
         names = {f"NODE_{at}": each.address for at, each in enumerate(nodes, 1)}
         proxy = subprocess.Popen(

@@ -12,7 +12,7 @@ import memgrpc
 from memgrpc.api import METHODS
 from memgrpc.errors import Internal, MemgrpcError
 from memgrpc.store import keys
-from tests.properties.generator import DIMENSION, SENTENCES, Generator
+from tests.engine.generator import DIMENSION, SENTENCES, Generator
 from tests.support import eventually, pipeline_of
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "2")))

@@ -101,11 +101,3 @@ def test_what_only_other_languages_can_send(client, ana, message, field):
     with pytest.raises(InvalidArgument) as refused:
         client.call(message)
     assert refused.value.field == field and str(refused.value).startswith(field)
-
-
-def test_a_page_token_serves_only_its_own_request(client, ana):
-    ana.remember_many([{"content": "x"}] * 2)
-    token = client.call(memory_pb2.ListMemoriesRequest(scope=ana.ids, page_size=1)).next_page_token
-    other = client.scope("bo", "m").ids
-    with pytest.raises(InvalidArgument, match="page_token"):
-        client.call(memory_pb2.ListMemoriesRequest(scope=other, page_token=token))

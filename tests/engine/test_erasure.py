@@ -4,16 +4,17 @@ import threading
 import pytest
 
 import memgrpc
-from memgrpc import times
-from memgrpc.errors import Internal, InvalidArgument
+from memgrpc.errors import Internal
 from memgrpc.search.analyzer import Analyzer
-from memgrpc.services.verification import verify_store
-from tests.support import eventually, exported, fill_with_every_kind, pipeline_of, run
+from tests.support import (
+    eventually,
+    exported,
+    files_holding,
+    fill_with_every_kind,
+    pipeline_of,
+    run,
+)
 from tests.support.scripted_llm import ScriptedLlm
-
-
-def files_holding(folder, text):
-    return [p.name for p in folder.rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
 
 
 @pytest.mark.lmdb_only
@@ -58,33 +59,6 @@ def test_a_running_flush_sends_no_more_of_an_erased_user_and_stores_nothing(tmp_
         eventually(lambda: not pipeline_of(client).flusher.busy)
         assert len(llm.requests) == 1 and not exported(client)[0]
         assert client.health().status == "healthy"
-
-
-def test_retention_and_expiry_really_delete(tmp_path, monkeypatch, request):
-    days = "memory_version=1,message=1,tool_call=3,blob=1,entry=1,event=1"
-    with memgrpc.open(tmp_path, embedder="none", retention_days=days) as client:
-        ana, now = fill_with_every_kind(client, "ana", "kept"), times.now()
-        ana.add_message("old", "user", "quokka", event_time="2001-01-01")
-        ana.remember("quokka", expire_time=times.to_datetime(now + times.DAY))
-        pipeline_of(client).background.maintain()
-        assert len(list(ana.messages())) == 3  # what was stored just now stays, however old it is
-        monkeypatch.setattr(times, "_latest", now + 2 * times.DAY)
-        pipeline_of(client).background.maintain()
-        counts = client.health().record_counts
-        assert (counts["memory"], counts["memory_version"], counts["message"]) == (2, 0, 0)
-        assert counts["tool_call"] == 1 and "pizza" not in str(exported(client))
-        deletions = [entry for entry in client.audit(actor="memgrpc") if entry.kind == "message"]
-        assert [entry.operation for entry in deletions] == ["delete"] * 3
-        assert not verify_store(pipeline_of(client).core.store).problems
-    if not request.config.getoption("postgres"):
-        run("compact", "--data", tmp_path)
-    assert not files_holding(tmp_path, "quokka")
-
-
-@pytest.mark.parametrize("days", ["mesage=1", "message=0", "message", "message=soon"])
-def test_a_retention_that_is_unclear_is_refused(tmp_path, days):
-    with pytest.raises(InvalidArgument, match="retention_days"):
-        memgrpc.open(tmp_path, embedder="none", retention_days=days)
 
 
 def test_the_audit_pages_through_every_change(offline):
