@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 import memgrpc
-from bench import datasets
-from bench.harness import Server
+from bench.quality import datasets
 from memgrpc.models.onnx_encoder import OnnxEncoder
 from memgrpc.settings import DEFAULT_EMBEDDER, Settings
+from tests.support.server import Server
 
 REAL = 100_000
 
