@@ -13,7 +13,7 @@ from memgrpc.version import VERSION
 if TYPE_CHECKING:
     from memgrpc.client.asynchronous import AsyncClient, AsyncScope, connect_async
     from memgrpc.client.blocking import Client, Scope, connect
-    from memgrpc.server.pipeline import Pipeline
+    from memgrpc.server.app import App
 
 __version__ = VERSION
 __all__ = [
@@ -35,24 +35,24 @@ def open(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "Clie
     Keyword arguments are the server's settings, and `config` names a TOML file of them.
     """
     from memgrpc.client.blocking import Client
-    from memgrpc.server.in_process import InProcess
+    from memgrpc.server.in_process import Opened
 
-    return Client(InProcess(_pipeline(folder, settings)), retry_seconds=0)
+    return Client(Opened(_app(folder, settings)), retry_seconds=0)
 
 
 def open_async(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "AsyncClient":
     """Like `open`, with methods to await."""
     from memgrpc.client.asynchronous import AsyncClient
-    from memgrpc.server.in_process import AsyncInProcess
+    from memgrpc.server.in_process import AsyncOpened
 
-    return AsyncClient(AsyncInProcess(_pipeline(folder, settings)), retry_seconds=0)
+    return AsyncClient(AsyncOpened(_app(folder, settings)), retry_seconds=0)
 
 
-def _pipeline(folder: str | os.PathLike[str] | None, settings: dict[str, Any]) -> "Pipeline":
-    from memgrpc.server.pipeline import Pipeline
+def _app(folder: str | os.PathLike[str] | None, settings: dict[str, Any]) -> "App":
+    from memgrpc.server.app import App
     from memgrpc.settings import load_settings
 
-    return Pipeline(load_settings(**{"data": folder} | settings))
+    return App(load_settings(**{"data": folder} | settings))
 
 
 def __getattr__(name: str) -> Any:

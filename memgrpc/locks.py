@@ -1,4 +1,15 @@
-"""A readers-writer lock."""
+"""A readers-writer lock, and the order in which all locks are taken.
+
+A thread that holds one of these may take those below it, and never one above:
+
+1. A workspace's, held for a whole sync; and claims on work, which are never waited for.
+2. A scope's write lock (engine.Writer), and then its head row in PostgreSQL. One scope at a time.
+3. Indexes' locks, by rising partition and kind; and then an index's lock for building a part.
+4. A graph's lock, which a search only ever tries.
+5. A node's copy of a partition, a connection to PostgreSQL, and LMDB's turn to commit.
+
+Every other lock guards a few fields in memory, and its holder takes none of the first three.
+"""
 
 import threading
 from collections.abc import Iterator

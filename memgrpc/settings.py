@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields
+from datetime import tzinfo
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -155,6 +157,12 @@ class Settings:
     max_batch: int = setting(1000, "The most records in a batch, or values in a filter's list.")
     max_further_scopes: int = setting(16, "The most further scopes in a search.", 0)
     max_message_bytes: int = setting(64 * MIB, "The largest request.", KIB, 2**31 - 1)
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        from memgrpc.times import zone_named  # not on the path of a quick command
+
+        return zone_named("time_zone", self.time_zone)
 
 
 FIELDS = {spec.name: spec for spec in fields(Settings)}

@@ -3,7 +3,8 @@
 import re
 import threading
 import time
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -42,6 +43,10 @@ def to_datetime(moment: int) -> datetime:
     return _EPOCH + timedelta(microseconds=moment)
 
 
+def local_date(moment: int, zone: tzinfo) -> date:
+    return to_datetime(moment).astimezone(zone).date()
+
+
 def zone_named(field: str, name: str) -> tzinfo:
     """From a name such as Europe/Lisbon, or an offset such as +05:30."""
     from zoneinfo import ZoneInfo
@@ -56,3 +61,18 @@ def zone_named(field: str, name: str) -> tzinfo:
     except (KeyError, ValueError, OSError, TypeError):
         problem = f"is {quoted(name)}; it must be like Europe/Lisbon or +05:30"
         raise invalid(field, problem) from None
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.stages: dict[str, float] = {}  # seconds
+        self._lapped = time.perf_counter()
+
+    def lap(self, stage: str, others: Mapping[str, float] = {}) -> None:
+        """Puts the time since the last lap down to a stage, but for what others took of it."""
+        began, self._lapped = self._lapped, time.perf_counter()
+        for name, seconds in (
+            *others.items(),
+            (stage, self._lapped - began - sum(others.values())),
+        ):
+            self.stages[name] = self.stages.get(name, 0) + seconds

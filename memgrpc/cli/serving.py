@@ -75,20 +75,20 @@ def reembed(as_json: bool, **flags: Any) -> None:
 
     from memgrpc.client.blocking import Client
     from memgrpc.client.local import taking_over
-    from memgrpc.server.in_process import InProcess
-    from memgrpc.server.pipeline import Pipeline
+    from memgrpc.server.app import App
+    from memgrpc.server.in_process import Opened
 
     settings = load_settings(**flags)
     start_logging(settings)
     require_data_folder(settings.data)
     with ExitStack() as held:
         held.enter_context(taking_over(settings.data))
-        pipeline = Pipeline(settings, replace_embedder=True)
-        client = held.enter_context(Client(InProcess(pipeline)))
+        app = App(settings, replace_embedder=True)
+        client = held.enter_context(Client(Opened(app)))
         total = sum(client.health().record_counts.values())
         with tqdm(total=total, desc="Embedding", unit=" records") as bar:
             while True:
-                marking, health = pipeline.core.embedding.fingerprint.marking, client.health()
+                marking, health = app.embedding.fingerprint.marking, client.health()
                 if health.status != "healthy":
                     raise FailedPrecondition(f"{health.reason}. Run this again to carry on")
                 if not marking:

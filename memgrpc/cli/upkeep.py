@@ -21,7 +21,7 @@ def backup(target: Path, as_json: bool, **flags: Any) -> None:
     Example:
       memgrpc backup /backups/memgrpc-monday
     """
-    from memgrpc.server.backup import back_up
+    from memgrpc.maintenance.backup import back_up
 
     with output.Working("Copying"):
         size = back_up(load_settings(**flags), target.expanduser())
@@ -42,7 +42,7 @@ def restore(source: Path, replace: bool, as_json: bool, **flags: Any) -> None:
     Example:
       memgrpc restore /backups/memgrpc-monday --data ./memory
     """
-    from memgrpc.server.backup import restore
+    from memgrpc.maintenance.backup import restore
 
     settings = load_settings(**flags)
     with output.Working("Restoring"):
@@ -67,7 +67,7 @@ def verify(folder: Path | None, as_json: bool, **flags: Any) -> None:
     Example:
       memgrpc verify /backups/memgrpc-monday
     """
-    from memgrpc.server.backup import verify
+    from memgrpc.maintenance.backup import verify
 
     with output.Working("Verifying"):
         found = verify(load_settings(**flags), folder and folder.expanduser())
@@ -90,7 +90,7 @@ def migrate(target: str | None, source: str | None, as_json: bool, **flags: Any)
     """
     from tqdm import tqdm
 
-    from memgrpc.server.migration import migrate
+    from memgrpc.maintenance.migrate import migrate
 
     if bool(target) == bool(source):
         raise click.UsageError("Give one of --to and --from.")
@@ -123,7 +123,7 @@ def compact(as_json: bool, **flags: Any) -> None:
     Example:
       memgrpc compact
     """
-    from memgrpc.server.compact import compact
+    from memgrpc.maintenance.compact import compact
 
     with output.Working("Compacting"):
         before, after = compact(load_settings(**flags))

@@ -6,7 +6,7 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from memgrpc.models.encoder import Encoder
 from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.models.passages import split_passages
+from memgrpc.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -33,20 +34,27 @@ _BATCHES_AT_ONCE = 32  # then other bulk callers get a turn
 class Embedder:
     """Embedding raises ModelError while the encoder is down. It is loaded again until it works."""
 
-    def __init__(self, load: Callable[[], Encoder], threads: int, cache_size: int) -> None:
+    def __init__(
+        self,
+        load: Callable[[], Encoder],
+        settings: Settings,
+        pool: Executor,
+        loader: Executor,
+        stop: threading.Event,
+    ) -> None:
         self.encoder: Encoder | None = None
         self.cause: Exception | None = None  # of the encoder's absence
         self.running_requests: Callable[[], int] = lambda: 0
         self.on_ready: Callable[[], None] = lambda: None
-        self._load, self._cache_size = load, cache_size
+        self._load, self._cache_size = load, settings.embedding_cache_size
         self._cache: OrderedDict[bytes, Vector] = OrderedDict()
-        self.threads = threads or cores()
-        self._pool = ThreadPoolExecutor(self.threads, "embed")
+        self.threads = bulk_threads(settings)
+        self._pool, self._loader = pool, loader
         # More queries at once than cores gain nothing, and starve the threads that take in calls.
         self._cores = threading.Semaphore(max(self.threads, cores()))
         self._state = threading.Condition()  # guards the cache and the two counts
         self._urgent = self._bulk = 0
-        self._settled, self._closed = threading.Event(), threading.Event()
+        self._settled, self._closed = threading.Event(), stop
 
     @property
     def cached_count(self) -> int:
@@ -58,12 +66,7 @@ class Embedder:
         return "" if cause is None else str(cause) or repr(cause)
 
     def start(self) -> None:
-        threading.Thread(target=self._load_until_ready, name="load", daemon=True).start()
-
-    def close(self) -> None:
-        self._closed.set()
-        self._settled.set()
-        self._pool.shutdown()
+        self._loader.submit(self._load_until_ready, 0)
 
     def forget(self) -> None:
         with self._state:
@@ -71,7 +74,7 @@ class Embedder:
 
     def wait(self, checkpoint: Checkpoint) -> Encoder:
         """Waits for the first attempt to load, but not for later ones."""
-        while not self._settled.wait(0.05):
+        while not self._settled.wait(0.05) and not self._closed.is_set():
             checkpoint()
         encoder = self.encoder
         if encoder is None:
@@ -161,13 +164,11 @@ class Embedder:
                 return
             self.cause, self.encoder = error, None
         log.warning("the embedder is down, so searches use keywords only: %s", error)
-        retry = threading.Timer(_RETRY_SECONDS[0], self._load_until_ready)
-        retry.daemon = True
-        retry.start()
+        self._loader.submit(self._load_until_ready, _RETRY_SECONDS[0])
 
-    def _load_until_ready(self) -> None:
+    def _load_until_ready(self, pause: float) -> None:
         pauses = iter(_RETRY_SECONDS)
-        while not self._closed.is_set():
+        while not self._closed.wait(pause):
             try:
                 self.encoder, self.cause = self._load(), None
             except Exception as error:
@@ -179,7 +180,11 @@ class Embedder:
                 log.info("the embedder is ready")
                 self.on_ready()
                 return
-            self._closed.wait(next(pauses, _RETRY_SECONDS[-1]))
+            pause = next(pauses, _RETRY_SECONDS[-1])
+
+
+def bulk_threads(settings: Settings) -> int:
+    return settings.embedding_threads or cores()
 
 
 def cores() -> int:

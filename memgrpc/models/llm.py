@@ -2,10 +2,9 @@
 
 import json
 import re
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Executor, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -30,8 +29,8 @@ class Spent:
 
 
 class Llm:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, poster: Executor) -> None:
+        self.settings, self._poster = settings, poster
         self._endpoint = Endpoint(
             "llm",
             settings.llm_url,
@@ -53,7 +52,7 @@ class Llm:
         messages = [
             {"role": r, "content": c} for r, c in zip(("system", "user"), prompt, strict=True)
         ]
-        base = {"model": model or self._settings.llm_model, "messages": messages}
+        base = {"model": model or self.settings.llm_model, "messages": messages}
         attempt, dialect, room = 0, self._dialect, _OUTPUT_TOKENS
         while True:
             dialects, pause = _dialects(schema, room), _FIRST_PAUSE * 2**attempt
@@ -86,15 +85,7 @@ class Llm:
 
     def _post(self, body: dict[str, Any], checkpoint: Checkpoint) -> bytes:
         """On a thread of its own, so that a stopping server need not wait for the answer."""
-        done: Future[bytes] = Future()
-
-        def post() -> None:
-            try:
-                done.set_result(self._endpoint.post(body, self._settings.llm_timeout))
-            except Exception as error:
-                done.set_exception(error)
-
-        threading.Thread(target=post, daemon=True).start()
+        done = self._poster.submit(self._endpoint.post, body, self.settings.llm_timeout)
         while not wait([done], 0.1).done:
             checkpoint()
         return done.result()

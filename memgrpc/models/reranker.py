@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 
 from memgrpc.models.embedder import Checkpoint
 from memgrpc.models.files import ModelError, ModelFiles
@@ -11,9 +11,8 @@ _QUERY_TOKENS, _PAIR_TOKENS = 64, 320
 
 
 class Reranker:
-    def __init__(self, name: str, threads: int) -> None:
-        self._name = name
-        self._pool = ThreadPoolExecutor(threads, "rerank")
+    def __init__(self, name: str, pool: Executor) -> None:
+        self._name, self._pool = name, pool
         self._loading = threading.Lock()
         self._model: Callable[[str, str], float] | None = None
 
@@ -27,9 +26,6 @@ class Reranker:
             return model(query, text)
 
         return list(self._pool.map(one, texts))
-
-    def close(self) -> None:
-        self._pool.shutdown()
 
     def _load(self) -> Callable[[str, str], float]:
         from memgrpc.models.export import exported

@@ -1,1 +1,41 @@
-"""Indexes, which are caches of the store, and the ranking over them."""
+"""Indexes, which are caches of the store, and the ranking over them.
+
+`Indexes` is the one door. Plain data goes in and records come out; rows, masks and locks stay
+inside, and nothing of a caller's runs while an index is locked.
+"""
+
+from memgrpc.search.indexes import Indexes
+from memgrpc.search.plan import (
+    NEVER,
+    Among,
+    Between,
+    Condition,
+    Found,
+    Globs,
+    Group,
+    Hit,
+    Listing,
+    Order,
+    Plan,
+    Source,
+)
+from memgrpc.search.schema import Schema
+from memgrpc.search.signals import WEIGHTS
+
+__all__ = [
+    "NEVER",
+    "WEIGHTS",
+    "Among",
+    "Between",
+    "Condition",
+    "Found",
+    "Globs",
+    "Group",
+    "Hit",
+    "Indexes",
+    "Listing",
+    "Order",
+    "Plan",
+    "Schema",
+    "Source",
+]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from memgrpc.search.index import Index
-from memgrpc.search.kind import Kind
+from memgrpc.search.schema import Schema
 from memgrpc.search.view import View
 from memgrpc.store.contract import Store
 
@@ -22,7 +22,7 @@ class IndexCache:
         self.nbytes = 0
 
     @contextmanager
-    def views(self, wanted: Sequence[tuple[int, Kind]]) -> Iterator[list[View]]:
+    def views(self, wanted: Sequence[tuple[int, Schema]]) -> Iterator[list[View]]:
         """A view of each partition and kind, showing every write acknowledged before the call.
 
         Do not nest these blocks, or write inside one.
@@ -37,11 +37,6 @@ class IndexCache:
             finally:
                 self._account(views)
 
-    @contextmanager
-    def view(self, partition: int, kind: Kind) -> Iterator[View]:
-        with self.views([(partition, kind)]) as (view,):
-            yield view
-
     def cached(self) -> list[Index]:
         with self._lock:
             return list(self._indexes.values())
@@ -51,7 +46,7 @@ class IndexCache:
             for key in [key for key in self._indexes if key[0] == partition]:
                 self._drop(key)
 
-    def _index(self, key: tuple[int, int], kind: Kind) -> Index:
+    def _index(self, key: tuple[int, int], kind: Schema) -> Index:
         with self._lock:
             if key not in self._indexes:
                 self._indexes[key] = Index(key[0], kind)

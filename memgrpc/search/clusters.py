@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memgrpc.search.analyzer import Analyzer
 from memgrpc.search.arrays import Floats, Ints
+from memgrpc.text.analyzer import Analyzer
 
 MOST_CLUSTERS = 12
 _ROUNDS = 15

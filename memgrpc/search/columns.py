@@ -8,7 +8,7 @@ import numpy as np
 from memgrpc.api import Proto
 from memgrpc.search.arrays import Bools, Growing, Ints
 from memgrpc.search.index import Rows
-from memgrpc.search.kind import Values
+from memgrpc.search.schema import Values
 
 _BYTES_PER_VALUE = 120  # for the object and its dictionary slot, beside its text
 
@@ -49,11 +49,6 @@ class ValueColumn:
         mask = np.zeros(size, bool)
         mask[self.rows.values[chosen[self.codes.values]]] = True
         return mask
-
-    def counts(self, mask: Bools) -> dict[Any, int]:
-        codes = self.codes.values[mask[self.rows.values]]
-        counts = np.bincount(codes, minlength=len(self.code_of)).tolist()
-        return {value: count for value, count in zip(self.code_of, counts, strict=True) if count}
 
     def code_by_row(self, size: int) -> Ints:
         """For a field with one value a row: its code, or -1."""

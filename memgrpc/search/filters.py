@@ -1,4 +1,4 @@
-"""Turns a Filter message into a mask of rows."""
+"""Turns a Filter message and a source's conditions into a mask of rows."""
 
 import json
 import operator
@@ -6,32 +6,18 @@ from collections.abc import Callable, Hashable, Iterable
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from memgrpc.api import Proto
 from memgrpc.errors import invalid
 from memgrpc.search.arrays import Bools
-from memgrpc.search.kind import Kind
+from memgrpc.search.plan import Between, Condition, Globs, Source
+from memgrpc.search.schema import FACETS
 from memgrpc.search.view import View
+from memgrpc.text.globs import glob_test
 from memgrpc.times import micros
 from memgrpc.v1.common_pb2 import Filter, MetadataCondition
 
-# The facet that each field tests. The others apply to every kind.
-FACETS = {
-    "banks": "bank",
-    "categories": "category",
-    "tags": "tag",
-    "any_tags": "tag",
-    "keys": "key",
-    "min_importance": "importance",
-    "sources": "source",
-    "agents": "agent",
-    "trust_levels": "trust",
-    "min_trust": "trust",
-    "conversation_ids": "conversation",
-    "roles": "role",
-    "speakers": "speaker",
-    "tool_names": "tool",
-    "tool_status": "status",
-}
 BOUNDS = {
     "gt_json": operator.gt,
     "gte_json": operator.ge,
@@ -43,17 +29,14 @@ BOUNDS = {
 _Value: TypeAlias = tuple[str, Any]
 
 
-def unsupported_fields(kind: Kind, wanted: Filter) -> list[str]:
-    names = (field.name for field, _ in wanted.ListFields())
-    return [name for name in names if name in FACETS and FACETS[name] not in kind.facets]
-
-
-def select(view: View, wanted: Filter, lenient: bool = False) -> Bools:
-    """The rows that are live, have not expired and pass the filter, which has been validated."""
-    unsupported = unsupported_fields(view.kind, wanted)
-    if unsupported and not lenient:
+def select(view: View, wanted: Filter, source: Source[Any]) -> Bools:
+    """The rows that are present and pass the filter, which has been validated."""
+    unsupported = view.kind.unsupported_fields(wanted)
+    if unsupported and not source.lenient:
         raise invalid(f"filter.{unsupported[0]}", f"does not apply to a {view.kind.label}")
     mask = view.present()
+    for condition in source.conditions:
+        mask &= _meeting(view, condition)
     for field, value in wanted.ListFields():
         if field.name == "start_time":
             mask &= view.times >= micros(value)
@@ -67,6 +50,18 @@ def select(view: View, wanted: Filter, lenient: bool = False) -> Bools:
             for choices in _choices(field.name, value, column.code_of):
                 mask &= column.having(choices, view.size)
     return mask
+
+
+def _meeting(view: View, condition: Condition) -> Bools:
+    if isinstance(condition, Between):
+        numbers = view.numbers(condition.column)
+        return (condition.low <= numbers) & (numbers <= condition.high)
+    if isinstance(condition, Globs):
+        paths, matches = view.facet(condition.column), glob_test(condition.lines)
+        return paths.having([path for path in paths.code_of if matches(path)], view.size)
+    if condition.column in view.kind.facets:
+        return view.facet(condition.column).having(condition.values, view.size)
+    return np.isin(view.numbers(condition.column), np.array(condition.values))
 
 
 def _choices(name: str, value: Any, known: Iterable[Any]) -> list[Iterable[Hashable]]:

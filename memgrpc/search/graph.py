@@ -8,7 +8,7 @@ import hashlib
 import logging
 import struct
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,9 @@ from memgrpc.locks import ReadWriteLock
 from memgrpc.logs import log_fault
 from memgrpc.search.arrays import Floats, Int8s, Ints, ranges
 from memgrpc.search.index import Rows
-from memgrpc.search.vectors import Quantised, Vectors
+from memgrpc.search.vectors import Vectors
 from memgrpc.store.folder import replace_durably
+from memgrpc.store.vectors import Quantised
 
 log = logging.getLogger(__name__)
 
@@ -147,12 +148,13 @@ class Graph:
 
 
 class Graphs:
-    """The thread that builds graphs, and the folder that they are saved in."""
+    """Has graphs built, one at a time, and keeps the folder that they are saved in."""
 
-    def __init__(self, folder: Path, threshold: int) -> None:
+    def __init__(
+        self, folder: Path, threshold: int, builder: Executor, stop: threading.Event
+    ) -> None:
         self._folder, self.threshold = folder, threshold
-        self._builder = ThreadPoolExecutor(1, "graph")
-        self._stop = threading.Event()
+        self._builder, self._stop = builder, stop
         self._erased: set[int] = set()
 
     def create(self, partition: int, kind_code: int, dimension: int) -> Graph:
@@ -184,10 +186,6 @@ class Graphs:
         self._erased.add(partition)
         for path in self._folder.glob(f"{partition}-*"):
             path.unlink(missing_ok=True)
-
-    def close(self) -> None:
-        self._stop.set()
-        self._builder.shutdown(cancel_futures=True)
 
 
 def _content_hashes(values: Int8s) -> Ints:

@@ -14,7 +14,7 @@ import numpy as np
 from memgrpc.api import Proto
 from memgrpc.locks import ReadWriteLock
 from memgrpc.search.arrays import Growing, Ints
-from memgrpc.search.kind import Kind
+from memgrpc.search.schema import Schema
 from memgrpc.store import keys
 from memgrpc.store.contract import HistoryTrimmed, Snapshot
 from memgrpc.store.v1 import format_pb2
@@ -58,7 +58,7 @@ VECTORS = "vectors"  # the part that also follows embeddings which arrive late
 
 
 class Index:
-    def __init__(self, partition: int, kind: Kind) -> None:
+    def __init__(self, partition: int, kind: Schema) -> None:
         self.partition, self.kind = partition, kind
         self.lock = ReadWriteLock()
         self._building = threading.RLock()

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Sequence
 
 from memgrpc.search._bm25 import Postings
-from memgrpc.search.analyzer import Analyzer
 from memgrpc.search.arrays import Ints
 from memgrpc.search.index import Rows
-from memgrpc.search.kind import Kind
+from memgrpc.search.schema import Schema
+from memgrpc.text.analyzer import Analyzer
 
 
 class Keywords:
-    def __init__(self, kind: Kind, analyzer: Analyzer) -> None:
+    def __init__(self, kind: Schema, analyzer: Analyzer) -> None:
         self._kind, self._analyzer = kind, analyzer
         self.postings = Postings()
 

@@ -5,15 +5,16 @@ from itertools import chain
 import numpy as np
 
 from memgrpc.search._scan import dot_rows
-from memgrpc.search.analyzer import Analyzer
 from memgrpc.search.arrays import Bools, Floats, Ints
 from memgrpc.search.graph import Graphs
 from memgrpc.search.index import VECTORS
 from memgrpc.search.keywords import Keywords, average_length, term_weights
 from memgrpc.search.selection import Selection
-from memgrpc.search.vectors import Quantised, Space, Vectors, unpack
+from memgrpc.search.vectors import Vectors
 from memgrpc.search.view import View
 from memgrpc.settings import Settings
+from memgrpc.store.vectors import Quantised, Space, unpack
+from memgrpc.text.analyzer import Analyzer
 
 GRAPH = "graph"
 _BREADTH_HOLDS_TO = 100_000  # vectors

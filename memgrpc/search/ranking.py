@@ -1,49 +1,31 @@
 """Runs the rankers that a query asks for, fuses them by weighted RRF, and applies the signals."""
 
-from dataclasses import dataclass
-from datetime import tzinfo
 from typing import NamedTuple
 
 import numpy as np
 
 from memgrpc.search.arrays import Floats, Ints
+from memgrpc.search.plan import Plan
 from memgrpc.search.rankers import Rankers
 from memgrpc.search.selection import Selection
-from memgrpc.search.signals import Weights, periods, recency, threads
-from memgrpc.search.vectors import Quantised, Space
+from memgrpc.search.signals import STEPS
+from memgrpc.search.signals.draft import Draft
+from memgrpc.search.signals.threads import threads_of
 from memgrpc.search.view import View
+from memgrpc.store.vectors import Quantised, Space
 
 CANDIDATES = 100  # from each ranker, unless more hits are asked for
-_PERIOD_WEIGHT = 0.3  # in RRF, of the ranking of the records from the time that is asked about
 _GROUP_DEPTH = 4  # asks a graph for more, since several of its finds may be of one group
 _NO_ROWS = np.empty(0, np.int64)
-
-
-@dataclass
-class Plan:
-    """A query, ready to run."""
-
-    text: str
-    terms: list[str]
-    limit: int
-    vector: tuple[Space, Quantised] | None
-    min_similarity: float | None
-    fused: bool  # or else one ranker's own scores order the hits, with no signals
-    k: float
-    keyword_weight: float  # zero leaves the ranker out
-    semantic_weight: float
-    signals: Weights
-    reference_time: int
-    zone: tzinfo
 
 
 class Ranked(NamedTuple):
     row: int
     score: float
-    keyword_rank: int | None
-    keyword_score: float | None
-    semantic_rank: int | None
-    similarity: float | None
+    keyword_rank: int | None = None
+    keyword_score: float | None = None
+    semantic_rank: int | None = None
+    similarity: float | None = None
 
 
 class Ranking:
@@ -55,17 +37,11 @@ class Ranking:
         self._by_keyword = self._by_meaning = _NO_ROWS
         self._bm25: Floats | None = None
         self._cosines: Floats | None = None
-        signals = plan.signals
-        shaped = signals.neighbours or signals.conversation or signals.bursts or signals.length
-        self._threads = [
-            threads.threads_of(view, rankers.analyzer)
-            if view.kind.is_turn and (shaped or signals.speaker)
-            else None
-            for view in selection.views
-        ]
         self._speakers = [
-            links.named_voices(plan.terms, view) if links and signals.speaker else {}
-            for links, view in zip(self._threads, selection.views, strict=True)
+            threads_of(view, rankers.analyzer).named_voices(plan.terms, view)
+            if view.kind.is_turn and plan.signals["speaker"]
+            else {}
+            for view in selection.views
         ]
 
     def run(self) -> list[Ranked]:
@@ -140,7 +116,7 @@ class Ranking:
             own[rows[best]] = maxima[groups[best]]
 
     def _fuse(self) -> tuple[Ints, Floats]:
-        selection, plan, signals = self._selection, self._plan, self._plan.signals
+        selection, plan = self._selection, self._plan
         scores = np.zeros(selection.size, np.float32)
         if self._bm25 is not None:
             self._add(scores, self._by_keyword, plan.keyword_weight, self._bm25, floor=0)
@@ -148,45 +124,27 @@ class Ranking:
             full = len(self._by_meaning) >= CANDIDATES  # then the last is as good as unrelated
             floor = self._cosines.item(self._by_meaning[CANDIDATES - 1]) if full else 0
             self._add(scores, self._by_meaning, plan.semantic_weight, self._cosines, floor)
-
-        for links, names, (_, piece) in zip(
-            self._threads, self._speakers, selection.pieces(), strict=True
-        ):
-            if links:
-                voices = [voice for voices in names.values() for voice in voices]
-                threads.rescore(links, scores[piece], selection.allowed[piece], voices, signals)
-        is_dated = bool(signals.time) and self._favour_period(scores)
-
-        rows = selection.best(scores, max(plan.limit, recency.COMPARED), above=0)
-        wanted = recency.direction(plan.text) if signals.recency and not is_dated else 0
-        if wanted and plan.vector and plan.semantic_weight and plan.text:
-            compared = rows[: recency.COMPARED]
-            if recency.reorder(selection, scores, compared, *plan.vector, wanted):
-                rows = selection.best(scores, plan.limit, above=0)
-        return rows[: plan.limit], scores
+        draft = Draft(
+            selection,
+            plan,
+            self._rankers.analyzer,
+            self._depth,
+            self._speakers,
+            self._cosines,
+            scores,
+        )
+        for step in STEPS:
+            if step(draft):
+                draft.sorted_rows = None
+        return draft.best()[: plan.limit], scores
 
     def _add(self, scores: Floats, rows: Ints, weight: float, raw: Floats, floor: float) -> None:
         """One ranking's part in RRF."""
         shares = weight / (self._plan.k + np.arange(1, len(rows) + 1))
-        margin, own = self._plan.signals.margin, raw[rows]
+        margin, own = self._plan.signals["margin"], raw[rows]
         if margin and len(rows) and own[0] > floor:
             shares *= 1 - margin + margin * np.maximum(own - floor, 0) / (own[0] - floor)
         scores[rows] += shares
-
-    def _favour_period(self, scores: Floats) -> bool:
-        """Returns whether the query names a time."""
-        selection, plan = self._selection, self._plan
-        asked = periods.asked_periods(selection, plan.text, plan.reference_time, plan.zone)
-        if not asked:
-            return False
-        close = periods.closeness(selection, asked, plan.zone, plan.signals.mentioned_dates)
-        # "What happened yesterday" resembles none of its answers, so they are ranked apart too.
-        likeness = 0 if self._cosines is None else np.maximum(self._cosines, 0)
-        merit = np.where(selection.allowed & (close > 0.5), close + likeness, 0).astype(np.float32)
-        rows = selection.best(merit, self._depth, above=0)
-        scores[rows] += _PERIOD_WEIGHT / (plan.k + np.arange(1, len(rows) + 1))
-        scores *= (1 + plan.signals.time * close) / (1 + plan.signals.time)
-        return True
 
 
 def _group_maxima(values: Floats, groups: Ints, count: int) -> Floats:

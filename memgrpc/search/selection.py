@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from memgrpc.api import Proto
 from memgrpc.search._scan import top_rows
 from memgrpc.search.arrays import Bools, Floats, Ints
 from memgrpc.search.view import View
@@ -35,9 +36,13 @@ class Selection:
         at = bisect_right(self._starts, row) - 1
         return at, row - self._starts[at]
 
-    def stored(self, row: int) -> bytes:
+    def record(self, row: int) -> Proto:
         at, own_row = self.locate(row)
-        return self.views[at].stored(own_row)
+        return self.views[at].record(own_row)
+
+    def sort_by(self, time: str) -> None:
+        """Makes positions and orders go by this time."""
+        self.times = _joined([view.numbers(time) for view in self.views])
 
     def position(self, row: int) -> bytes:
         return keys.position(self.times.item(row), self.sequences.item(row))

@@ -1,56 +1,11 @@
-"""The semantic ranker: int8 vectors as they are stored, and the index part that scans them."""
-
-import struct
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, NamedTuple
+"""The semantic ranker: the index part that scans vectors."""
 
 import numpy as np
 
 from memgrpc.search._scan import best_cosines
-from memgrpc.search.arrays import Bools, Floats, Growing, Int8s, Ints, ranges
+from memgrpc.search.arrays import Bools, Floats, Growing, Ints, ranges
 from memgrpc.search.index import Rows
-
-_GENERATION = struct.Struct("<I")
-
-
-class Space(NamedTuple):
-    """Vectors compare only with those of the same embedder, which the generation stands for."""
-
-    generation: int
-    dimension: int
-
-    @property
-    def tag(self) -> bytes:
-        return _GENERATION.pack(self.generation)
-
-
-class Quantised(NamedTuple):
-    """values * scale has length one, so a scaled dot product is a cosine."""
-
-    values: Int8s
-    scale: float
-
-
-def quantise(vector: Floats) -> Quantised:
-    """The vector is finite and not all zeros."""
-    rounded = np.rint(vector / np.abs(vector).max() * 127)
-    return Quantised(rounded.astype(np.int8), float(rounded @ rounded) ** -0.5)
-
-
-@cache
-def _layout(dimension: int) -> np.dtype[Any]:
-    return np.dtype([("start", "<u4"), ("scale", "<f4"), ("values", "i1", (dimension,))])
-
-
-def pack(space: Space, passages: Sequence[tuple[int, Floats]]) -> bytes:
-    """The stored form of a record's passages, each given as its start in the text and a vector."""
-    rows = [(start, q.scale, q.values) for start, vector in passages for q in [quantise(vector)]]
-    return space.tag + np.array(rows, _layout(space.dimension)).tobytes()
-
-
-def unpack(space: Space, stored: bytes) -> np.ndarray[Any, Any]:
-    return np.frombuffer(stored, _layout(space.dimension), offset=_GENERATION.size)
+from memgrpc.store.vectors import Quantised, Space, layout_of
 
 
 class Vectors:
@@ -72,7 +27,7 @@ class Vectors:
     def add(self, rows: Rows) -> None:
         self.first_slots.pad_to(rows.numbers[-1] + 1, 0)
         self.slot_counts.pad_to(rows.numbers[-1] + 1, 0)
-        tag, layout = self.space.tag, _layout(self.space.dimension)
+        tag, layout = self.space.tag, layout_of(self.space.dimension)
         found = {
             row: stored[len(tag) :]
             for row, stored in zip(rows.numbers, rows.vectors, strict=True)

@@ -1,1 +1,1 @@
-"""One request pipeline, and the front ends over it."""
+"""The app, which builds everything; the one request pipeline; and the front ends over it."""

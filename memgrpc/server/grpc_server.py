@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import quote
@@ -23,13 +22,13 @@ from memgrpc.addresses import (
     socket_path,
 )
 from memgrpc.api import METHODS, SERVICES, Method
+from memgrpc.engine import Call, Tasks
 from memgrpc.errors import FailedPrecondition, InvalidArgument, MemgrpcError, invalid
 from memgrpc.run_folder import answers
 from memgrpc.server.pipeline import Pipeline
 from memgrpc.server.shedding import Shedder
 from memgrpc.server.status import error_info, plain_details
 from memgrpc.server.tls import grpc_credentials
-from memgrpc.services.core.call import Call
 
 log = logging.getLogger(__name__)
 _SPARE_THREADS = 128
@@ -37,15 +36,15 @@ _LONGEST_MESSAGE = 700  # characters: gRPC refuses trailers past 8 KiB, and esca
 
 
 class GrpcServer:
-    def __init__(self, pipeline: Pipeline, for_owner: bool = False) -> None:
+    def __init__(self, pipeline: Pipeline, tasks: Tasks, for_owner: bool = False) -> None:
         self._for_owner = for_owner
-        self._pipeline, self._settings = pipeline, pipeline.core.settings
+        self._pipeline, self._settings = pipeline, pipeline.settings
         settings = self._settings
         # A request waits at the pipeline's gate, in a thread. The spare ones are for health
         # checks and for turning requests away.
         threads = settings.workers + settings.max_waiting + _SPARE_THREADS
         self._server = grpc.server(
-            ThreadPoolExecutor(threads, "request"),
+            tasks.pool("request", threads),
             maximum_concurrent_rpcs=threads,
             options=[
                 ("grpc.so_reuseport", 0),  # or a second server would share the port in silence

@@ -5,9 +5,10 @@ import os
 import time
 
 from memgrpc.api import Proto
+from memgrpc.engine import Call
 from memgrpc.errors import FailedPrecondition
+from memgrpc.server.app import App
 from memgrpc.server.pipeline import Pipeline
-from memgrpc.services.core.call import Call
 
 
 class InProcess:
@@ -22,20 +23,29 @@ class InProcess:
                 "run memgrpc serve, and connect from each process"
             )
         # Over a network, gRPC enforces this limit.
-        self.pipeline.core.checks.within(
-            "request", request.ByteSize(), "max_message_bytes", "bytes"
-        )
+        self.pipeline.checks.within("request", request.ByteSize(), "max_message_bytes", "bytes")
         call = Call(time.monotonic() + timeout, is_owner=self._is_owner, secret=self._secret)
         return self.pipeline.handle(request, call)
 
     def close(self) -> None:
+        pass
+
+
+class Opened(InProcess):
+    """Owns its app."""
+
+    def __init__(self, app: App) -> None:
+        super().__init__(app.pipeline)
+        self.app = app
+
+    def close(self) -> None:
         if os.getpid() == self._process:
-            self.pipeline.close()
+            self.app.close()
 
 
-class AsyncInProcess:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._blocking = InProcess(pipeline)
+class AsyncOpened:
+    def __init__(self, app: App) -> None:
+        self._blocking = Opened(app)
 
     async def send(self, request: Proto, timeout: float) -> Proto:
         return await asyncio.to_thread(self._blocking.send, request, timeout)

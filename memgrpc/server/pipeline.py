@@ -3,30 +3,18 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from memgrpc.api import METHODS, Method, Proto
+from memgrpc.engine import DEFAULT_NAMESPACE, Call, Catalogue, Checks, Embedding, ScopeId, Tokens
 from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
-from memgrpc.server.gate import SLOW, Gate, Lane
-from memgrpc.server.guard import Guard, check_declared
-from memgrpc.services.access import AccessService
-from memgrpc.services.admin import AdminService, Lifetime
-from memgrpc.services.background import Background
-from memgrpc.services.conversation import ConversationService
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.catalogue import DEFAULT_NAMESPACE, ScopeId
-from memgrpc.services.memory import MemoryService
-from memgrpc.services.profile.service import ProfileService
-from memgrpc.services.recall import RecallService
-from memgrpc.services.tool_log import ToolLogService
-from memgrpc.services.transfer import TransferService
-from memgrpc.services.workspace.service import WorkspaceService
-from memgrpc.settings import Settings
+from memgrpc.server.admission import SLOW, Gate, Lane
+from memgrpc.server.auth import Guard, check_declared
 from memgrpc.store import keys
+from memgrpc.store.contract import Store
 from memgrpc.v1.access_pb2 import Token
 from memgrpc.v1.common_pb2 import Scope
 
@@ -34,62 +22,39 @@ log = logging.getLogger(__name__)
 
 
 class Pipeline:
-    """Opens the data folder and holds it until closed."""
-
-    def __init__(self, settings: Settings, replace_embedder: bool = False) -> None:
-        for method in METHODS.values():
-            check_declared(method)
+    def __init__(
+        self,
+        services: Iterable[object],
+        checks: Checks,
+        store: Store,
+        catalogue: Catalogue,
+        tokens: Tokens,
+        embedding: Embedding,
+    ) -> None:
+        self.checks, self.settings, self.tokens = checks, checks.settings, tokens
+        self._store, self._catalogue, self._embedding = store, catalogue, embedding
+        self._guard, self.gate = Guard(tokens, self.settings.rate_limit), Gate(self.settings)
         self._idle = threading.Condition(threading.Lock())
-        self._running, self._closed = 0, False
+        self.running, self._closed = 0, False
         self._last_request = time.monotonic()
         self.observe: Callable[[str, str, float, dict[str, float]], None] = lambda *_: None
-        with ExitStack() as cleanup:
-            self.core = core = Core(settings, cleanup)
-            self._guard, self.gate = Guard(core), Gate(settings)
-            self.background = Background(core)
-            core.embedding.embedder.running_requests = lambda: self._running
-            self.lifetime = Lifetime()
-            workspaces = WorkspaceService(core, self.background)
-            profiles = ProfileService(core, self.background)
-            self.flusher = profiles.flusher
-            cleanup.callback(self.flusher.close)
-            cleanup.callback(self.background.close)  # first, so that running jobs give up
-            services = [
-                profiles,
-                AccessService(core),
-                TransferService(core, workspaces, self.flusher),
-                AdminService(core, self.background, self.lifetime),
-                workspaces,
-                ConversationService(core),
-                MemoryService(core),
-                RecallService(core, workspaces),
-                ToolLogService(core),
-            ]
-            by_name = {f"memgrpc.v1.{type(service).__name__}": service for service in services}
-            self._handlers: dict[type[Proto], Callable[[Proto, Call], Proto]] = {
-                request: getattr(by_name[method.service], method.python_name)
-                for request, method in METHODS.items()
-            }
-            core.embedding.start(replace_embedder)
-            self.background.start()
-            watch = partial(workspaces.watch, self.background.call)
-            self.background.repeat("watching", watch, settings.watch_seconds)
-            self.background.repeat(
-                "flushing", self.flusher.tick, min(1, settings.maintenance_seconds)
-            )
-            self._cleanup = cleanup.pop_all()
+        by_name = {f"memgrpc.v1.{type(service).__name__}": service for service in services}
+        self._handlers: dict[type[Proto], Callable[[Proto, Call], Proto]] = {}
+        for request, method in METHODS.items():
+            check_declared(method)
+            self._handlers[request] = getattr(by_name[method.service], method.python_name)
 
     @property
     def idle_seconds(self) -> float:
-        return 0 if self._running else time.monotonic() - self._last_request
-
-    @property
-    def has_work(self) -> bool:
-        return self.background.is_embedding or self.flusher.busy > 0
+        return 0 if self.running else time.monotonic() - self._last_request
 
     @property
     def may_listen_remotely(self) -> bool:
-        return self.core.settings.allow_insecure_remote or self.core.tokens.are_required
+        return self.settings.allow_insecure_remote or self.tokens.are_required
+
+    @property
+    def write_failure(self) -> str:
+        return self._store.write_failure
 
     def handle(self, request: Proto, call: Call) -> Proto:
         """Raises only MemgrpcError."""
@@ -98,12 +63,12 @@ class Pipeline:
         with self._idle:
             if self._closed:
                 raise Unavailable("the server has stopped")
-            self._running += 1
+            self.running += 1
         try:
             if method.rule.skips_queue:
                 self._guard.admit(method, request, call)
                 return self._handlers[type(request)](request, call)
-            with self.core.store.caught_up(partial(self._partitions, method, call, request)):
+            with self._store.caught_up(partial(self._partitions, method, call, request)):
                 return self._serve(method, request, call)
         except MemgrpcError as error:
             code = error.code
@@ -114,23 +79,25 @@ class Pipeline:
             raise Internal(f"{name} failed inside the server, whose log says where") from error
         finally:
             with self._idle:
-                self._running -= 1
+                self.running -= 1
                 self._last_request = time.monotonic()
                 if self._closed:
                     self._idle.notify_all()
             seconds = time.perf_counter() - began
-            self.observe(name, code, seconds, call.stages)
+            self.observe(name, code, seconds, call.watch.stages)
             if log.isEnabledFor(logging.DEBUG):
                 fields = {"method": name, "code": code, "seconds": seconds, "actor": call.actor}
                 log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
 
     def _serve(self, method: Method, request: Proto, call: Call) -> Proto:
         self._guard.admit(method, request, call)
-        self.core.embedding.follow_other_nodes()
+        if method.rule.writes:
+            self.checks.name("request_id", request.request_id)
+        self._embedding.follow_other_nodes()
         lane = _lane(method, request)
         self.gate.enter(lane, call)
         try:
-            call.lap("queue")
+            call.watch.lap("queue")
             return self._handlers[type(request)](request, call)
         finally:
             self.gate.leave(lane, call)
@@ -140,9 +107,9 @@ class Pipeline:
         yield keys.SYSTEM
         if method.waits(request):  # it must go on seeing what other nodes write
             return
-        settings, catalogue, token = self.core.settings, self.core.catalogue, Token()
+        settings, catalogue, token = self.settings, self._catalogue, Token()
         with suppress(Unauthenticated):
-            token = self.core.tokens.find(call.secret) or token
+            token = self.tokens.find(call.secret) or token
         namespace = ""
         for _, scope in method.scopes_in(request)[settings.max_further_scopes :: -1]:
             namespace = scope.namespace or token.namespace or DEFAULT_NAMESPACE
@@ -157,8 +124,7 @@ class Pipeline:
         """Waits for the requests that are running, since they read the store's memory."""
         with self._idle:
             self._closed = True
-            self._idle.wait_for(lambda: not self._running)
-        self._cleanup.close()
+            self._idle.wait_for(lambda: not self.running)
 
 
 def _lane(method: Method, request: Proto) -> Lane:

@@ -1,1 +1,1 @@
-"""One module for each gRPC service. What they share is in `core`."""
+"""One file or folder for each service of the API. Each is handed the parts that it uses."""

@@ -2,19 +2,29 @@
 
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from memgrpc.errors import FailedPrecondition, PermissionDenied, Unavailable
-from memgrpc.search._scan import available_kernels
-from memgrpc.search.graph import Graph
-from memgrpc.services.audit import system_entry
-from memgrpc.services.background import Background
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.catalogue import scope_in
-from memgrpc.services.core.paging import Page
-from memgrpc.services.kinds import KINDS
+from memgrpc.engine import (
+    Call,
+    Catalogue,
+    Checks,
+    Embedding,
+    Page,
+    Tasks,
+    Transaction,
+    Writer,
+    replay,
+    scope_in,
+)
+from memgrpc.engine.kinds import KINDS
+from memgrpc.engine.scopes import retire_scopes
+from memgrpc.engine.tokens import revoke
+from memgrpc.errors import FailedPrecondition, PermissionDenied, ResourceExhausted, Unavailable
+from memgrpc.maintenance.sweep import Sweeper
+from memgrpc.search import Indexes
 from memgrpc.store import keys
+from memgrpc.store.contract import Store
 from memgrpc.store.v1.format_pb2 import CatalogueEntry
 from memgrpc.v1 import admin_pb2 as pb
 from memgrpc.v1.access_pb2 import Token
@@ -30,10 +40,17 @@ class Lifetime:
     stop: threading.Event = field(default_factory=threading.Event)
 
 
+@dataclass
 class AdminService:
-    def __init__(self, core: Core, background: Background, lifetime: Lifetime) -> None:
-        self._lifetime = lifetime
-        self._core, self._checks, self._background = core, core.checks, background
+    checks: Checks
+    store: Store
+    catalogue: Catalogue
+    writer: Writer
+    embedding: Embedding
+    indexes: Indexes
+    sweeper: Sweeper
+    tasks: Tasks
+    lifetime: Lifetime
 
     def get_health(self, request: pb.GetHealthRequest, call: Call) -> pb.GetHealthResponse:
         try:
@@ -45,45 +62,43 @@ class AdminService:
             )
 
     def _health(self, call: Call) -> pb.GetHealthResponse:
-        core = self._core
-        core.embedding.follow_other_nodes()
+        self.embedding.follow_other_nodes()
         token = call.token or Token()
-        scopes = core.catalogue.reached(token.namespace, token.user_id)
+        scopes = self.catalogue.reached(token.namespace, token.user_id)
         counts, pending = self._counts(scopes)
-        reminders = core.store.totals([entry.partition for entry in scopes], [keys.REMINDERS])
-        parts = (part for index in core.indexes.cached() for part in index.parts.values())
+        reminders = self.store.totals([entry.partition for entry in scopes], [keys.REMINDERS])
         reply = pb.GetHealthResponse(
             status=pb.HEALTH_STATUS_DEGRADED,
             record_counts=counts,
             scope_count=len(scopes),
             reminder_count=reminders[keys.REMINDERS],
             embedder=self._embedder_status(pending),
-            kernel=available_kernels()[0],
-            index_cache_bytes=core.indexes.nbytes,
-            graph_count=sum(isinstance(part, Graph) and part.covered > 0 for part in parts),
+            kernel=self.indexes.kernel,
+            index_cache_bytes=self.indexes.nbytes,
+            graph_count=self.indexes.graph_count,
             version=VERSION,
-            in_background=self._lifetime.in_background,
+            in_background=self.lifetime.in_background,
         )
-        if core.store.write_failure:
-            reply.status, reply.reason = pb.HEALTH_STATUS_CRITICAL, core.store.write_failure
+        if self.store.write_failure:
+            reply.status, reply.reason = pb.HEALTH_STATUS_CRITICAL, self.store.write_failure
         elif reply.embedder.state == pb.EMBEDDER_STATE_FAILED:
-            failure = core.embedding.embedder.failure
+            failure = self.embedding.embedder.failure
             reply.reason = f"the embedder is down, so searches use keywords only: {failure}"
         elif reply.embedder.state == pb.EMBEDDER_STATE_LOADING:
             reply.reason = "the embedder is loading, and calls that need it wait"
-        elif self._background.failures:
-            reply.reason = "; ".join(self._background.failures.values())
+        elif self.tasks.failures:
+            reply.reason = "; ".join(self.tasks.failures.values())
         else:
             reply.status = pb.HEALTH_STATUS_HEALTHY
         return reply
 
     def list_scopes(self, request: pb.ListScopesRequest, call: Call) -> pb.ListScopesResponse:
-        self._checks.name("namespace", request.namespace)
-        self._checks.name("user_id", request.user_id)
-        page, reply = Page(self._checks, request), pb.ListScopesResponse()
+        self.checks.name("namespace", request.namespace)
+        self.checks.name("user_id", request.user_id)
+        page, reply = Page(self.checks, request), pb.ListScopesResponse()
         items = (
             (position, self._summary(entry))
-            for entry in self._core.catalogue.entries(*filter(None, [request.namespace]))
+            for entry in self.catalogue.entries(*filter(None, [request.namespace]))
             if entry.user_id and request.user_id in ("", entry.user_id)
             if (position := keys.position(0, entry.partition)) > page.after
         )
@@ -91,29 +106,45 @@ class AdminService:
         return reply
 
     def erase_user(self, request: pb.EraseUserRequest, call: Call) -> pb.EraseUserResponse:
-        namespace = self._checks.namespace(request.namespace)
-        self._checks.name("user_id", request.user_id, required=True)
-        core, user_id = self._core, request.user_id
-        logged = system_entry(call, request, namespace, user_id)
-        scopes = core.catalogue.retire(namespace, user_id, log_entry=logged)
-        counts, _ = self._counts(scopes)
-        self._background.empty_retired_scopes()
-        tokens = core.tokens.matching(namespace, user_id)  # last: the caller may hold one of them
-        for key, token in tokens.items():
-            core.tokens.remove(key, system_entry(call, request, namespace, user_id, token.id))
-        return pb.EraseUserResponse(
-            scope_count=len(scopes), record_counts=counts, token_count=len(tokens)
-        )
+        namespace = self.checks.namespace(request.namespace)
+        self.checks.name("user_id", request.user_id, required=True)
+
+        def plan(system: Transaction) -> pb.EraseUserResponse:
+            tokens = revoke(system, namespace, request.user_id)
+            system.log.erased_token_ids.extend(token.id for token in tokens)
+            scopes = retire_scopes(system, namespace, request.user_id)
+            return pb.EraseUserResponse(
+                scope_count=len(scopes),
+                record_counts=self._counts(scopes)[0],
+                token_count=len(tokens),
+            )
+
+        reply = self.writer.write_system(call, request, plan, namespace, request.user_id)
+        self.sweeper.empty_retired_scopes()
+        return reply
 
     def stop_server(self, request: pb.StopServerRequest, call: Call) -> pb.StopServerResponse:
         if not call.is_owner:
             raise PermissionDenied("only the server's owner can stop it: run memgrpc stop")
-        if not self._lifetime.is_served:
+        if not self.lifetime.is_served:
             raise FailedPrecondition("this folder is open in your own process: close the client")
-        stopping = self._lifetime.in_background or not request.only_background
-        if stopping:
-            self._lifetime.stop.set()
+        stopping = self.lifetime.in_background or not request.only_background
+        if stopping and not self._is_repeat(request):
+            self.lifetime.stop.set()
         return pb.StopServerResponse(stopping=stopping)
+
+    def _is_repeat(self, request: pb.StopServerRequest) -> bool:
+        """Of a request that stopped an earlier server. A store that fails prevents no stop."""
+
+        def plan(system: Transaction) -> bool:
+            if replay.earlier_reply(system, request) is not None:
+                return True
+            replay.save_reply(system, request, pb.StopServerResponse())
+            return False
+
+        with suppress(ResourceExhausted, Unavailable):
+            return bool(request.request_id) and self.writer.apply(keys.SYSTEM, "local", plan)
+        return False
 
     def _summary(self, entry: CatalogueEntry) -> pb.ScopeSummary:
         return pb.ScopeSummary(scope=scope_in(entry), record_counts=self._counts([entry])[0])
@@ -121,12 +152,12 @@ class AdminService:
     def _counts(self, scopes: Iterable[CatalogueEntry]) -> tuple[dict[str, int], int]:
         """Records by kind, and how many of them wait to be embedded."""
         counters = [name for kind in KINDS for name in (kind.keys.records, kind.keys.pending)]
-        totals = self._core.store.totals([entry.partition for entry in scopes], counters)
+        totals = self.store.totals([entry.partition for entry in scopes], counters)
         pending = sum(totals[kind.keys.pending] for kind in KINDS)
         return {kind.name: totals[kind.keys.records] for kind in KINDS}, pending
 
     def _embedder_status(self, pending: int) -> pb.EmbedderStatus:
-        embedding = self._core.embedding
+        embedding = self.embedding
         encoder, state = embedding.embedder.encoder, pb.EMBEDDER_STATE_LOADING
         if embedding.is_off:
             state = pb.EMBEDDER_STATE_OFF
@@ -136,7 +167,7 @@ class AdminService:
             state = pb.EMBEDDER_STATE_FAILED
         return pb.EmbedderStatus(
             state=state,
-            model=self._core.settings.embedder,
+            model=self.checks.settings.embedder,
             variant=encoder.variant if encoder else "",
             dimension=embedding.fingerprint.dimension,
             cache_size=embedding.embedder.cached_count,

@@ -1,7 +1,6 @@
 """The store on LMDB, with group commit."""
 
 import errno
-import queue
 import shutil
 import subprocess
 import sys
@@ -20,7 +19,6 @@ from memgrpc.store.contract import DROPPED, Batch, Conflict, Snapshot, check_key
 from memgrpc.store.folder import replace_durably
 from memgrpc.store.lmdb_partition import LmdbPartition, holding
 
-_MAX_GROUP = 256
 _NOTHING = nullcontext()
 _NO_ROOM = (errno.EDQUOT, errno.EFBIG)
 _OPTIONS = {"mode": 0o700, "max_readers": 16_384, "lib_version": 0}
@@ -40,11 +38,9 @@ class LmdbStore:
         self._path, self._max_bytes = path, max_bytes
         # The map is larger, because a deletion too must write new pages before it frees old ones.
         self._environment = _open(path, 3 * max_bytes, options)
-        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        self._closing = threading.Lock()
-        self._closed = False
-        self._writer = threading.Thread(target=self._write_forever, name="writer", daemon=True)
-        self._writer.start()
+        self._turn = threading.Condition(threading.Lock())  # guards the next three
+        self._jobs: list[_Job] = []
+        self._is_writing = self._closed = False
 
     @contextmanager
     def read(self, partition: int) -> Iterator[LmdbPartition]:
@@ -110,10 +106,9 @@ class LmdbStore:
         self._submit(partition, LmdbPartition.drop)
 
     def close(self) -> None:
-        with self._closing:
+        with self._turn:
             self._closed = True
-            self._jobs.put(None)
-        self._writer.join()
+            self._turn.wait_for(lambda: not self._jobs and not self._is_writing)
         self._environment.close()
 
     def copy_to(self, file: Path) -> None:
@@ -147,24 +142,28 @@ class LmdbStore:
         return before, file.stat().st_size
 
     def _submit(self, partition: int, change: Callable[[LmdbPartition], int]) -> int:
+        """Jobs gather while the disk syncs, and one of their threads then commits them all."""
         done: Future[int] = Future()
-        with self._closing:
-            if self._closed:
-                raise Unavailable("the server is stopping")
-            self._jobs.put((partition, change, done))
-        return done.result()
-
-    def _write_forever(self) -> None:
-        """Commits whatever is waiting. Work gathers by itself while the disk syncs."""
-        while True:
-            jobs = [self._jobs.get()]
-            while len(jobs) < _MAX_GROUP and not self._jobs.empty():
-                jobs.append(self._jobs.get())
-            if group := [job for job in jobs if job]:
+        job, group = (partition, change, done), []
+        try:
+            with self._turn:
+                if self._closed:
+                    raise Unavailable("the server is stopping")
+                self._jobs.append(job)
+                self._turn.wait_for(lambda: done.done() or not self._is_writing)
+                if not done.done():
+                    group, self._jobs, self._is_writing = self._jobs, [], True
+            if group:
                 self._write(group)
-            if None in jobs:
-                return
-            del jobs, group  # or the last batch would stay in memory while the server idles
+        finally:
+            with self._turn:  # Ctrl-C, in a process that opened the folder, must strand nobody
+                self._jobs = [other for other in self._jobs if other is not job]
+                for _, _, other in group:
+                    if not other.done():
+                        other.set_exception(Unavailable("the write was interrupted"))
+                self._is_writing &= not group
+                self._turn.notify_all()
+        return done.result()
 
     def _write(self, group: list[_Job]) -> None:
         outcomes: list[int | Conflict] = []

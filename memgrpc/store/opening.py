@@ -1,8 +1,11 @@
 """Opens the store that the settings name."""
 
+from contextlib import ExitStack
+
 from memgrpc.errors import FailedPrecondition, invalid
 from memgrpc.run_folder import NODE_NOTE
 from memgrpc.settings import Settings
+from memgrpc.store import keys
 from memgrpc.store.contract import Store
 from memgrpc.store.lmdb_store import LmdbStore
 
@@ -26,3 +29,15 @@ def open_store(settings: Settings, create: bool = True) -> Store:
         problem = f"PostgreSQL needs the extra: install memgrpc[postgres] ({error})"
         raise FailedPrecondition(problem) from None
     return PostgresStore(settings, create)
+
+
+def open_finished_store(settings: Settings) -> Store:
+    """Refuses one that a migration has yet to fill."""
+    store = open_store(settings)
+    with ExitStack() as failing:
+        failing.callback(store.close)
+        with store.read(keys.SYSTEM) as system:
+            if system.get(keys.MIGRATING) is not None:
+                raise FailedPrecondition("the store is an unfinished copy: run the migration again")
+        failing.pop_all()
+    return store

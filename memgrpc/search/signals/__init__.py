@@ -4,28 +4,24 @@ Signals adjust the fused scores. Each is scaled so that the best case keeps its 
 lose some, which keeps records of different kinds comparable.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
 
+from memgrpc.search.signals import periods, recency, threads
+from memgrpc.search.signals.draft import Draft
 
-@dataclass(frozen=True)
-class Weights:
-    """One for each value of the Signal enum; zero switches it off. bench/tune.py chooses them."""
+# Zero switches a signal off. bench/quality/tune.py chooses the weights.
+WEIGHTS = {
+    "margin": 0.6,
+    "neighbours": 0.2,
+    "conversation": 0.2,
+    "bursts": 0.2,
+    "length": 0.3,
+    "speaker": 1.0,
+    "time": 4.0,
+    "mentioned_dates": 1.0,
+    "recency": 1.0,
+    "readability": 1.0,
+}
 
-    margin: float = 0.6
-    neighbours: float = 0.2
-    conversation: float = 0.2
-    bursts: float = 0.2
-    length: float = 0.3
-    speaker: float = 1.0
-    time: float = 4.0
-    mentioned_dates: float = 1.0
-    recency: float = 1.0
-    readability: float = 1.0
-
-    def without(self, names: Iterable[str]) -> "Weights":
-        names = set(names)
-        return replace(self, **dict.fromkeys(NAMES if "all" in names else names, 0.0))
-
-
-NAMES = [field.name for field in fields(Weights)]
+# They run in this order, and each returns whether it changed the scores.
+STEPS: list[Callable[[Draft], bool]] = [threads.rescore, periods.favour, recency.reorder]

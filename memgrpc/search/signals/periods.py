@@ -1,38 +1,30 @@
 """Favours records from the time that a query asks about, and those that speak of that time."""
 
 from collections.abc import Sequence
-from datetime import date, tzinfo
+from datetime import tzinfo
 from functools import partial
 
 import numpy as np
 
 from memgrpc import times
-from memgrpc.api import Proto
 from memgrpc.search.arrays import Floats, Growing, Ints
 from memgrpc.search.index import Rows
-from memgrpc.search.kind import Kind
+from memgrpc.search.schema import Schema
 from memgrpc.search.selection import Selection
-from memgrpc.search.signals import dates
-from memgrpc.search.signals.dates import Period
+from memgrpc.search.signals.draft import Draft
+from memgrpc.text import dates
+from memgrpc.text.dates import Period
 
 _HALF_AFTER = 2 * times.DAY  # things are often told a little before or after they happen
+_PERIOD_WEIGHT = 0.3  # in RRF, of the ranking of the records from the time that is asked about
 _MOST_PERIODS = 8
 _READ_CHARACTERS = 4000  # past this a text is a document, and its dates are not about its writer
-
-
-def local_date(moment: int, zone: tzinfo) -> date:
-    return times.to_datetime(moment).astimezone(zone).date()
-
-
-def said_at(record: Proto) -> int:
-    """When its text was written, which for a memory that was reworded is after its event time."""
-    return times.micros(getattr(record, "valid_from", record.event_time))
 
 
 class MentionedDates:
     """An index part: the days that each record's text names, counted from its own event time."""
 
-    def __init__(self, kind: Kind, zone: tzinfo) -> None:
+    def __init__(self, kind: Schema, zone: tzinfo) -> None:
         self._kind, self._zone = kind, zone
         self.spans = Growing(np.int32, 3)  # row, first day and the day after the last, as ordinals
 
@@ -44,7 +36,7 @@ class MentionedDates:
         spans = [
             (row, start.toordinal(), end.toordinal())
             for row, record in zip(rows.numbers, rows.records, strict=True)
-            for today in [local_date(said_at(record), self._zone)]
+            for today in [times.local_date(self._kind.said_at(record), self._zone)]
             for mention in dates.mentions(self._kind.text(record)[:_READ_CHARACTERS], today)
             for start, end in mention.readings[:1]
         ]
@@ -54,16 +46,32 @@ class MentionedDates:
         pass
 
 
-def asked_periods(selection: Selection, query: str, reference: int, zone: tzinfo) -> list[Period]:
+def favour(draft: Draft) -> bool:
+    selection, plan, weight = draft.selection, draft.plan, draft.plan.signals["time"]
+    asked = weight and _asked_periods(selection, plan.text, plan.reference_time, plan.zone)
+    if not asked:
+        return False
+    close = _closeness(selection, asked, plan.zone, plan.signals["mentioned_dates"])
+    # "What happened yesterday" resembles none of its answers, so they are ranked apart too.
+    likeness = 0 if draft.cosines is None else np.maximum(draft.cosines, 0)
+    merit = np.where(selection.allowed & (close > 0.5), close + likeness, 0).astype(np.float32)
+    rows = selection.best(merit, draft.depth, above=0)
+    draft.scores[rows] += _PERIOD_WEIGHT / (plan.k + np.arange(1, len(rows) + 1))
+    draft.scores *= (1 + weight * close) / (1 + weight)
+    draft.is_dated = True
+    return True
+
+
+def _asked_periods(selection: Selection, query: str, reference: int, zone: tzinfo) -> list[Period]:
     """A date with no year is looked for around the latest record, as the present may have none."""
-    today = local_date(reference, zone)
+    today = times.local_date(reference, zone)
     if not any(dates.mentions(query, today)) or not selection.allowed.any():
         return []
-    latest = min(today, local_date(int(selection.times[selection.allowed].max()), zone))
+    latest = min(today, times.local_date(int(selection.times[selection.allowed].max()), zone))
     return list(dict.fromkeys(dates.asked_periods(query, today, latest)))[:_MOST_PERIODS]
 
 
-def closeness(
+def _closeness(
     selection: Selection, periods: Sequence[Period], zone: tzinfo, mention_weight: float
 ) -> Floats:
     """For each row: 1 within a period, and less with distance."""

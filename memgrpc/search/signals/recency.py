@@ -14,10 +14,10 @@ import numpy as np
 from memgrpc.search.arrays import Floats, Ints
 from memgrpc.search.rankers import vectors_of
 from memgrpc.search.selection import Selection
-from memgrpc.search.vectors import Quantised, Space
+from memgrpc.search.signals.draft import COMPARED, Draft
+from memgrpc.store.vectors import Space
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
 
-COMPARED = 10  # of the best hits
 _LONGEST_STATEMENT = 300
 # The least cosine between the two, and the most that the query may lean to the one to be passed:
 # its cosine with their difference. The second pair holds if the newer says that something changed.
@@ -53,11 +53,14 @@ def direction(query: str) -> int:
     return 1 if present or not _PAST_TENSE.search(query) else 0
 
 
-def reorder(
-    selection: Selection, scores: Floats, rows: Ints, space: Space, query: Quantised, wanted: int
-) -> bool:
-    """Gives the wanted one of each such pair the other's score. Returns whether any changed."""
-    found, vectors = _short_facts(selection, rows, space)
+def reorder(draft: Draft) -> bool:
+    """Gives the wanted one of each such pair the other's score."""
+    selection, plan, scores = draft.selection, draft.plan, draft.scores
+    wanted = direction(plan.text) if plan.signals["recency"] and not draft.is_dated else 0
+    if not (wanted and plan.vector and plan.semantic_weight and plan.text):
+        return False
+    space, query = plan.vector
+    found, vectors = _short_facts(selection, draft.best()[:COMPARED], space)
     alike, moments = (vectors @ vectors.T).tolist(), selection.times[found].tolist()
     leanings = (vectors @ query.values * query.scale).tolist()
     statement = cache(partial(_statement, selection))

@@ -1,16 +1,17 @@
 """Signals from the shape of conversations: who spoke, after whom, and in answer to what."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from memgrpc.search.analyzer import Analyzer
 from memgrpc.search.arrays import Bools, Floats, Growing, Ints
 from memgrpc.search.index import Rows
-from memgrpc.search.signals import Weights
+from memgrpc.search.signals.draft import Draft
 from memgrpc.search.view import View
+from memgrpc.text.analyzer import Analyzer
 
+_SIGNALS = ("neighbours", "conversation", "bursts", "length", "speaker")
 _FULL_LENGTH = 200  # bytes; a shorter message is less likely to hold an answer
 _QUESTION_MARKS = frozenset("?？؟")
 _BEFORE, _AFTER, _QUESTION = 0, 1, 2
@@ -109,8 +110,23 @@ def threads_of(view: View, analyzer: Analyzer) -> Threads:
     return threads
 
 
-def rescore(
-    threads: Threads, scores: Floats, allowed: Bools, voices: list[int], weights: Weights
+def rescore(draft: Draft) -> bool:
+    weights, selection = draft.plan.signals, draft.selection
+    is_on = any(weights[name] for name in _SIGNALS)
+    for (view, piece), names in zip(selection.pieces(), draft.speakers, strict=True):
+        if is_on and view.kind.is_turn:
+            threads = threads_of(view, draft.analyzer)
+            voices = [voice for voices in names.values() for voice in voices]
+            _rescore(threads, draft.scores[piece], selection.allowed[piece], voices, weights)
+    return is_on
+
+
+def _rescore(
+    threads: Threads,
+    scores: Floats,
+    allowed: Bools,
+    voices: list[int],
+    weights: Mapping[str, float],
 ) -> None:
     """Adjusts the scores of one view's messages in place. Those near a candidate become one."""
     rows = seeds = np.flatnonzero(scores > 0)
@@ -123,7 +139,7 @@ def rescore(
     def step(start: Ints, direction: int) -> Ints:
         return np.where(start < 0, -1, links[start, direction])
 
-    if weights.neighbours:
+    if weights["neighbours"]:
         near = np.zeros(len(own), bool)
         before, after = step(seeds, _BEFORE), step(seeds, _AFTER)
         near[np.concatenate([seeds, before, after, step(before, _BEFORE), step(after, _AFTER)])] = 1
@@ -133,20 +149,25 @@ def rescore(
     # them but cannot pass the one that matched.
     before, after = step(rows, _BEFORE), step(rows, _AFTER)
     sources = [before, after, step(before, _BEFORE), step(after, _AFTER), links[rows, _QUESTION]]
-    shares = [*(weights.neighbours * share for share in (1, 2 / 3, 1 / 2, 1 / 2)), weights.bursts]
+    shares = [
+        *(weights["neighbours"] * share for share in (1, 2 / 3, 1 / 2, 1 / 2)),
+        weights["bursts"],
+    ]
     theirs, mine = own[np.array(sources)], own[rows]
     gains = (np.maximum(theirs - mine, 0) * np.array(shares, np.float32)[:, None]).sum(axis=0)
     total = np.minimum(mine + gains, np.maximum(mine, 0.99 * theirs.max(axis=0)))
 
-    if weights.conversation:
+    if weights["conversation"]:
         conversations = threads.conversations.values
         best = np.zeros(conversations[rows].max() + 1, np.float32)
         np.maximum.at(best, conversations[seeds], own[seeds])
-        total += weights.conversation * best[conversations[rows]]
-        total /= 1 + weights.conversation
-    if weights.length:
+        total += weights["conversation"] * best[conversations[rows]]
+        total /= 1 + weights["conversation"]
+    if weights["length"]:
         # The best match is spared, or a long neighbour could pass it however little it matched.
-        total *= np.where(mine < mine.max(), threads.fullness.values[rows] ** weights.length, 1)
+        total *= np.where(mine < mine.max(), threads.fullness.values[rows] ** weights["length"], 1)
     if voices:
-        total /= 1 + weights.speaker * ~np.isin(threads.voices.values[rows], voices, kind="table")
+        total /= 1 + weights["speaker"] * ~np.isin(
+            threads.voices.values[rows], voices, kind="table"
+        )
     scores[rows] = total

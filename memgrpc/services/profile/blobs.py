@@ -1,34 +1,30 @@
 """ProfileService's methods for blobs, the buffer and jobs."""
 
 import uuid
+from dataclasses import dataclass
 
 from memgrpc import times
+from memgrpc.engine import Call, Checks, Embedding, Reader, Transaction, Writer, copy_of, new_record
+from memgrpc.engine.kinds import BLOB, ROLES, Source
 from memgrpc.errors import NotFound, invalid, quoted
-from memgrpc.search.arrays import Bools
-from memgrpc.search.view import View
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.catalogue import ScopeId
-from memgrpc.services.core.paging import Page
-from memgrpc.services.core.reader import Source, fill_page
-from memgrpc.services.core.transaction import Transaction, copy_of, new_record
-from memgrpc.services.kinds import BLOB
+from memgrpc.search import Among, Order
 from memgrpc.services.profile.buffer import BUFFERED_TYPES, Buffer, add_usage, touch_user
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.store import keys
 from memgrpc.v1 import profile_pb2 as pb
-from memgrpc.v1.common_pb2 import Filter
-
-_ROLES = ("user", "assistant", "system", "developer", "tool")
 
 
+@dataclass
 class BlobMethods:
-    _core: Core
+    checks: Checks
+    writer: Writer
+    reader: Reader
+    embedding: Embedding
     flusher: Flusher
 
     def insert_blob(self, request: pb.InsertBlobRequest, call: Call) -> pb.InsertBlobResponse:
-        scope, given = self._core.checks.scope(request.scope), self._checked_blob(request.blob)
-        count = self._core.counter().count
+        scope, given = self.checks.scope(request.scope), self._checked_blob(request.blob)
+        count = self.embedding.counter().count
         tokens = count(given.summary) + sum(count(message.content) for message in given.messages)
 
         def plan(transaction: Transaction) -> pb.InsertBlobResponse:
@@ -55,37 +51,28 @@ class BlobMethods:
                     reply.job_id = buffer.start_job().id
             return reply
 
-        reply = self._core.writer.write(call, scope, request, plan, alone=True)
-        self._attend(scope)
+        reply = self.writer.write(call, scope, request, plan, alone=True)
+        self.flusher.attend(scope)
         return reply
 
     def get_blob(self, request: pb.GetBlobRequest, call: Call) -> pb.GetBlobResponse:
-        with self._core.writer.read(self._core.checks.scope(request.scope)) as transaction:
+        with self.writer.read(self.checks.scope(request.scope)) as transaction:
             return pb.GetBlobResponse(blob=transaction.require(BLOB, request.blob_id, "blob_id"))
 
     def list_blobs(self, request: pb.ListBlobsRequest, call: Call) -> pb.ListBlobsResponse:
-        def of_type(view: View) -> Bools:
-            return view.facet("type").having([request.type], view.size)
-
-        page, reply = Page(self._core.checks, request), pb.ListBlobsResponse()
-        wanted = (
-            self._core.checks.scope(request.scope),
-            Source(BLOB, of_type if request.type else None),
-        )
-        with self._core.reader.select([wanted], Filter()) as selection:
-            fill_page(page, reply, reply.blobs, selection, newest_first=False)
+        source = Source(BLOB, (Among("type", [request.type]),) if request.type else ())
+        reply = pb.ListBlobsResponse()
+        self.reader.page(request, reply, reply.blobs, [source], Order(newest_first=False))
         return reply
 
     def delete_blob(self, request: pb.DeleteBlobRequest, call: Call) -> pb.DeleteBlobResponse:
         def plan(transaction: Transaction) -> pb.DeleteBlobResponse:
-            blob = transaction.require(BLOB, request.blob_id, "blob_id")
-            transaction.delete(BLOB, blob)
-            transaction.put(keys.BUFFER + BLOB.position(blob), None)
+            transaction.delete(BLOB, transaction.require(BLOB, request.blob_id, "blob_id"))
             return pb.DeleteBlobResponse()
 
-        scope = self._core.checks.scope(request.scope)
-        reply = self._core.writer.write(call, scope, request, plan, alone=True)
-        self._attend(scope)
+        scope = self.checks.scope(request.scope)
+        reply = self.writer.write(call, scope, request, plan, alone=True)
+        self.flusher.attend(scope)
         return reply
 
     def flush_buffer(self, request: pb.FlushBufferRequest, call: Call) -> pb.FlushBufferResponse:
@@ -95,9 +82,9 @@ class BlobMethods:
                 buffer.start_job()
             return pb.FlushBufferResponse(job_id=buffer.running[-1].id if buffer.running else "")
 
-        scope = self._core.checks.scope(request.scope)
-        reply = self._core.writer.write(call, scope, request, plan, alone=True)
-        self._attend(scope)
+        scope = self.checks.scope(request.scope)
+        reply = self.writer.write(call, scope, request, plan, alone=True)
+        self.flusher.attend(scope)
         return reply
 
     def get_job(self, request: pb.GetJobRequest, call: Call) -> pb.GetJobResponse:
@@ -116,15 +103,12 @@ class BlobMethods:
             call.checkpoint()
 
     def get_buffer(self, request: pb.GetBufferRequest, call: Call) -> pb.GetBufferResponse:
-        with self._core.writer.read(self._core.checks.scope(request.scope)) as transaction:
+        with self.writer.read(self.checks.scope(request.scope)) as transaction:
             buffer = Buffer(transaction)
         return pb.GetBufferResponse(blobs=buffer.blobs.values(), jobs=buffer.jobs)
 
-    def _attend(self, scope: ScopeId) -> None:
-        self.flusher.attend(self._core.catalogue.find(scope), scope.namespace)
-
     def _checked_blob(self, given: pb.Blob) -> pb.Blob:
-        checks = self._core.checks
+        checks = self.checks
         blob: pb.Blob = copy_of(given)
         blob.type = blob.type or "chat"
         checks.name("blob.type", blob.type)
@@ -139,8 +123,8 @@ class BlobMethods:
         for at, message in enumerate(blob.messages):
             checks.record(f"blob.messages[{at}]", message)
             message.role = message.role.lower()
-            if message.role not in _ROLES:  # or the user's words could be passed over, and deleted
-                problem = f"is {quoted(message.role)}; choose from {', '.join(_ROLES)}"
+            if message.role not in ROLES:  # or the user's words could be passed over, and deleted
+                problem = f"is {quoted(message.role)}; choose from {', '.join(ROLES)}"
                 raise invalid(f"blob.messages[{at}].role", problem)
             checks.name(f"blob.messages[{at}].speaker", message.speaker)
         for field, limit in (

@@ -3,9 +3,9 @@
 import uuid
 
 from memgrpc import times
+from memgrpc.engine import Transaction
+from memgrpc.engine.kinds import BLOB, ENTRY, EVENT
 from memgrpc.errors import NotFound
-from memgrpc.services.core.transaction import Transaction
-from memgrpc.services.kinds import BLOB, ENTRY, EVENT
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1 import profile_pb2 as pb

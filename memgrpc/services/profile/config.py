@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from memgrpc.api import METHODS, Proto
+from memgrpc.engine import Call, Checks, Transaction, Writer
 from memgrpc.errors import invalid, quoted
 from memgrpc.memobase_config import PROFILE_KEYS, load_mapping
-from memgrpc.services.core import Core
 from memgrpc.store import keys
-from memgrpc.store.contract import Batch
+from memgrpc.store.contract import Store
 from memgrpc.store.v1.format_pb2 import NamespaceConfig
 
 DEFAULT_TOPICS = {
@@ -114,9 +115,9 @@ def _items(field: str, holder: Mapping[str, Any], key: str, name: str) -> list[d
 class Configs:
     """The server's configuration, under which each namespace may lay its own."""
 
-    def __init__(self, core: Core) -> None:
-        self._store, self._checks = core.store, core.checks
-        self._own = {"language": core.settings.language, **core.settings.profile}
+    def __init__(self, checks: Checks, store: Store, writer: Writer) -> None:
+        self._checks, self._store, self._writer = checks, store, writer
+        self._own = {"language": checks.settings.language, **checks.settings.profile}
         self._parsed = lru_cache(64)(self._parse)
         parse_config("profile", self._own)
 
@@ -132,11 +133,15 @@ class Configs:
         self._checks.text("yaml", text, "max_metadata_bytes")
         self._parsed(text)
 
-    def set(self, namespace: str, text: str, log_entry: bytes) -> None:
+    def set(self, namespace: str, text: str, call: Call, request: Proto) -> None:
         self.check(text)
         stored = NamespaceConfig(namespace=namespace, yaml=text).SerializeToString()
-        writes = {keys.PROFILE_CONFIGS + keys.digest(namespace): stored if text else None}
-        self._store.commit(keys.SYSTEM, Batch(writes, log_entry=log_entry))
+
+        def plan(system: Transaction) -> Proto:
+            system.put(keys.PROFILE_CONFIGS + keys.digest(namespace), stored if text else None)
+            return METHODS[type(request)].response()
+
+        self._writer.write_system(call, request, plan, namespace)
 
     def _parse(self, text: str) -> ProfileConfig:
         try:

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from memgrpc import times
-from memgrpc.search.analyzer import fold
-from memgrpc.services.core.checks import Checks, check_range
-from memgrpc.services.core.transaction import copy_of, new_record
-from memgrpc.services.kinds import ENTRY
+from memgrpc.engine import Checks, check_range, copy_of, new_record
+from memgrpc.engine.kinds import ENTRY
 from memgrpc.services.profile.config import ProfileConfig, Slot, slot_name
 from memgrpc.services.profile.extraction import Fact
 from memgrpc.settings import Settings
 from memgrpc.store.contract import Snapshot
+from memgrpc.text.analyzer import fold
 from memgrpc.times import micros
 from memgrpc.v1.profile_pb2 import EarlierValue, Entry, EntryChoice, ProfileChange
 

@@ -1,45 +1,47 @@
 """Runs one job: extracts from its blobs, and applies all of the result in one commit."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 from memgrpc import times
+from memgrpc.engine import Call, Embedding, Transaction, Writer, new_record
+from memgrpc.engine.kinds import BLOB, ENTRY
 from memgrpc.models.llm import Spent
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.transaction import Transaction, new_record
-from memgrpc.services.kinds import BLOB, ENTRY
 from memgrpc.services.profile.buffer import Buffer, touch_user
 from memgrpc.services.profile.config import ProfileConfig
 from memgrpc.services.profile.entries import Merger, stored_entries
 from memgrpc.services.profile.events import Embedded, put_event, with_gists
 from memgrpc.services.profile.extraction import SUMMARY, Extraction, Extractor, Turn
+from memgrpc.settings import Settings
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1 import profile_pb2 as pb
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
 
 
+@dataclass
 class Flush:
-    def __init__(
-        self, core: Core, call: Call, partition: int, job: pb.Job, config: ProfileConfig
-    ) -> None:
-        self._core, self._call, self._partition = core, call, partition
-        self._job, self._config = job, config
-        self._count = core.counter(call).count
-        self._spent = Spent()
+    settings: Settings
+    writer: Writer
+    embedding: Embedding
+    call: Call
+    partition: int
+    job: pb.Job
+    config: ProfileConfig
+
+    def __post_init__(self) -> None:
+        self._count, self._spent = self.embedding.counter(self.call).count, Spent()
 
     def run(self, extractor: Extractor) -> None:
         """If a blob is deleted meanwhile, nothing is applied and the job is still running."""
-        core = self._core
-        with core.writer.read_partition(self._partition, peek=True) as transaction:
+        with self.writer.read_partition(self.partition, peek=True) as transaction:
             buffer = Buffer(transaction)
-            taken = buffer.taken_by(self._job)
+            taken = buffer.taken_by(self.job)
             blobs, trial = buffer.load(taken), self._merger(transaction.snapshot)
         found: list[tuple[Extraction, pb.Event]] = []
         for turns in self._chunks(blobs):
-            self._call.checkpoint()
+            self.call.checkpoint()
             profile = {slot: entry.content for slot, entry in trial.by_slot.items()}
-            extraction = extractor.extract(self._call, turns, profile, self._config, self._spent)
+            extraction = extractor.extract(self.call, turns, profile, self.config, self._spent)
             event = pb.Event(
                 summary="\n".join(f"- {' '.join(line.split())}" for line in extraction.summary),
                 changes=trial.merge(extraction.facts),
@@ -56,11 +58,11 @@ class Flush:
             if event.summary or event.changes
             for pair in with_gists(event)
         ]
-        vectors = Embedded(core, self._call, records)
+        vectors = Embedded(self.embedding, self.call, records)
 
         def plan(transaction: Transaction) -> None:
             buffer, job = Buffer(transaction), self._ending()
-            if self._job not in buffer.running or buffer.taken_by(job) != taken:
+            if self.job not in buffer.running or buffer.taken_by(job) != taken:
                 return
             merger = self._merger(transaction.snapshot)  # entries may have been edited since
             for extraction, draft in found:
@@ -78,32 +80,32 @@ class Flush:
                     transaction.insert(ENTRY, entry, vectors.of(ENTRY, entry))
                 (job.updated_entry_ids if old else job.added_entry_ids).append(entry.id)
             for blob in blobs:
-                if blob.type == "chat" and not core.settings.persistent_chat_blobs:
+                if blob.type == "chat" and not self.settings.persistent_chat_blobs:
                     transaction.delete(BLOB, blob)
             buffer.end_job(job)
             touch_user(transaction)
 
-        core.writer.apply(self._partition, self._call.actor, plan, alone=True)
+        self.writer.apply(self.partition, self.call.actor, plan, alone=True)
 
     def fail(self, reason: str) -> None:
         def plan(transaction: Transaction) -> None:
             buffer = Buffer(transaction)
-            if self._job in buffer.running:
+            if self.job in buffer.running:
                 buffer.end_job(self._ending(), reason)
 
-        self._core.writer.apply(self._partition, self._call.actor, plan, alone=True)
+        self.writer.apply(self.partition, self.call.actor, plan, alone=True)
 
     def _ending(self) -> pb.Job:
         job = pb.Job(**asdict(self._spent))
-        job.MergeFrom(self._job)
+        job.MergeFrom(self.job)
         return job
 
     def _merger(self, snapshot: Snapshot) -> Merger:
-        return Merger(stored_entries(snapshot), self._config, self._core.settings, self._count)
+        return Merger(stored_entries(snapshot), self.config, self.settings, self._count)
 
     def _chunks(self, blobs: list[pb.Blob]) -> Iterator[list[Turn]]:
         """All of the buffer, oldest first, in pieces that an LLM can take."""
-        limit = self._core.settings.flush_chunk_tokens
+        limit = self.settings.flush_chunk_tokens
         chunk: list[Turn] = []
         size = 0
         for whole in (turn for blob in blobs for turn in _turns(blob)):

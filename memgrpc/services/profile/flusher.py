@@ -2,26 +2,30 @@
 
 import logging
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 
 from memgrpc import times
+from memgrpc.engine import (
+    Call,
+    Catalogue,
+    Embedding,
+    ScopeId,
+    ScopeMissing,
+    Tasks,
+    Transaction,
+    Writer,
+)
 from memgrpc.errors import DeadlineExceeded, MemgrpcError
 from memgrpc.logs import cause_of, log_fault
 from memgrpc.models.files import ModelError
-from memgrpc.services.background import Background
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.transaction import Transaction
-from memgrpc.services.core.writer import ScopeMissing
 from memgrpc.services.profile.buffer import Buffer
 from memgrpc.services.profile.config import Configs
 from memgrpc.services.profile.extraction import Extractor
-from memgrpc.services.profile.extraction.by_llm import LlmExtractor
-from memgrpc.services.profile.extraction.by_patterns import PatternExtractor
 from memgrpc.services.profile.flush import Flush
+from memgrpc.settings import Settings
 from memgrpc.store import keys
-from memgrpc.store.contract import DROPPED
+from memgrpc.store.contract import DROPPED, Store
 
 log = logging.getLogger(__name__)
 
@@ -29,27 +33,31 @@ _WORKERS = 4
 _RETRY_AFTER = 60 * times.SECOND
 
 
+@dataclass
 class Flusher:
-    def __init__(self, core: Core, background: Background, configs: Configs) -> None:
-        self._core, self._background, self._configs = core, background, configs
-        self._extractor: Extractor = LlmExtractor(core) if core.llm else PatternExtractor(core)
-        self._pool = ThreadPoolExecutor(_WORKERS, "flush")
+    settings: Settings
+    store: Store
+    catalogue: Catalogue
+    writer: Writer
+    embedding: Embedding
+    tasks: Tasks
+    configs: Configs
+    extractor: Extractor
+
+    def __post_init__(self) -> None:
+        self._pool = self.tasks.pool("flush", _WORKERS)
         self.progress = threading.Condition()  # notified when a job ends; guards what follows
         self._active: set[int] = set()
         self._failures: dict[int, str] = {}
         self._due: dict[int, tuple[str, int]] = {}  # by partition: its namespace, and when to look
-        background.sweeps.append(self._find_work)
 
     @property
     def busy(self) -> int:
         return len(self._active)
 
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
-
     def due_time(self, buffer: Buffer) -> int | None:
         """When what waits should be flushed without being asked."""
-        settings, waiting = self._core.settings, buffer.waiting
+        settings, waiting = self.settings, buffer.waiting
         if not waiting:
             return None
         if buffer.last_failure:
@@ -59,19 +67,20 @@ class Flusher:
         latest = keys.time_and_sequence(max(waiting))[1]
         return latest + int(settings.flush_idle_seconds * times.SECOND)
 
-    def attend(self, partition: int, namespace: str) -> None:
+    def attend(self, scope: ScopeId) -> None:
         """Call after any change to a buffer or its jobs."""
+        partition = self.catalogue.find(scope)
         with self.progress:
-            self._due[partition] = namespace, 0
+            self._due[partition] = scope.namespace, 0
         self.tick()
 
-    def _find_work(self) -> None:
+    def find_work(self) -> None:
         """Takes up what an earlier run left, and forgets the failures of scopes that are gone."""
-        left = {*self._core.store.holding(keys.BUFFER), *self._failures}
+        left = {*self.store.holding(keys.BUFFER), *self._failures}
         with self.progress:
             left -= {*self._due, *self._active} - {*self._failures}
         if left:
-            namespaces = {e.partition: e.namespace for e in self._core.catalogue.entries()}
+            namespaces = {e.partition: e.namespace for e in self.catalogue.entries()}
             with self.progress:
                 self._due.update({p: (namespaces.get(p, ""), 0) for p in left})
             self.tick()
@@ -89,7 +98,7 @@ class Flusher:
         due: int | None = None
         failure = ""
         try:
-            with self._core.store.claim(f"flushing {partition}") as is_ours:
+            with self.store.claim(f"flushing {partition}") as is_ours:
                 due = times.now() + times.SECOND  # to see that the other node has finished
                 if is_ours:
                     due, failure = self._run_jobs(partition, namespace)
@@ -108,10 +117,10 @@ class Flusher:
 
     def _run_jobs(self, partition: int, namespace: str) -> tuple[int | None, str]:
         """Returns when to look again, and why the latest job failed."""
-        background = self._background.call
+        background = self.tasks.call
 
         def is_wanted() -> bool:  # so that nothing more of an erased user goes to the LLM
-            with self._core.store.peek(partition) as snapshot:
+            with self.store.peek(partition) as snapshot:
                 return background.is_wanted() and snapshot.head.epoch != DROPPED
 
         call = Call(is_wanted=is_wanted, actor=background.actor)
@@ -123,14 +132,20 @@ class Flusher:
                 buffer.start_job()
             return buffer
 
-        while (buffer := self._core.writer.apply(partition, call.actor, plan, alone=True)).running:
+        while (buffer := self.writer.apply(partition, call.actor, plan, alone=True)).running:
             call.checkpoint()
             flush = Flush(
-                self._core, call, partition, buffer.running[0], self._configs.of(namespace)
+                self.settings,
+                self.writer,
+                self.embedding,
+                call,
+                partition,
+                buffer.running[0],
+                self.configs.of(namespace),
             )
             failure = ""
             try:
-                flush.run(self._extractor)
+                flush.run(self.extractor)
             except (ScopeMissing, DeadlineExceeded):
                 raise
             except Exception as error:
@@ -152,7 +167,7 @@ class Flusher:
         self._failures.pop(partition, None)
         if reason:
             self._failures[partition] = reason
-        self._background.failures.pop("extraction", None)
+        self.tasks.failures.pop("extraction", None)
         for latest in list(self._failures.values())[-1:]:
             problem = f"profile extraction fails, and chats stay buffered: {latest}"
-            self._background.failures["extraction"] = problem
+            self.tasks.failures["extraction"] = problem

@@ -2,26 +2,20 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import accumulate
 
 from memgrpc import times
 from memgrpc.api import Proto
+from memgrpc.engine import Call, Kind, Searcher, Transaction, check_range, check_time, copy_of
+from memgrpc.engine.kinds import ENTRY, EVENT, GIST, Source
 from memgrpc.errors import NotFound, invalid, quoted
-from memgrpc.search.kind import Kind
-from memgrpc.services.background import Background
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.checks import check_range, check_time
-from memgrpc.services.core.paging import Page
-from memgrpc.services.core.reader import Source, fill_page, written_since
-from memgrpc.services.core.transaction import Transaction, copy_of
-from memgrpc.services.kinds import ENTRY, EVENT, GIST
+from memgrpc.search import Between, Order
 from memgrpc.services.profile import entries
 from memgrpc.services.profile.blobs import BlobMethods
 from memgrpc.services.profile.buffer import touch_user
-from memgrpc.services.profile.config import Configs, slot_name
+from memgrpc.services.profile.config import slot_name
 from memgrpc.services.profile.events import Embedded, put_event, with_gists
-from memgrpc.services.profile.flusher import Flusher
 from memgrpc.services.profile.users import UserMethods
 from memgrpc.v1 import profile_pb2 as pb
 from memgrpc.v1.search_pb2 import Query
@@ -29,14 +23,13 @@ from memgrpc.v1.search_pb2 import Query
 _EVENT_FIELDS = ("summary", "changes", "tags", "metadata_json")
 
 
+@dataclass
 class ProfileService(UserMethods, BlobMethods):
-    def __init__(self, core: Core, background: Background) -> None:
-        self._core, self._checks, self._configs = core, core.checks, Configs(core)
-        self.flusher = Flusher(core, background, self._configs)
+    searcher: Searcher
 
     def create_entry(self, request: pb.CreateEntryRequest, call: Call) -> pb.CreateEntryResponse:
-        scope, given = self._checks.scope(request.scope), self._checked_entry(request.entry, True)
-        vectors = Embedded(self._core, call, [(ENTRY, given)])
+        scope, given = self.checks.scope(request.scope), self._checked_entry(request.entry, True)
+        vectors = Embedded(self.embedding, call, [(ENTRY, given)])
 
         def plan(transaction: Transaction) -> pb.CreateEntryResponse:
             entry = entries.new_entry(given)
@@ -44,10 +37,10 @@ class ProfileService(UserMethods, BlobMethods):
             touch_user(transaction)
             return pb.CreateEntryResponse(entry=entry)
 
-        return self._core.writer.write(call, scope, request, plan)
+        return self.writer.write(call, scope, request, plan)
 
     def update_entry(self, request: pb.UpdateEntryRequest, call: Call) -> pb.UpdateEntryResponse:
-        scope, given = self._checks.scope(request.scope), self._checked_entry(request.entry, False)
+        scope, given = self.checks.scope(request.scope), self._checked_entry(request.entry, False)
 
         def revised(transaction: Transaction) -> tuple[pb.Entry, pb.Entry]:
             old = transaction.require(ENTRY, given.id, "entry.id")
@@ -68,31 +61,30 @@ class ProfileService(UserMethods, BlobMethods):
             touch_user(transaction)
             return pb.UpdateEntryResponse(entry=new)
 
-        return self._core.writer.write(call, scope, request, plan)
+        return self.writer.write(call, scope, request, plan)
 
     def delete_entry(self, request: pb.DeleteEntryRequest, call: Call) -> pb.DeleteEntryResponse:
         def plan(transaction: Transaction) -> pb.DeleteEntryResponse:
             transaction.delete(ENTRY, transaction.require(ENTRY, request.entry_id, "entry_id"))
             return pb.DeleteEntryResponse()
 
-        return self._core.writer.write(call, self._checks.scope(request.scope), request, plan)
+        return self.writer.write(call, self.checks.scope(request.scope), request, plan)
 
     def get_profile(self, request: pb.GetProfileRequest, call: Call) -> pb.GetProfileResponse:
-        with self._core.writer.read(self._checks.scope(request.scope)) as transaction:
+        with self.writer.read(self.checks.scope(request.scope)) as transaction:
             found = entries.stored_entries(transaction.snapshot)
         if request.related_to.strip():
-            query = Query(text=request.related_to, limit=self._core.settings.max_results)
-            hits = self._core.searcher.search(call, request.scope, query, [Source(ENTRY)]).hits
+            query = Query(text=request.related_to, limit=self.checks.settings.max_results)
+            hits = self.searcher.search(call, request.scope, query, [Source(ENTRY)]).hits
             places = {hit.record.id: place for place, hit in enumerate(hits)}
             found.sort(key=lambda entry: places.get(entry.id, len(places)))
-        found = entries.chosen(self._checks, found, request.choice)
+        found = entries.chosen(self.checks, found, request.choice)
         fitting = self._fitting(list(map(entries.entry_line, found)), request.max_tokens)
         return pb.GetProfileResponse(entries=found[:fitting])
 
     def list_events(self, request: pb.ListEventsRequest, call: Call) -> pb.ListEventsResponse:
-        page, reply = Page(self._checks, request), pb.ListEventsResponse()
-        with self._core.reader.requested(request, Source(EVENT)) as selection:
-            fill_page(page, reply, reply.events, selection, newest_first=True)
+        reply = pb.ListEventsResponse()
+        self.reader.page(request, reply, reply.events, [Source(EVENT)], Order(newest_first=True))
         if request.max_tokens:
             del reply.events[
                 self._fitting(list(map(EVENT.text, reply.events)), request.max_tokens) :
@@ -102,7 +94,7 @@ class ProfileService(UserMethods, BlobMethods):
 
     def update_event(self, request: pb.UpdateEventRequest, call: Call) -> pb.UpdateEventResponse:
         scope, given, paths = (
-            self._checks.scope(request.scope),
+            self.checks.scope(request.scope),
             request.event,
             request.update_mask.paths,
         )
@@ -110,11 +102,11 @@ class ProfileService(UserMethods, BlobMethods):
             raise invalid(
                 "update_mask", f"is {quoted(list(paths))}; name any of {', '.join(_EVENT_FIELDS)}"
             )
-        self._checks.record("event", given)
-        self._checks.text("event", EVENT.text(given), "max_metadata_bytes")
-        self._checks.names("event.tags", [tag.name for tag in given.tags], "max_tags")
+        self.checks.record("event", given)
+        self.checks.text("event", EVENT.text(given), "max_metadata_bytes")
+        self.checks.names("event.tags", [tag.name for tag in given.tags], "max_tags")
         for at, tag in enumerate(given.tags):
-            self._checks.name(f"event.tags[{at}].value", tag.value)
+            self.checks.name(f"event.tags[{at}].value", tag.value)
 
         def revised(transaction: Transaction) -> tuple[pb.Event, pb.Event]:
             old = transaction.require(EVENT, given.id, "event.id")
@@ -130,21 +122,20 @@ class ProfileService(UserMethods, BlobMethods):
             put_event(transaction, old, new, vectors)
             return pb.UpdateEventResponse(event=new)
 
-        return self._core.writer.write(call, scope, request, plan)
+        return self.writer.write(call, scope, request, plan)
 
     def delete_event(self, request: pb.DeleteEventRequest, call: Call) -> pb.DeleteEventResponse:
         def plan(transaction: Transaction) -> pb.DeleteEventResponse:
-            put_event(
-                transaction, transaction.require(EVENT, request.event_id, "event_id"), None, None
-            )
+            transaction.delete(EVENT, transaction.require(EVENT, request.event_id, "event_id"))
             return pb.DeleteEventResponse()
 
-        return self._core.writer.write(call, self._checks.scope(request.scope), request, plan)
+        return self.writer.write(call, self.checks.scope(request.scope), request, plan)
 
     def search_events(self, request: pb.SearchEventsRequest, call: Call) -> pb.SearchEventsResponse:
         kind = GIST if request.gists else EVENT
-        source = Source(kind, written_since(check_time("created_after", request, "created_after")))
-        found = self._core.searcher.search(call, request.scope, request.query, [source])
+        since = check_time("created_after", request, "created_after")
+        source = Source(kind, () if since is None else (Between("create_time", low=since),))
+        found = self.searcher.search(call, request.scope, request.query, [source])
         hits = [pb.EventHit(match=hit.match, **{kind.name: hit.record}) for hit in found.hits]
         return pb.SearchEventsResponse(hits=hits, info=found.info)
 
@@ -153,25 +144,25 @@ class ProfileService(UserMethods, BlobMethods):
     ) -> Embedded:
         """Tries a change out on a snapshot, to learn which texts it will write."""
         texts = []
-        with self._core.writer.read(self._checks.scope(request.scope)) as trial, suppress(NotFound):
+        with self.writer.read(self.checks.scope(request.scope)) as trial, suppress(NotFound):
             texts = records(trial)  # if it is missing, the write says so, unless it is a replay
-        return Embedded(self._core, call, texts)
+        return Embedded(self.embedding, call, texts)
 
     def _fitting(self, texts: list[str], max_tokens: int) -> int:
         """How many of them fit, counting the first whatever its size."""
         check_range("max_tokens", max_tokens, 0, 2**31)
         if not max_tokens:
             return len(texts)
-        totals = accumulate(map(self._core.counter().count, texts))
+        totals = accumulate(map(self.embedding.counter().count, texts))
         return max(1, sum(total <= max_tokens for total in totals))
 
     def _checked_entry(self, given: pb.Entry, is_new: bool) -> pb.Entry:
         entry: pb.Entry = copy_of(given)
         entry.topic, entry.sub_topic = slot_name(entry.topic), slot_name(entry.sub_topic)
-        self._checks.name("entry.topic", entry.topic, is_new)
-        self._checks.name("entry.sub_topic", entry.sub_topic, is_new)
-        self._checks.text("entry.content", entry.content, "max_metadata_bytes", is_new)
-        self._checks.record("entry", entry)
+        self.checks.name("entry.topic", entry.topic, is_new)
+        self.checks.name("entry.sub_topic", entry.sub_topic, is_new)
+        self.checks.text("entry.content", entry.content, "max_metadata_bytes", is_new)
+        self.checks.record("entry", entry)
         for name in ("sources", "history", "update_count"):
             entry.ClearField(name)
         return entry

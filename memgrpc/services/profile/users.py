@@ -1,18 +1,13 @@
 """ProfileService's methods for users, their configuration and their usage."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from memgrpc import times
+from memgrpc.engine import Call, Catalogue, Checks, Page, ScopeId, Transaction, Writer, check_range
+from memgrpc.engine.kinds import KINDS
 from memgrpc.errors import AlreadyExists, invalid
-from memgrpc.services.audit import system_entry
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.catalogue import ScopeId
-from memgrpc.services.core.checks import check_range
-from memgrpc.services.core.paging import Page
-from memgrpc.services.core.transaction import Transaction
-from memgrpc.services.kinds import BLOB, ENTRY, EVENT, GIST
 from memgrpc.services.profile.buffer import (
     USAGE_FIELDS,
     existing_user,
@@ -23,13 +18,18 @@ from memgrpc.services.profile.buffer import (
 from memgrpc.services.profile.config import Configs
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.store import keys
+from memgrpc.store.contract import Store
 from memgrpc.v1 import profile_pb2 as pb
 from memgrpc.v1.common_pb2 import Scope
 
 
+@dataclass
 class UserMethods:
-    _core: Core
-    _configs: Configs
+    checks: Checks
+    store: Store
+    catalogue: Catalogue
+    writer: Writer
+    configs: Configs
     flusher: Flusher
 
     def create_user(self, request: pb.CreateUserRequest, call: Call) -> pb.CreateUserResponse:
@@ -42,11 +42,11 @@ class UserMethods:
                 user=_of(scope, touch_user(transaction, request.data_json))
             )
 
-        return self._core.writer.write(call, scope, request, plan)
+        return self.writer.write(call, scope, request, plan)
 
     def get_user(self, request: pb.GetUserRequest, call: Call) -> pb.GetUserResponse:
-        scope = self._core.checks.scope(request.scope)
-        with self._core.writer.read(scope) as transaction:
+        scope = self.checks.scope(request.scope)
+        with self.writer.read(scope) as transaction:
             return pb.GetUserResponse(user=_of(scope, existing_user(transaction.snapshot)))
 
     def update_user(self, request: pb.UpdateUserRequest, call: Call) -> pb.UpdateUserResponse:
@@ -58,38 +58,40 @@ class UserMethods:
             user.entry_count, user.event_count = before.entry_count, before.event_count
             return pb.UpdateUserResponse(user=_of(scope, user))
 
-        return self._core.writer.write(call, scope, request, plan)
+        return self.writer.write(call, scope, request, plan)
 
     def delete_user(self, request: pb.DeleteUserRequest, call: Call) -> pb.DeleteUserResponse:
-        scope = self._core.checks.scope(request.scope)
+        scope = self.checks.scope(request.scope)
 
         def plan(transaction: Transaction) -> pb.DeleteUserResponse:
             snapshot = transaction.snapshot
             existing_user(snapshot)
-            for kind in (BLOB, ENTRY, EVENT, GIST):
-                for _, stored in snapshot.scan(kind.keys.records):
-                    transaction.delete(kind, kind.message.FromString(stored))
+            for kind in (kind for kind in KINDS if kind.of_profile):
+                for position, _ in snapshot.scan(kind.keys.records):
+                    if stored := transaction.get(
+                        kind.keys.records + position
+                    ):  # unless it was derived
+                        transaction.delete(kind, kind.message.FromString(stored))
             for prefix in (keys.USER, keys.BUFFER, keys.JOBS):
                 for rest, _ in snapshot.scan(prefix):
                     transaction.put(prefix + rest, None)
             return pb.DeleteUserResponse()
 
-        reply = self._core.writer.write(call, scope, request, plan, alone=True)
-        self.flusher.attend(self._core.catalogue.find(scope), scope.namespace)
+        reply = self.writer.write(call, scope, request, plan, alone=True)
+        self.flusher.attend(scope)
         return reply
 
     def list_users(self, request: pb.ListUsersRequest, call: Call) -> pb.ListUsersResponse:
-        core = self._core
-        page, reply = Page(core.checks, request), pb.ListUsersResponse()
+        page, reply = Page(self.checks, request), pb.ListUsersResponse()
 
         def users() -> Iterator[tuple[bytes, pb.User]]:
-            for entry in core.catalogue.entries(core.checks.namespace(request.namespace)):
+            for entry in self.catalogue.entries(self.checks.namespace(request.namespace)):
                 position = keys.position(0, entry.partition)
                 is_wanted = (
                     request.model_id in ("", entry.model_id) and request.search in entry.user_id
                 )
                 if is_wanted and position > page.after:
-                    with core.store.peek(entry.partition) as snapshot:
+                    with self.store.peek(entry.partition) as snapshot:
                         user = read_user(snapshot)
                     if user:
                         yield (
@@ -104,14 +106,14 @@ class UserMethods:
         self, request: pb.GetProfileConfigRequest, call: Call
     ) -> pb.GetProfileConfigResponse:
         return pb.GetProfileConfigResponse(
-            yaml=self._configs.text(self._core.checks.namespace(request.namespace))
+            yaml=self.configs.text(self.checks.namespace(request.namespace))
         )
 
     def set_profile_config(
         self, request: pb.SetProfileConfigRequest, call: Call
     ) -> pb.SetProfileConfigResponse:
-        namespace = self._core.checks.namespace(request.namespace)
-        self._configs.set(namespace, request.yaml, system_entry(call, request, namespace))
+        namespace = self.checks.namespace(request.namespace)
+        self.configs.set(namespace, request.yaml, call, request)
         return pb.SetProfileConfigResponse()
 
     def get_usage(self, request: pb.GetUsageRequest, call: Call) -> pb.GetUsageResponse:
@@ -119,15 +121,15 @@ class UserMethods:
         today = times.now() // times.DAY
         days = range(today, today - (request.days or 7), -1)
         usage = {day: pb.DailyUsage(date=str(date(1970, 1, 1) + timedelta(day))) for day in days}
-        scopes = self._core.catalogue.entries(self._core.checks.namespace(request.namespace))
+        scopes = self.catalogue.entries(self.checks.namespace(request.namespace))
         counters = {usage_counter(day, name): (day, name) for day in days for name in USAGE_FIELDS}
-        totals = self._core.store.totals([entry.partition for entry in scopes], list(counters))
+        totals = self.store.totals([entry.partition for entry in scopes], list(counters))
         for counter, (day, name) in counters.items():
             setattr(usage[day], name, totals[counter])
         return pb.GetUsageResponse(days=usage.values())
 
     def _checked(self, scope: Scope, data_json: str) -> ScopeId:
-        checks = self._core.checks
+        checks = self.checks
         if data_json and not isinstance(
             checks.json("data_json", data_json, "max_metadata_bytes"), dict
         ):

@@ -5,18 +5,15 @@ from datetime import date
 import numpy as np
 
 from memgrpc.api import Proto
+from memgrpc.engine import Checks, check_enum, check_range, check_time
+from memgrpc.engine.kinds import KIND_NAMED, MEMORY
 from memgrpc.errors import invalid, quoted
-from memgrpc.search.vectors import Space, unpack
-from memgrpc.services.conversation import check_message
-from memgrpc.services.core.checks import Checks, check_enum, check_range, check_time
-from memgrpc.services.memory_writes import check_memory
 from memgrpc.services.profile.buffer import USAGE_FIELDS
-from memgrpc.services.tool_log import check_tool_call
 from memgrpc.services.workspace.files import check_path
+from memgrpc.store.vectors import Space, unpack
 from memgrpc.v1.profile_pb2 import JOB_STATE_FAILED, JOB_STATE_SUCCEEDED
 
 _MOST_VERSIONS = 1_000_000
-_MAY_BE_NEW = ("memory", "message", "tool_call")
 
 
 def check_record(checks: Checks, name: str, value: Proto) -> None:
@@ -28,25 +25,20 @@ def check_record(checks: Checks, name: str, value: Proto) -> None:
         checks.within("file.content", len(value.content), "max_file_bytes", "characters")
         return
     _check_fields(checks, name, value)
-    fields = value.DESCRIPTOR.fields_by_name
+    fields, kind = value.DESCRIPTOR.fields_by_name, KIND_NAMED.get(name)
     if "create_time" in fields and not value.HasField("create_time"):
-        if name not in _MAY_BE_NEW:
+        if not (kind and kind.may_be_new):
             raise invalid(f"{name}.create_time", "is required")
     elif "id" in fields:
         checks.name(f"{name}.id", value.id, required=True)
-        if name.startswith("memory"):
+        if "version" in fields:
             check_range(f"{name}.version", value.version, 1, _MOST_VERSIONS)
-        if name == "memory":
+        if kind is MEMORY:
             check_range("memory.version_count", value.version_count, value.version, _MOST_VERSIONS)
-    if name.startswith("memory"):
-        check_memory(checks, name, value)
-    elif name == "message":
-        check_message(checks, name, value)
-        checks.name("message.conversation_id", value.conversation_id, required=True)
-    elif name == "tool_call":
-        check_tool_call(checks, name, value)
-    elif name in ("entry", "event", "gist"):
-        checks.record(name, value)
+    if kind:
+        kind.check(checks, name, value)
+        if kind.is_turn:
+            checks.name(f"{name}.conversation_id", value.conversation_id, required=True)
     elif name == "job" and value.state not in (JOB_STATE_SUCCEEDED, JOB_STATE_FAILED):
         raise invalid("job.state", "must say that it has ended")
     elif name == "usage":

@@ -6,16 +6,13 @@ from datetime import date, timedelta
 from functools import partial
 from typing import TypeAlias
 
-from memgrpc.search.kind import Kind
-from memgrpc.search.vectors import Space
-from memgrpc.services.core import Core
-from memgrpc.services.core.catalogue import scope_in
-from memgrpc.services.kinds import BLOB, KINDS, MEMORY, PASSAGE, public
-from memgrpc.services.memory_versions import has_expired
+from memgrpc.engine import Catalogue, Kind, scope_in
+from memgrpc.engine.kinds import KINDS
 from memgrpc.services.workspace.files import stored_text
 from memgrpc.store import keys
-from memgrpc.store.contract import Snapshot
+from memgrpc.store.contract import Snapshot, Store
 from memgrpc.store.v1.format_pb2 import NamespaceConfig, StoredFile
+from memgrpc.store.vectors import Space
 from memgrpc.v1 import profile_pb2
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.transfer_pb2 import ExportRecordsRequest, FileText, Record
@@ -27,19 +24,23 @@ _Section: TypeAlias = Callable[[Snapshot, bytes], _Records]
 
 
 def exported(
-    core: Core, request: ExportRecordsRequest, after: bytes
+    store: Store,
+    catalogue: Catalogue,
+    space: Space | None,
+    request: ExportRecordsRequest,
+    after: bytes,
 ) -> Generator[tuple[bytes, Record], None, None]:
-    kinds = [partial(_of_kind, k, core.embedding.space) for k in KINDS if k is not PASSAGE]
+    kinds = [partial(_of_kind, k, space) for k in KINDS if k.is_exported]
     of_users: list[_Section] = [_user, *kinds, _jobs, _usage]
     places: list[tuple[int, Scope | None, list[_Section]]] = []
     if not request.user_id:
         places.append((keys.SYSTEM, None, [partial(_configs, request.namespace)]))
-    for entry in core.catalogue.reached(request.namespace, request.user_id):
+    for entry in catalogue.reached(request.namespace, request.user_id):
         if _PLACE.pack(entry.partition + 1, 0) > after:
             owner = scope_in(entry) if entry.user_id else Scope(namespace=entry.namespace)
             places.append((entry.partition, owner, of_users if entry.user_id else _OF_WORKSPACES))
     for partition, scope, sections in places:
-        with core.store.peek(partition) as snapshot:
+        with store.peek(partition) as snapshot:
             for number, section in enumerate(sections):
                 place = _PLACE.pack(partition, number)
                 if place < after[: len(place)]:
@@ -57,17 +58,11 @@ def _of_kind(kind: Kind, space: Space | None, snapshot: Snapshot, start: bytes) 
     for key, value in snapshot.scan(kind.keys.ids if can_change else kind.keys.records, start):
         position = value if can_change else key
         stored = snapshot.get(kind.keys.records + position) if can_change else value
-        found = public(kind, kind.message.FromString(stored))
-        if kind.message is MEMORY.message and has_expired(found):
-            continue
-        record = Record(**{kind.name: found})
-        vectors = snapshot.get(kind.keys.vectors + position)
-        if vectors and space and vectors.startswith(space.tag):
-            record.vectors = vectors.removeprefix(space.tag)
-        if kind is BLOB and (buffered := snapshot.get(keys.BUFFER + position)):
-            record.buffered.ParseFromString(buffered)
-            record.buffered.job_id = ""
-        yield key, record
+        if record := kind.exported(snapshot, position, kind.message.FromString(stored)):
+            vectors = snapshot.get(kind.keys.vectors + position)
+            if vectors and space and vectors.startswith(space.tag):
+                record.vectors = vectors.removeprefix(space.tag)
+            yield key, record
 
 
 def _user(snapshot: Snapshot, start: bytes) -> _Records:

@@ -3,36 +3,38 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
+from typing import NamedTuple
 
+from memgrpc.engine import Call, Checks, Embedding, ScopeId, Transaction, Writer, copy_of, replay
+from memgrpc.engine.kinds import KIND_NAMED
 from memgrpc.errors import AlreadyExists, InvalidArgument, NotFound, PermissionDenied, invalid
-from memgrpc.services.audit import system_entry
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.catalogue import ScopeId
-from memgrpc.services.core.transaction import Transaction, copy_of
-from memgrpc.services.kinds import TOOL_CALL
 from memgrpc.services.profile.config import Configs
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.services.transfer.checking import check_record, checked_vectors
-from memgrpc.services.transfer.placing import KIND_NAMED, Placer
+from memgrpc.services.transfer.placing import Placer
 from memgrpc.services.workspace.registry import Registry, scope_of
-from memgrpc.services.workspace.service import WorkspaceService
 from memgrpc.store.v1.format_pb2 import Fingerprint
 from memgrpc.v1 import transfer_pb2 as pb
 from memgrpc.v1.access_pb2 import ACCESS_LEVEL_ADMIN
 from memgrpc.v1.workspace_pb2 import AddWorkspaceRequest, Workspace, WorkspaceId
 
 
+class Importer(NamedTuple):
+    """What an import works with."""
+
+    checks: Checks
+    writer: Writer
+    embedding: Embedding
+    registry: Registry
+    configs: Configs
+    flusher: Flusher
+
+
 class Import:
-    def __init__(
-        self,
-        core: Core,
-        workspaces: WorkspaceService,
-        flusher: Flusher,
-        request: pb.ImportRecordsRequest,
-        call: Call,
-    ) -> None:
-        self._core, self._workspaces, self._flusher = core, workspaces, flusher
+    def __init__(self, importer: Importer, request: pb.ImportRecordsRequest, call: Call) -> None:
+        self.checks, self.writer, self.embedding, self.registry, self.configs, self.flusher = (
+            importer
+        )
         self._request, self._call = request, call
         self._records: list[pb.Record] = list(map(copy_of, request.records))
         self._results = [pb.ImportResult() for _ in self._records]
@@ -43,7 +45,7 @@ class Import:
         theirs = Fingerprint(
             model=given.model, dimension=given.dimension, probes=given.probes, generation=1
         )
-        self._space = core.embedding.space_shared_with(call, theirs, not request.validate_only)
+        self._space = self.embedding.space_shared_with(call, theirs, not request.validate_only)
 
     def run(self) -> pb.ImportRecordsResponse:
         places: dict[int, ScopeId | str] = {}
@@ -65,7 +67,7 @@ class Import:
 
     def _checked(self, at: int) -> ScopeId | str:
         """Returns its scope or, if it is in none, its namespace."""
-        record, checks = self._records[at], self._core.checks
+        record, checks = self._records[at], self.checks
         name, namespace = record.WhichOneof("value"), checks.namespace(record.scope.namespace)
         if name is None:
             raise invalid("the record", "is empty, or of a kind that this server does not know")
@@ -73,7 +75,7 @@ class Import:
             return namespace
         value = getattr(record, name)
         check_record(checks, name, value)
-        if name.startswith("memory") and not self._is_admin:  # or anyone could write as anyone
+        if hasattr(value, "writer") and not self._is_admin:  # or anyone could write as anyone
             value.writer = self._call.actor
         if record.vectors and self._space:
             self._vectors[at] = checked_vectors(self._space, record.vectors)
@@ -84,34 +86,44 @@ class Import:
         return checks.scope(record.scope)
 
     def _store(self, scope: ScopeId, numbers: list[int]) -> None:
-        core, is_trial = self._core, self._request.validate_only
+        records = [self._records[at] for at in numbers]
+        part = pb.ImportRecordsRequest()  # each scope saves the reply for its own records
+        if self._request.request_id:
+            part.request_id = f"{self._request.request_id} {numbers[0]}"
+            part.records.extend(records)
 
-        def plan(transaction: Transaction, is_trial: bool = False) -> None:
-            placer = Placer(core, transaction, is_trial)
+        def plan(transaction: Transaction, is_trial: bool = False) -> pb.ImportRecordsResponse:
+            placer = Placer(transaction, self.checks.settings.zone, is_trial, set())
             for at in numbers:
                 self._call.checkpoint()
                 with self._refusing(at), transaction.all_or_nothing():
                     self._note(at, placer.place(self._records[at], self._vectors.get(at)))
-            self._warnings |= placer.warnings
+            results = [self._results[at] for at in numbers]
+            return pb.ImportRecordsResponse(results=results, warnings=placer.warnings)
 
-        with core.writer.read(scope) as trial:  # so that only what is new is embedded
-            plan(trial, is_trial=True)
+        with self.writer.read(scope) as trial:  # so that only what is new is embedded
+            reply = replay.earlier_reply(trial, part) or plan(trial, is_trial=True)
         added = [at for at in numbers if self._results[at].outcome == pb.IMPORT_OUTCOME_ADDED]
-        if is_trial or not added:
-            return
+        if added and not self._request.validate_only:
+            self._embed(added)
+            reply = self.writer.write(self._call, scope, part, plan, alone=True)
+            if any(record.HasField("buffered") for record in records):
+                self.flusher.attend(scope)
+        for at, result in zip(numbers, reply.results, strict=True):
+            self._results[at] = result
+        self._warnings.update(reply.warnings)
+
+    def _embed(self, added: list[int]) -> None:
         for name, kind in KIND_NAMED.items():
             own = [at for at in added if self._records[at].WhichOneof("value") == name]
             own = [at for at in own if at not in self._vectors]
-            if own and kind.is_searched and kind is not TOOL_CALL:
+            if own and kind.is_searched and not kind.embeds_later:
                 writes = [("", getattr(self._records[at], name), ()) for at in own]
-                embedded = core.embedding.for_writes(self._call, kind, writes)
+                embedded = self.embedding.for_writes(self._call, kind, writes)
                 self._vectors.update(zip(own, embedded, strict=True))
-        core.writer.write(self._call, scope, self._request, plan, alone=True)
-        if any(self._records[at].HasField("buffered") for at in added):
-            self._flusher.attend(core.catalogue.find(scope), scope.namespace)
 
     def _config(self, namespace: str, text: str) -> bool:
-        configs = Configs(self._core)
+        configs = self.configs
         configs.check(text)
         if configs.text(namespace) == text:
             return False
@@ -120,18 +132,18 @@ class Import:
         if configs.text(namespace):
             raise AlreadyExists("the namespace has a different profile configuration")
         if not self._request.validate_only:
-            configs.set(namespace, text, system_entry(self._call, self._request, namespace))
+            configs.set(namespace, text, self._call, pb.ImportRecordsRequest())
         return True
 
     def _workspace(self, namespace: str, given: Workspace) -> bool:
-        registry, name = Registry(self._core), WorkspaceId(namespace=namespace, name=given.name)
-        if registry.at(self._core.catalogue.find(registry.scope(name))):
+        registry, name = self.registry, WorkspaceId(namespace=namespace, name=given.name)
+        if registry.at(registry.catalogue.find(registry.scope(name))):
             return False
         if given.folder:
             registry.checked_folder(namespace, given.folder, self._call)
         if not self._request.validate_only:
             adding = AddWorkspaceRequest(workspace=name, folder=given.folder, watch=given.watch)
-            self._workspaces.add_workspace(adding, self._call, may_be_away=True)
+            registry.add(adding, self._call, may_be_away=True)
         return True
 
     def _note(self, at: int, added: bool) -> None:

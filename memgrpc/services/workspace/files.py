@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 
 from memgrpc import times
+from memgrpc.engine import Transaction, new_record
+from memgrpc.engine.kinds import PASSAGE
 from memgrpc.errors import invalid, quoted
-from memgrpc.services.core.transaction import Transaction, new_record
-from memgrpc.services.kinds import PASSAGE
 from memgrpc.services.workspace.documents import parse_document
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from memgrpc.errors import quoted
-from memgrpc.search.signals import dates
+from memgrpc.text import dates
 from memgrpc.text_files import cut
 
 _CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}

@@ -1,41 +1,12 @@
-"""Finds files by collection, and by a name that may be inexact."""
+"""Finds a file by a name that may be inexact."""
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
-from memgrpc.errors import invalid, quoted
-from memgrpc.search.analyzer import fold
+from memgrpc.text.analyzer import fold
 from memgrpc.v1.workspace_pb2 import File
-
-EVERYTHING = "all"
-
-
-class Collections:
-    """Named globs, written as in a .gitignore."""
-
-    def __init__(self, patterns: Mapping[str, tuple[str, ...]]) -> None:
-        try:
-            self.tests: dict[str, Callable[[str], bool]] = {
-                name: lru_cache(100_000)(GitIgnoreSpec.from_lines(lines).match_file)
-                for name, lines in patterns.items()
-            }
-        except ValueError as error:
-            raise invalid("collections", f"has a glob that cannot be read: {error}") from None
-
-    def test(self, name: str) -> Callable[[str], bool] | None:
-        """None stands for every file."""
-        if name in ("", EVERYTHING):
-            return None
-        if name not in self.tests:
-            choices = ", ".join([EVERYTHING, *self.tests])
-            hint = "A server reads its settings when it starts; see memgrpc stop"
-            raise invalid("collection", f"is {quoted(name)}; choose from {choices}. {hint}")
-        return self.tests[name]
 
 
 def closest_paths(wanted: str, files: Iterable[File]) -> list[str]:

@@ -1,16 +1,18 @@
 """Which workspaces exist, and which folders the server may read."""
 
 import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from memgrpc.engine import DEFAULT_NAMESPACE, Call, Catalogue, Checks, ScopeId, Transaction, Writer
+from memgrpc.engine.kinds import PASSAGE, Source
 from memgrpc.errors import AlreadyExists, NotFound, PermissionDenied, invalid, quoted
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.catalogue import DEFAULT_NAMESPACE, ScopeId
-from memgrpc.services.core.transaction import Transaction
-from memgrpc.services.kinds import PASSAGE
+from memgrpc.search import Globs
 from memgrpc.services.workspace.folders import is_within, printable
 from memgrpc.store import keys
+from memgrpc.store.contract import Store
+from memgrpc.text.globs import glob_test
 from memgrpc.v1.workspace_pb2 import (
     AddWorkspaceRequest,
     AddWorkspaceResponse,
@@ -18,7 +20,8 @@ from memgrpc.v1.workspace_pb2 import (
     WorkspaceId,
 )
 
-ALL_WORKSPACES = "*"
+ALL_WORKSPACES, _EVERY_FILE = "*", "all"
+_MOST_WORKSPACES = 64  # in one search
 
 
 def scope_of(namespace: str, name: str) -> ScopeId:
@@ -26,27 +29,66 @@ def scope_of(namespace: str, name: str) -> ScopeId:
     return ScopeId(namespace or DEFAULT_NAMESPACE, "", name)
 
 
+def no_workspace(given: WorkspaceId) -> NotFound:
+    return NotFound(
+        f"workspace.name {quoted(given.name)} names no workspace", field="workspace.name"
+    )
+
+
+@dataclass
 class Registry:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._roots = [os.path.realpath(root) for root in core.settings.workspace_roots]
+    checks: Checks
+    store: Store
+    catalogue: Catalogue
+    writer: Writer
+
+    def __post_init__(self) -> None:
+        self._roots = [os.path.realpath(root) for root in self.checks.settings.workspace_roots]
+        self.collections = self.checks.settings.collections
+        self.on_watched: Callable[[int], None] = lambda partition: None
+        try:
+            for lines in self.collections.values():
+                glob_test(lines)
+        except ValueError as error:
+            raise invalid("collections", f"has a glob that cannot be read: {error}") from None
+
+    def globs(self, collection: str) -> tuple[str, ...] | None:
+        """None stands for every file."""
+        if collection not in ("", _EVERY_FILE, *self.collections):
+            choices = ", ".join([_EVERY_FILE, *self.collections])
+            hint = "A server reads its settings when it starts; see memgrpc stop"
+            raise invalid("collection", f"is {quoted(collection)}; choose from {choices}. {hint}")
+        return self.collections.get(collection) if collection else None
+
+    def source(self, collection: str) -> Source:
+        lines = self.globs(collection)
+        return Source(PASSAGE, () if lines is None else (Globs("path", lines),))
+
+    def scopes(self, namespace: str, names: Sequence[str]) -> list[ScopeId]:
+        """Those of the workspaces that a Recall names."""
+        if ALL_WORKSPACES in names:
+            names = [workspace.name for _, workspace in self.all(namespace)]
+        elif len(names) > _MOST_WORKSPACES:
+            raise invalid("workspaces", f"has {len(names)} items; the limit is {_MOST_WORKSPACES}")
+        for name in names:
+            self.get(WorkspaceId(namespace=namespace, name=name))
+        return [scope_of(namespace, name) for name in dict.fromkeys(names)]
 
     def scope(self, given: WorkspaceId) -> ScopeId:
-        self._core.checks.name("workspace.namespace", given.namespace)
-        self._core.checks.name("workspace.name", given.name, required=True)
+        self.checks.name("workspace.namespace", given.namespace)
+        self.checks.name("workspace.name", given.name, required=True)
         return scope_of(given.namespace, given.name)
 
     def get(self, given: WorkspaceId) -> tuple[int, Workspace]:
         """Its partition, and its state."""
-        partition = self._core.catalogue.find(self.scope(given))
+        partition = self.catalogue.find(self.scope(given))
         workspace = self.at(partition)
         if workspace is None:
-            problem = f"workspace.name {quoted(given.name)} names no workspace"
-            raise NotFound(problem, field="workspace.name")
+            raise no_workspace(given)
         return partition, workspace
 
     def at(self, partition: int) -> Workspace | None:
-        with self._core.store.peek(partition) as snapshot:
+        with self.store.peek(partition) as snapshot:
             stored = snapshot.get(keys.WORKSPACE)
             if stored is None:
                 return None
@@ -57,14 +99,12 @@ class Registry:
             return workspace
 
     def all(self, namespace: str | None = None) -> list[tuple[int, Workspace]]:
-        catalogue = self._core.catalogue
+        catalogue = self.catalogue
         entries = catalogue.entries() if namespace is None else catalogue.entries(namespace, "")
         found = ((e.partition, self.at(e.partition)) for e in entries if not e.user_id)
         return [(partition, workspace) for partition, workspace in found if workspace]
 
-    def add(
-        self, request: AddWorkspaceRequest, call: Call, may_be_away: bool = False
-    ) -> tuple[int, Workspace]:
+    def add(self, request: AddWorkspaceRequest, call: Call, may_be_away: bool = False) -> Workspace:
         given = WorkspaceId(namespace=request.workspace.namespace, name=request.workspace.name)
         folder = (
             self.checked_folder(given.namespace, request.folder, call) if request.folder else ""
@@ -94,8 +134,11 @@ class Registry:
                 transaction.put(keys.WORKSPACE, workspace.SerializeToString())
             return AddWorkspaceResponse()
 
-        self._core.writer.write(call, self.scope(given), request, plan)
-        return self.get(given)
+        self.writer.write(call, self.scope(given), request, plan)
+        partition, workspace = self.get(given)
+        if workspace.watch:
+            self.on_watched(partition)
+        return workspace
 
     def check_allowed(self, namespace: str, folder: str) -> None:
         if is_within(folder, self._roots):

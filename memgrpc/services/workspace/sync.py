@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Callable
-from datetime import tzinfo
 from pathlib import Path
 
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
-from memgrpc.services.core.transaction import Transaction
+from memgrpc.engine import Call, Transaction, Writer
 from memgrpc.services.workspace import files
 from memgrpc.services.workspace.files import FileWriter, Parsed
 from memgrpc.services.workspace.folders import Entry, Listing, list_notes, read_note
+from memgrpc.settings import Settings
 from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import StoredFile
 from memgrpc.v1.workspace_pb2 import SyncResult, Workspace
@@ -22,18 +20,23 @@ class Sync:
     """One run. The caller sees to it that no other runs on the same workspace."""
 
     def __init__(
-        self, core: Core, call: Call, partition: int, workspace: Workspace, force: bool
+        self,
+        settings: Settings,
+        writer: Writer,
+        call: Call,
+        partition: int,
+        workspace: Workspace,
+        force: bool,
     ) -> None:
-        self._core, self._call, self._partition = core, call, partition
+        self._settings, self._call, self._partition = settings, call, partition
         self._workspace, self._force = workspace, force
-        self._zone: tzinfo = core.planner.zone
-        self._writer, self._result = FileWriter(reuse=not force), SyncResult()
+        self._writer, self._files, self._result = writer, FileWriter(reuse=not force), SyncResult()
         self._removed: list[str] = []
         self._parsed: list[Parsed] = []
         self._touched: list[StoredFile] = []  # the same bytes under a new signature
-        with core.store.read(partition) as snapshot:
-            self._known = files.stored_files(snapshot)
-            self._identity = snapshot.get(keys.FOLDER_IDENTITY)
+        with writer.read_partition(partition) as transaction:
+            self._known = files.stored_files(transaction.snapshot)
+            self._identity = transaction.get(keys.FOLDER_IDENTITY)
 
     def run(self) -> SyncResult:
         folder = self._workspace.folder
@@ -80,9 +83,11 @@ class Sync:
         """Returns how many bytes it adds to the batch."""
         workspace, data, parsed = self._workspace, b"", None
         try:
-            data = read_note(workspace.folder, entry.real_path, self._core.settings.max_file_bytes)
+            data = read_note(workspace.folder, entry.real_path, self._settings.max_file_bytes)
             if self._force or not known or known.file.etag != files.etag_of(data):
-                parsed = files.parse_file(workspace.name, path, data, entry.modified, self._zone)
+                parsed = files.parse_file(
+                    workspace.name, path, data, entry.modified, self._settings.zone
+                )
         except (ValueError, RecursionError) as error:
             parsed = files.unreadable(path, error)
             if not data:  # the cause may pass while the file stays as it is
@@ -103,7 +108,7 @@ class Sync:
 
     def _commit(self) -> None:
         def plan(transaction: Transaction) -> None:
-            self._writer.apply(transaction, self._removed, self._parsed)
+            self._files.apply(transaction, self._removed, self._parsed)
             for stored in self._touched:
                 files.put_record(transaction, stored)
 
@@ -112,4 +117,4 @@ class Sync:
         self._removed, self._parsed, self._touched = [], [], []
 
     def _write(self, plan: Callable[[Transaction], None]) -> None:
-        self._core.writer.apply(self._partition, self._call.actor, plan, alone=True)
+        self._writer.apply(self._partition, self._call.actor, plan, alone=True)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
+from memgrpc.engine import Call
 from memgrpc.models.llm import Spent
-from memgrpc.services.core.call import Call
 from memgrpc.services.profile.config import ProfileConfig, Slot
 from memgrpc.v1.profile_pb2 import EntrySource
 

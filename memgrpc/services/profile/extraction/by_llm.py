@@ -3,15 +3,15 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from memgrpc import times
-from memgrpc.models.llm import Spent, strict_object
-from memgrpc.search.signals.periods import local_date
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
+from memgrpc.engine import Call, Embedding
+from memgrpc.models.llm import Llm, Spent, strict_object
 from memgrpc.services.profile.config import ProfileConfig, Slot, slot_name
 from memgrpc.services.profile.extraction import Extraction, Fact, Turn
+from memgrpc.text.analyzer import Analyzer
 from memgrpc.text_files import cut
 
 _PROFILE_TOKENS = 500  # of the profile are shown, so that a full one does not multiply the cost
@@ -35,9 +35,11 @@ Topics and sub-topics ({openness}):
 {slots}"""
 
 
+@dataclass
 class LlmExtractor:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    llm: Llm
+    analyzer: Analyzer
+    embedding: Embedding
 
     def extract(
         self,
@@ -47,7 +49,6 @@ class LlmExtractor:
         config: ProfileConfig,
         spent: Spent,
     ) -> Extraction:
-        assert self._core.llm
         shown = self._related(call, profile, turns)
         lines = [_entry_line(slot, profile[slot]) for slot in shown]
         data = "\n".join(["Profile:", *(lines or ["(empty)"]), "", "Chat:", *self._chat(turns)])
@@ -66,11 +67,11 @@ class LlmExtractor:
             )
 
         prompt = (_instructions(config), data)
-        return self._core.llm.ask(prompt, _schema(config, turns), read, call.checkpoint, spent)
+        return self.llm.ask(prompt, _schema(config, turns), read, call.checkpoint, spent)
 
     def _related(self, call: Call, profile: Mapping[Slot, str], turns: list[Turn]) -> list[Slot]:
         """As much of the profile as fits, beginning with what shares most words with the chat."""
-        analyzer, count = self._core.analyzer, self._core.counter(call).count
+        analyzer, count = self.analyzer, self.embedding.counter(call).count
         said = set(analyzer.query_terms(" ".join(turn.text for turn in turns)))
 
         def overlap(slot: Slot) -> float:
@@ -87,7 +88,7 @@ class LlmExtractor:
     def _chat(self, turns: list[Turn]) -> Iterator[str]:
         latest = None
         for number, turn in enumerate(turns, 1):
-            day = local_date(times.micros(turn.source.event_time), self._core.planner.zone)
+            day = times.local_date(times.micros(turn.source.event_time), self.llm.settings.zone)
             if day != latest:
                 yield f"Date: {day}, {day:%A}"
             latest = day

@@ -7,11 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from memgrpc.engine import Call, Embedding
+from memgrpc.models.embedder import Vector
 from memgrpc.models.files import ModelError
 from memgrpc.models.llm import Spent
-from memgrpc.search.arrays import Floats
-from memgrpc.services.core import Core
-from memgrpc.services.core.call import Call
 from memgrpc.services.profile.config import DEFAULT_SLOTS, ProfileConfig, Slot
 from memgrpc.services.profile.extraction import SUMMARY, Extraction, Fact, Turn, statements
 from memgrpc.services.profile.extraction.patterns import (
@@ -36,9 +35,9 @@ _CUES = {
 
 
 class PatternExtractor:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._kind_vectors: dict[int, Floats] = {}
+    def __init__(self, embedding: Embedding) -> None:
+        self._embedding = embedding
+        self._kind_vectors: dict[int, Vector] = {}
 
     def extract(
         self,
@@ -105,7 +104,7 @@ class PatternExtractor:
                     self._kind_vectors[id(pattern.kinds)] = self._embed(call, texts)
                 cosines = self._kind_vectors[id(pattern.kinds)] @ self._embed(call, [subject])[0]
             except ModelError:
-                if not self._core.embedding.is_off:
+                if not self._embedding.is_off:
                     raise  # the chat stays buffered until the embedder is back
                 return pattern.slot if is_interest else None
             kind = words[int(cosines.argmax())][0]
@@ -150,16 +149,16 @@ class PatternExtractor:
             if column.max() >= _TAG
         }
 
-    def _cosines(self, call: Call, texts: Sequence[str], descriptions: Sequence[str]) -> Floats:
-        if not texts or not descriptions or self._core.embedding.is_off:
+    def _cosines(self, call: Call, texts: Sequence[str], descriptions: Sequence[str]) -> Vector:
+        if not texts or not descriptions or self._embedding.is_off:
             return np.empty((0, 0), np.float32)
-        encoder = self._core.embedding.encoder(call)
+        encoder = self._embedding.encoder(call)
         readable = np.array([encoder.readability(text) > 0 for text in texts], np.float32)
         return (self._embed(call, texts) * readable[:, None]) @ self._embed(call, descriptions).T
 
-    def _embed(self, call: Call, texts: Sequence[str]) -> Floats:
-        self._core.embedding.encoder(call)
-        embedded = self._core.embedding.embedder.embed_records(
+    def _embed(self, call: Call, texts: Sequence[str]) -> Vector:
+        self._embedding.encoder(call)
+        embedded = self._embedding.embedder.embed_records(
             [("", text) for text in texts], call.checkpoint
         )
         return np.array([passages[0][1] for passages in embedded])

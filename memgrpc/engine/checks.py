@@ -1,0 +1,219 @@
+"""The rules and limits for input. Every refusal names the field and the cause."""
+
+import json
+import math
+from collections.abc import Sequence, Sized
+from typing import Any, NoReturn
+
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from memgrpc.api import Proto
+from memgrpc.engine.scopes import DEFAULT_NAMESPACE, ScopeId
+from memgrpc.errors import invalid, quoted
+from memgrpc.settings import Settings
+from memgrpc.times import micros
+from memgrpc.v1.common_pb2 import Filter, MetadataCondition, Provenance, Scope
+from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Query
+
+_MAX_CONDITIONS = 64
+# A day inside the years 1 to 9999, so that every time can be shown in every time zone.
+_SECONDS = range(-62_135_596_800 + 86_400, 253_402_300_800 - 86_400)
+
+
+class Checks:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def within(self, field: str, amount: int, limit: str, unit: str) -> None:
+        most = getattr(self.settings, limit)
+        if amount > most:
+            problem = f"has {amount:,} {unit}; the limit is {most:,} ({limit})"
+            raise invalid(field, problem, reason="LIMIT_EXCEEDED")
+
+    def text(self, field: str, value: str, limit: str, required: bool = False) -> None:
+        self.within(field, len(value) if value.isascii() else len(value.encode()), limit, "bytes")
+        if required and (not value or value.isspace()):
+            raise invalid(field, "is required, and may not be blank")
+
+    def name(self, field: str, value: str, required: bool = False) -> None:
+        if value:
+            self.text(field, value, "max_id_bytes")
+        elif required:
+            raise invalid(field, "is required")
+
+    def names(self, field: str, values: Sequence[str], limit: str) -> None:
+        self.within(field, len(values), limit, "items")
+        for at, value in enumerate(values):
+            self.name(f"{field}[{at}]", value, required=True)
+
+    def batch(self, field: str, items: Sized) -> None:
+        if not items:
+            raise invalid(field, "is empty")
+        self.within(field, len(items), "max_batch", "items")
+
+    def count(self, field: str, value: int, default: int) -> int:
+        """A number of results, where zero asks for the default."""
+        if value < 0:
+            raise invalid(field, f"may not be negative, but is {value}")
+        self.within(field, value, "max_results", "results")
+        return value or min(default, self.settings.max_results)
+
+    def namespace(self, given: str) -> str:
+        self.name("namespace", given)
+        return given or DEFAULT_NAMESPACE
+
+    def scope(self, scope: Scope, field: str = "scope") -> ScopeId:
+        ids = ScopeId(
+            scope.namespace or DEFAULT_NAMESPACE,
+            scope.user_id or self.settings.default_user_id,
+            scope.model_id or self.settings.default_model_id,
+        )
+        for name, value in zip(ids._fields, ids, strict=True):
+            if not value:
+                raise invalid(f"{field}.{name}", f"is required: the server has no default_{name}")
+            self.name(f"{field}.{name}", value)
+        return ids
+
+    def json(self, field: str, text: str, limit: str) -> Any:
+        """Parses JSON that every language can read back."""
+        self.text(field, text, limit)
+        try:
+            value = json.loads(text, parse_constant=_refuse_constant, parse_float=_finite_float)
+            if "\\u" in text:
+                json.dumps(value, ensure_ascii=False).encode()
+        except RecursionError:
+            self.within(field, text.count("[") + text.count("{"), "max_json_depth", "levels")
+            raise
+        except UnicodeEncodeError:
+            raise invalid(field, "holds half of a surrogate pair, which is not text") from None
+        except ValueError as error:
+            cause = str(error).partition("; use sys.")[
+                0
+            ]  # advice on long integers, not for callers
+            raise invalid(field, f"is not JSON that can be stored: {cause}") from None
+        if text.count("[") + text.count("{") > self.settings.max_json_depth:
+            self.within(field, _depth(value), "max_json_depth", "levels")
+        return value
+
+    def record(self, field: str, record: Proto) -> None:
+        """The fields that every kind of record has."""
+        self.name(f"{field}.id", record.id)
+        if record.metadata_json:
+            metadata = f"{field}.metadata_json"
+            if not isinstance(
+                self.json(metadata, record.metadata_json, "max_metadata_bytes"), dict
+            ):
+                raise invalid(metadata, "must be a JSON object")
+        if record.HasField("provenance"):
+            self.provenance(f"{field}.provenance", record.provenance)
+        check_time(f"{field}.event_time", record, "event_time")
+
+    def provenance(self, field: str, provenance: Provenance) -> None:
+        self.name(f"{field}.source", provenance.source)
+        self.name(f"{field}.agent", provenance.agent)
+        check_enum(f"{field}.trust", provenance, "trust")
+
+    def filter(self, field: str, wanted: Filter) -> None:
+        if len(UnknownFieldSet(wanted)):
+            raise invalid(field, "has a field that this server does not know: upgrade the server")
+        for spec, value in wanted.ListFields():
+            path = f"{field}.{spec.name}"
+            if spec.name == "metadata":
+                check_range(f"{path}'s length", len(value), 0, _MAX_CONDITIONS)
+                for at, condition in enumerate(value):
+                    self._condition(f"{path}[{at}]", condition)
+            elif spec.name == "min_importance":
+                check_range(path, value, 1, 10)
+            elif spec.message_type:
+                check_time(path, wanted, spec.name)
+            elif spec.enum_type:
+                check_enum(path, wanted, spec.name)
+            else:
+                self.within(path, len(value), "max_batch", "items")
+                for at, item in enumerate(value):
+                    self.text(f"{path}[{at}]", item, "max_query_bytes")
+        both = wanted.HasField("start_time") and wanted.HasField("end_time")
+        if both and micros(wanted.start_time) >= micros(wanted.end_time):
+            raise invalid(f"{field}.end_time", "must be after start_time; it is itself left out")
+
+    def deletion_filter(self, request: Proto) -> None:
+        self.filter("filter", request.filter)
+        if not request.all and not request.filter.ListFields():
+            raise invalid("filter", "is empty; to delete everything in the scope, set all")
+
+    def query(self, query: Query, may_be_blank: bool = False) -> None:
+        needs_text = not query.vector or query.rerank or query.mode == SEARCH_MODE_KEYWORD
+        needs_text &= not may_be_blank
+        self.text("query.text", query.text, "max_query_bytes", required=needs_text)
+        check_enum("query.mode", query, "mode")
+        check_enum("query.disabled_signals", query, "disabled_signals")
+        check_time("query.reference_time", query, "reference_time")
+        self.filter("query.filter", query.filter)
+        check_range("query.min_similarity", query.min_similarity, -1, 1)
+        for spec, value in query.fusion.ListFields():
+            check_range(f"query.fusion.{spec.name}", value, 0, 1e6)
+        self.within(
+            "query.further_scopes", len(query.further_scopes), "max_further_scopes", "items"
+        )
+
+    def _condition(self, field: str, condition: MetadataCondition) -> None:
+        self.text(f"{field}.key", condition.key, "max_metadata_bytes", required=True)
+        test = condition.WhichOneof("test")
+        if test is None:
+            raise invalid(field, "needs one of equals_json, in_json, range and exists")
+        if test == "range":
+            bounds = [
+                self.json(f"{field}.range.{spec.name}", text, "max_metadata_bytes")
+                for spec, text in condition.range.ListFields()
+            ]
+            types = {type(bound) for bound in bounds}
+            if not types or not (types <= {int, float} or types == {str}):
+                raise invalid(f"{field}.range", "needs bounds that are all numbers or all strings")
+        elif test != "exists":
+            value = self.json(f"{field}.{test}", getattr(condition, test), "max_metadata_bytes")
+            if test == "in_json":
+                if not isinstance(value, list):
+                    raise invalid(f"{field}.in_json", "must be a JSON array")
+                self.within(f"{field}.in_json", len(value), "max_batch", "items")
+
+
+def check_range(field: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise invalid(field, f"must be from {low:,.15g} to {high:,.15g}, not {value}")
+
+
+def check_enum(field: str, message: Proto, name: str) -> None:
+    spec, value = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
+    for number in value if spec.is_repeated else [value]:
+        if number not in spec.enum_type.values_by_number:
+            raise invalid(field, f"is {number}, which is no {spec.enum_type.name}")
+        if spec.is_repeated and not number:
+            raise invalid(field, f"may not hold {spec.enum_type.values[0].name}")
+
+
+def check_time(field: str, message: Proto, name: str) -> int | None:
+    """Returns the time, if it is set."""
+    if not message.HasField(name):
+        return None
+    stamp = getattr(message, name)
+    if stamp.seconds not in _SECONDS or not 0 <= stamp.nanos < 1_000_000_000:
+        raise invalid(field, "is not a time from 0001-01-02 to 9999-12-30")
+    return micros(stamp)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+def _finite_float(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError(f"{quoted(text)} is too large a number")
+    return number
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [x for item in level for x in (item.values() if isinstance(item, dict) else item)]
+    return depth

@@ -1,0 +1,257 @@
+"""Joins the embedder to the store: vectors in their stored form, all from one embedder."""
+
+import shlex
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from memgrpc.api import Proto
+from memgrpc.engine.call import Call
+from memgrpc.engine.kinds import Kind
+from memgrpc.engine.tasks import Tasks
+from memgrpc.errors import FailedPrecondition, invalid
+from memgrpc.models.embedder import Embedder, Vector, bulk_threads
+from memgrpc.models.encoder import Encoder
+from memgrpc.models.files import ModelError
+from memgrpc.models.loading import load_encoder
+from memgrpc.models.token_counting import Counter, Counters
+from memgrpc.settings import Settings
+from memgrpc.store import keys
+from memgrpc.store.contract import Batch, Conflict, Store
+from memgrpc.store.v1.format_pb2 import Fingerprint
+from memgrpc.store.vectors import Quantised, Space, pack, quantise
+
+OFF = "none"
+MAX_DIMENSION = 65_536
+# An embedder is known by what it makes of these, not by its name or file: the int8 and float
+# forms of a model agree, in any folder, and a model swapped under an old name does not.
+_PROBES = [
+    "The violin lessons were moved to Thursday evenings.",
+    "Rotate the database password before the next deployment.",
+    "Which of the two trails is shorter in winter?",
+]
+_SAME_EMBEDDER = 0.96
+_OUTDATED = "the store has been embedded anew: restart this node with the new embedder"
+
+
+class Embedding:
+    def __init__(self, settings: Settings, store: Store, tasks: Tasks) -> None:
+        self._settings, self._store = settings, store
+        self.is_off = settings.embedder == OFF
+        pool = tasks.pool("embed", bulk_threads(settings))
+        self.embedder = Embedder(self._load, settings, pool, tasks.detached, tasks.stopping)
+        self._counters = Counters(settings.token_counter, settings.embedder)
+        self._recording = threading.Lock()
+        self._may_replace = False
+        self.fingerprint, self._is_outdated = self._stored()[0], False
+
+    def start(self, replace: bool = False) -> None:
+        """Loads in the background, unless the embedder's name has changed and may be refused.
+
+        With replace, a different embedder is taken, and the stored vectors become outdated.
+        """
+        self._may_replace = replace
+        if self.is_off:
+            if replace:
+                raise invalid("embedder", f"is {OFF}, so there is nothing to embed with")
+            return
+        if self._settings.embedder_url:
+            load_encoder(self._settings)  # refuses bad settings now; it contacts nothing
+        self.embedder.start()
+        if replace or (self.space and self.fingerprint.model != self._settings.embedder):
+            try:
+                self.embedder.wait(lambda: None)
+            except ModelError as error:
+                if replace or isinstance(self.embedder.cause, FailedPrecondition):
+                    raise FailedPrecondition(str(error), reason="EMBEDDER_CHANGED") from None
+        self._may_replace = False
+
+    @property
+    def space(self) -> Space | None:
+        known = self.fingerprint
+        return Space(known.generation, known.dimension) if known.dimension else None
+
+    @property
+    def is_loading(self) -> bool:
+        return not (self.is_off or self.embedder.encoder or self.embedder.failure)
+
+    def encoder(self, call: Call) -> Encoder:
+        """Raises ModelError if there is no embedder."""
+        return self._embedder().wait(call.checkpoint)
+
+    def counter(self, call: Call | None = None) -> Counter:
+        """With a call, this waits for an embedder that is loading; without, it makes do."""
+        if call:
+            with suppress(ModelError):
+                self.encoder(call)
+        return self._counters.current(self.embedder.encoder)
+
+    def check_alive(self, call: Call) -> None:
+        """Raises ModelError if the model refuses even harmless text."""
+        self.encoder(call).encode(_PROBES[:1])
+
+    def of_query(self, call: Call, text: str) -> tuple[Space, Quantised]:
+        """Raises ModelError if there is no embedder."""
+        vector = self._embedder().embed_query(text, call.checkpoint)
+        assert self.space
+        return self.space, quantise(vector)
+
+    def of_records(
+        self, call: Call, kind: Kind, records: Sequence[Proto], background: bool = False
+    ) -> list[bytes]:
+        """Raises ModelError if there is no embedder."""
+        texts = [(kind.heading(record), kind.text(record)) for record in records]
+        embedded = self._embedder().embed_records(texts, call.checkpoint, background)
+        assert self.space
+        return [pack(self.space, passages) for passages in embedded]
+
+    def for_writes(
+        self,
+        call: Call,
+        kind: Kind,
+        writes: Sequence[tuple[str, Proto, Sequence[float]]],
+        validate_only: bool = False,
+    ) -> list[bytes | None]:
+        """Vectors for each (field, record, caller's vector). None is left to the backfill."""
+        vectors: list[bytes | None] = [None] * len(writes)
+        space = self.space
+        for at, (field, _, given) in enumerate(writes):
+            if given:
+                space, vector = self._checked(call, field, given, space)
+                vectors[at] = pack(space, [(0, vector)])
+        if space and not self.space and not validate_only:  # the first vectors, with no embedder
+            with self._recording:
+                if not self.space:
+                    self.record(Fingerprint(model=OFF, dimension=space.dimension, generation=1))
+            return self.for_writes(call, kind, writes)
+        missing = [at for at, vector in enumerate(vectors) if vector is None]
+        if missing and not validate_only:
+            with suppress(ModelError):  # the write is kept, and health says why it must wait
+                embedded = self.of_records(call, kind, [writes[at][1] for at in missing])
+                for at, stored in zip(missing, embedded, strict=True):
+                    vectors[at] = stored
+        return vectors
+
+    def given(self, call: Call, field: str, values: Sequence[float]) -> tuple[Space, Quantised]:
+        space, vector = self._checked(call, field, values, self.space)
+        return space, quantise(vector)
+
+    def space_shared_with(self, call: Call, other: Fingerprint, may_adopt: bool) -> Space | None:
+        """Where another store's vectors fit, if they do. A store with none can take them on."""
+        if not 0 < other.dimension <= MAX_DIMENSION:
+            return None
+        with suppress(ModelError):
+            self.encoder(call)
+        with self._recording:
+            if not self.space and self.is_off:
+                if may_adopt:
+                    self.record(other)
+                return Space(other.generation, other.dimension)
+        own = self.fingerprint
+        are_callers = not own.probes and not other.probes
+        fits = own.dimension == other.dimension and (are_callers or is_same_embedder(own, other))
+        return self.space if fits else None
+
+    def record(self, fingerprint: Fingerprint) -> None:
+        """Unless another node has just recorded one, which is then taken instead."""
+        stored, before = self._stored()
+        if stored.generation == self.fingerprint.generation:
+            writes = {keys.FINGERPRINT: fingerprint.SerializeToString()}
+            with suppress(Conflict):
+                self._store.commit(
+                    keys.SYSTEM, Batch({**writes}, expected={keys.FINGERPRINT: before})
+                )
+                self.fingerprint = fingerprint
+                return
+        self.follow_other_nodes()
+
+    def follow_other_nodes(self) -> None:
+        """A node that finds the store embedded anew stops embedding, so that no vectors mix."""
+        if self._store.is_shared:
+            stored = self._stored()[0]
+            if self.fingerprint.generation in (0, stored.generation):
+                self.fingerprint = stored
+            elif stored.generation > self.fingerprint.generation and not self._may_replace:
+                self._is_outdated = True
+                if encoder := self.embedder.encoder:
+                    self.embedder.lose(encoder, ModelError(_OUTDATED))
+
+    def _stored(self) -> tuple[Fingerprint, bytes | None]:
+        with self._store.read(keys.SYSTEM) as system:
+            stored = system.get(keys.FINGERPRINT)
+        return Fingerprint.FromString(stored or b""), stored
+
+    def _embedder(self) -> Embedder:
+        if self.is_off:
+            raise ModelError(f"the embedder setting is {OFF}")
+        return self.embedder
+
+    def _checked(
+        self, call: Call, field: str, values: Sequence[float], space: Space | None
+    ) -> tuple[Space, Vector]:
+        if self._is_outdated:
+            raise FailedPrecondition(_OUTDATED, reason="EMBEDDER_CHANGED", field=field)
+        if len(values) > MAX_DIMENSION:
+            raise invalid(field, f"has {len(values):,} dimensions; the limit is {MAX_DIMENSION:,}")
+        vector = np.fromiter(values, np.float32, len(values))
+        if not np.isfinite(vector).all() or not vector.any():
+            raise invalid(field, "must be finite and not all zeros")
+        space = space or self._first_space(call, field, len(vector))
+        if len(vector) != space.dimension:
+            raise invalid(field, f"has {len(vector)} dimensions; the store has {space.dimension}")
+        return space, vector
+
+    def _first_space(self, call: Call, field: str, dimension: int) -> Space:
+        if not self.is_off:
+            try:
+                self.embedder.wait(call.checkpoint)
+            except ModelError as error:
+                problem = f"{field} cannot be used until the embedder has loaded once: {error}"
+                raise FailedPrecondition(problem, reason="EMBEDDER_DOWN", field=field) from None
+        return self.space or Space(1, dimension)
+
+    def _load(self) -> Encoder:
+        if self._is_outdated:
+            raise ModelError(_OUTDATED)
+        encoder = load_encoder(self._settings)
+        found = fingerprint_of(self._settings.embedder, encoder)
+        if not self.fingerprint.dimension:
+            self.record(found)
+        known = self.fingerprint
+        if self._may_replace and not is_same_embedder(found, known):
+            found.generation, found.marking = known.generation + 1, True
+            self.record(found)
+        elif not is_same_embedder(found, known):
+            settings = self._settings
+            before = "vectors that callers supplied" if known.model == OFF else known.model
+            command = [
+                "memgrpc",
+                "reembed",
+                "--data",
+                str(settings.data),
+                "--embedder",
+                found.model,
+            ]
+            command += ["--store", "URL"] if settings.store else []
+            command += ["--embedder-url", "URL"] if settings.embedder_url else []
+            raise FailedPrecondition(
+                f"this store was embedded with {before} ({known.dimension} dimensions), and "
+                f"{found.model} ({found.dimension} dimensions) gives different vectors. Go back to "
+                f"--embedder {known.model}, or embed everything again: {shlex.join(command)}"
+            )
+        return encoder
+
+
+def fingerprint_of(name: str, encoder: Encoder) -> Fingerprint:
+    probes = encoder.encode(_PROBES)
+    return Fingerprint(
+        model=name, dimension=probes.shape[1], probes=probes.ravel().tolist(), generation=1
+    )
+
+
+def is_same_embedder(one: Fingerprint, other: Fingerprint) -> bool:
+    if len(one.probes) != len(other.probes):
+        return False
+    return bool(np.dot(one.probes, other.probes) / len(_PROBES) > _SAME_EMBEDDER)

@@ -1,0 +1,101 @@
+"""All there is to know about a kind of record. Nothing else keeps a list of kinds."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from memgrpc.api import Proto
+from memgrpc.engine.checks import Checks
+from memgrpc.engine.transaction import Transaction, new_record
+from memgrpc.errors import AlreadyExists, quoted
+from memgrpc.search import Schema
+from memgrpc.store import keys
+from memgrpc.store.contract import Snapshot
+from memgrpc.v1.transfer_pb2 import Record
+
+PROVENANCE_FACETS: dict[str, Callable[[Proto], Iterable[Hashable]]] = {
+    "source": lambda record: [record.provenance.source],
+    "agent": lambda record: [record.provenance.agent],
+    "trust": lambda record: [record.provenance.trust],
+}
+
+
+@dataclass
+class Arrival:
+    """A record that is being imported."""
+
+    record: Record
+    value: Proto  # a copy of the record's value, which may be changed
+    vectors: bytes | None
+    is_trial: bool  # and so what came before it in the file may not have been stored
+    warnings: set[str]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Kind(Schema):
+    """Most kinds need only the fields. One that is linked to others overrides methods too."""
+
+    check: Callable[[Checks, str, Proto], None] = Checks.record  # one that a caller sent
+    completed: Callable[[Proto], Proto] = lambda record: record  # with what follows from the rest
+    counters: Callable[[Proto], Iterable[bytes]] = lambda record: ()  # that it adds one to
+    embeds_later: bool = False  # in the background, so that its writer does not wait
+
+    section: str = ""  # of a context
+    credits: Callable[[Proto, tzinfo], list[str]] = lambda record, zone: []  # on its line there
+    in_recall: bool = True  # when a request names no kinds
+    in_context: bool = True
+
+    is_exported: bool = True  # as the field of a Record that has its name
+    may_be_new: bool = False  # when imported: with no create_time, as from another system
+    ages_by: str = "update_time"  # for retention; with none, it goes with what it is part of
+    of_profile: bool = False  # and so deleted with the profile's user
+
+    def links(self, record: Proto, position: bytes) -> dict[bytes, bytes]:
+        """The keys that lead to a record, with their values."""
+        return {self.keys.ids + keys.digest(record.id): position}
+
+    def delete_derived(self, transaction: Transaction, record: Proto) -> None:
+        """Deletes what cannot outlive a record."""
+
+    def is_in_use(self, snapshot: Snapshot, position: bytes) -> bool:
+        """Whether retention must spare it, however old it is."""
+        return False
+
+    def stub(self, record: Proto) -> Proto:
+        """What a saved reply keeps of a record: enough for `recover`, and none of its text."""
+        return self.message(id=record.id, create_time=record.create_time)
+
+    def recover(self, transaction: Transaction, stub: Proto) -> Proto | None:
+        return transaction.find(self, stub.id)
+
+    def exported(self, snapshot: Snapshot, position: bytes, record: Proto) -> Record | None:
+        return Record(**{self.name: self.public(record)})
+
+    def place(self, transaction: Transaction, arrival: Arrival) -> bool:
+        """Returns False if the record is there already, and raises if it is refused."""
+        record = arrival.value
+        if there := record.id and transaction.find(self, record.id):
+            self.require_same(record, [there])
+            return False
+        if not record.HasField("create_time"):
+            record = new_record(record)
+        elif not record.HasField("event_time"):
+            record.event_time.CopyFrom(record.create_time)
+        transaction.insert(self, self.completed(record), arrival.vectors)
+        return True
+
+    def require_same(self, given: Proto, versions: list[Proto]) -> None:
+        """An exported record is known by when it was made, since it may have changed since."""
+        if given.HasField("create_time") and given.create_time == versions[0].create_time:
+            return
+        said = self.heading(given), self.text(given)
+        if said not in [(self.heading(version), self.text(version)) for version in versions]:
+            raise AlreadyExists(f"id {quoted(given.id)} belongs to a different {self.label}")
+
+    def is_linked(self, snapshot: Snapshot, position: bytes, record: Proto) -> bool:
+        links = self.links(record, position).items()
+        return self.position(record) == position and all(snapshot.get(k) == v for k, v in links)
+
+    def problems(self, snapshot: Snapshot) -> Iterator[str]:
+        """What is wrong in a scope, besides what is checked for every kind."""
+        return iter(())

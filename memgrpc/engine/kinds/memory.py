@@ -1,0 +1,321 @@
+"""Memories, and how their versions follow one another.
+
+Versions are ordered by valid_from, then by number. Each holds until the next begins, and the last
+is current. The current one is a MEMORY record, and the others are MEMORY_VERSION records.
+"""
+
+from datetime import tzinfo
+from typing import Any
+
+from memgrpc import times
+from memgrpc.engine.checks import Checks, check_range, check_time
+from memgrpc.engine.kinds.kind import PROVENANCE_FACETS, Arrival, Kind
+from memgrpc.engine.transaction import Transaction, copy_of, new_record
+from memgrpc.errors import AlreadyExists, quoted
+from memgrpc.search import NEVER, Between, Source
+from memgrpc.store import keys
+from memgrpc.store.contract import Snapshot
+from memgrpc.times import micros
+from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER
+from memgrpc.v1.memory_pb2 import Memory
+from memgrpc.v1.transfer_pb2 import Record
+
+DEFAULT_BANK, DEFAULT_CATEGORY, DEFAULT_IMPORTANCE = "general", "note", 5
+
+
+def order(memory: Memory) -> tuple[int, int]:
+    return micros(memory.valid_from), memory.version
+
+
+def has_expired(memory: Memory) -> bool:
+    return memory.HasField("expire_time") and micros(memory.expire_time) <= times.now()
+
+
+def version_id(memory_id: str, version: int) -> str:
+    """The id that a past version is stored under."""
+    return f"{version}:{memory_id}"
+
+
+def new_memory(given: Memory) -> Memory:
+    memory = with_defaults(new_record(given))
+    memory.valid_from.CopyFrom(memory.event_time)
+    return memory
+
+
+def with_defaults(memory: Memory) -> Memory:
+    memory.bank = memory.bank or DEFAULT_BANK
+    memory.category = memory.category or DEFAULT_CATEGORY
+    memory.importance = memory.importance or DEFAULT_IMPORTANCE
+    memory.provenance.trust = memory.provenance.trust or TRUST_LEVEL_USER
+    return memory
+
+
+def check_memory(checks: Checks, field: str, memory: Memory, needs_content: bool = True) -> None:
+    checks.text(f"{field}.content", memory.content, "max_content_bytes", needs_content)
+    checks.record(field, memory)
+    for name in ("bank", "category", "key"):
+        checks.name(f"{field}.{name}", getattr(memory, name))
+    checks.names(f"{field}.tags", memory.tags, "max_tags")
+    if memory.HasField("importance"):
+        check_range(f"{field}.importance", memory.importance, 1, 10)
+    for name in ("expire_time", "due_time", "complete_time"):
+        check_time(f"{field}.{name}", memory, name)
+
+
+def holding_at(moment: int | None) -> list[Source[Kind]]:
+    """Where to find the versions that held at a time, or the current ones."""
+    if moment is None:
+        return [Source(MEMORY)]
+    held = Between("valid_from", high=moment), Between("valid_until", low=moment + 1)
+    return [Source(MEMORY, held), Source(MEMORY_VERSION, held)]
+
+
+def due_by(moment: int, include_completed: bool = False) -> Source[Kind]:
+    """A reminder is a memory with a due time."""
+    due = Between("due_time", high=moment)
+    return Source(MEMORY, (due,) if include_completed else (due, Between("complete_time", NEVER)))
+
+
+class Versions:
+    """The memories of one scope, as a transaction sees them."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+
+    def by_id(self, memory_id: str) -> Memory | None:
+        """An expired memory is not found, and makes room for another with its id or key."""
+        memory: Memory | None = self._transaction.find(MEMORY, memory_id)
+        if memory and has_expired(memory):
+            self._transaction.delete(MEMORY, memory)
+            return None
+        return memory
+
+    def by_key(self, key: str) -> Memory | None:
+        memory_id = self._transaction.get(MEMORY.keys.names + keys.digest(key))
+        return self.by_id(memory_id.decode()) if memory_id else None
+
+    def past(self, current: Memory) -> list[Memory]:
+        """As stored, oldest first."""
+        numbers = (n for n in range(1, current.version_count + 1) if n != current.version)
+        found = (self._transaction.find(MEMORY_VERSION, version_id(current.id, n)) for n in numbers)
+        return sorted(filter(None, found), key=order)
+
+    def create(self, memory: Memory, vectors: bytes | None, field: str) -> None:
+        self.by_id(memory.id)
+        self._stamp(memory, version=1)
+        self.claim_key(memory)
+        self._transaction.insert(MEMORY, memory, vectors, field)
+
+    def claim_key(self, memory: Memory, old_key: str = "") -> None:
+        if memory.key not in ("", old_key) and self.by_key(memory.key):
+            raise AlreadyExists(f"key {quoted(memory.key)} belongs to another memory", field="key")
+
+    def add(self, current: Memory, new: Memory, vectors: bytes | None, force: bool = False) -> bool:
+        """Adds a version, and returns whether it became current. With force, it does."""
+        transaction = self._transaction
+        new.id = current.id
+        new.create_time.CopyFrom(current.create_time)
+        self._stamp(new, current.version_count + 1)
+        if order(new) < order(current) and not force:
+            self._backdate(current, new, vectors)
+            return False
+        retired = _as_past(current)
+        if order(new) < order(current):  # the new version claims their time
+            for old in self.past(current):
+                self._end_by(old, new)
+            retired.valid_from.CopyFrom(new.valid_from)
+        retired.valid_until.CopyFrom(new.valid_from)
+        transaction.insert(MEMORY_VERSION, retired, transaction.vectors(MEMORY, current))
+        self.claim_key(new, current.key)
+        transaction.replace(MEMORY, current, new, vectors)
+        return True
+
+    def _backdate(self, current: Memory, new: Memory, vectors: bytes | None) -> None:
+        transaction, past = self._transaction, self.past(current)
+        earlier = [old for old in past if order(old) < order(new)]
+        if earlier:
+            self._end_by(earlier[-1], new)
+        new.valid_until.CopyFrom([*past, current][len(earlier)].valid_from)
+        new.version_count = 0
+        transaction.insert(MEMORY_VERSION, _as_past(new), vectors)
+        counted = copy_of(current)
+        counted.version_count = new.version
+        counted.key = current.key or new.key
+        self.claim_key(counted, current.key)
+        transaction.replace(MEMORY, current, counted, transaction.vectors(MEMORY, current))
+
+    def _end_by(self, old: Memory, new: Memory) -> None:
+        """Cuts a past version's validity off where a new version begins."""
+        begin = micros(new.valid_from)
+        if micros(old.valid_until) > begin:
+            cut = copy_of(old)
+            times.set_time(cut.valid_from, min(micros(old.valid_from), begin))
+            times.set_time(cut.valid_until, begin)
+            vectors = self._transaction.vectors(MEMORY_VERSION, old)
+            self._transaction.replace(MEMORY_VERSION, old, cut, vectors)
+
+    def _stamp(self, memory: Memory, version: int) -> None:
+        now = micros(memory.create_time) if version == 1 else times.now()
+        times.set_time(memory.update_time, now)
+        memory.version = memory.version_count = version
+        memory.etag, memory.writer = f"{now:x}", self._transaction.actor
+        memory.ClearField("valid_until")
+
+
+def _as_past(memory: Memory) -> Memory:
+    past: Memory = copy_of(memory)
+    past.id, past.version_count = version_id(memory.id, memory.version), 0
+    return past
+
+
+class _Unexpired(Kind):
+    """What has expired is neither exported nor imported."""
+
+    def exported(self, snapshot: Snapshot, position: bytes, record: Memory) -> Record | None:
+        return None if has_expired(record) else super().exported(snapshot, position, record)
+
+    def place(self, transaction: Transaction, arrival: Arrival) -> bool:
+        if has_expired(arrival.value):
+            arrival.warnings.add("memories that have expired were left out")
+            return False
+        return self.restore(transaction, arrival, arrival.value)
+
+    def restore(self, transaction: Transaction, arrival: Arrival, memory: Memory) -> bool:
+        raise NotImplementedError
+
+
+class _Current(_Unexpired):
+    def links(self, record: Memory, position: bytes) -> dict[bytes, bytes]:
+        by_key = (
+            {self.keys.names + keys.digest(record.key): record.id.encode()} if record.key else {}
+        )
+        return super().links(record, position) | by_key
+
+    def delete_derived(self, transaction: Transaction, record: Memory) -> None:
+        for old in Versions(transaction).past(record):
+            transaction.delete(MEMORY_VERSION, old)
+
+    def stub(self, record: Memory) -> Memory:
+        return Memory(id=record.id, create_time=record.create_time, version=record.version)
+
+    def recover(self, transaction: Transaction, stub: Memory) -> Any:
+        record = transaction.find(self, stub.id)
+        if record and record.version != stub.version:
+            past = transaction.find(MEMORY_VERSION, version_id(stub.id, stub.version))
+            return past and MEMORY_VERSION.public(past)
+        return record
+
+    def restore(self, transaction: Transaction, arrival: Arrival, memory: Memory) -> bool:
+        versions = Versions(transaction)
+        if there := versions.by_id(memory.id):
+            self.require_same(memory, [there, *versions.past(there)])
+            if any(value != getattr(there, field.name) for field, value in memory.ListFields()):
+                arrival.warnings.add(
+                    "some memories here differ from the file's, and were left alone"
+                )
+            return False
+        is_dated = memory.HasField("event_time")
+        if memory.HasField("create_time"):  # an export's, stored as it is
+            memory.ClearField("valid_until")
+            versions.claim_key(memory)
+            transaction.insert(self, _with_times(memory), arrival.vectors)
+        elif keyed := memory.key and versions.by_key(memory.key):
+            for version in [keyed, *versions.past(keyed)]:
+                is_of_then = not is_dated or version.event_time == memory.event_time
+                if is_of_then and version.content == memory.content:
+                    return False
+            versions.add(keyed, new_memory(memory), arrival.vectors, force=not is_dated)
+        else:
+            versions.create(new_memory(memory), arrival.vectors, "record.memory.id")
+        return True
+
+
+class _Past(_Unexpired):
+    def is_linked(self, snapshot: Snapshot, position: bytes, record: Memory) -> bool:
+        owner = snapshot.get(MEMORY.keys.ids + keys.digest(_memory_id(record.id)))
+        return owner is not None and super().is_linked(snapshot, position, record)
+
+    def restore(self, transaction: Transaction, arrival: Arrival, memory: Memory) -> bool:
+        current = Versions(transaction).by_id(memory.id)
+        if current is None and arrival.is_trial:
+            return True
+        if current is None or current.create_time != memory.create_time:
+            arrival.warnings.add("past versions of memories that are not here were left out")
+            return False
+        if memory.version > current.version_count:
+            arrival.warnings.add(
+                "versions that are later than those of the memory here were left out"
+            )
+            return False
+        past = _as_past(memory)
+        if past.version == current.version or transaction.find(self, past.id):
+            return False
+        transaction.insert(self, _with_times(past), arrival.vectors)
+        return True
+
+
+def _memory_id(past_id: str) -> str:
+    return past_id.partition(":")[2]
+
+
+def _with_times(memory: Memory) -> Memory:
+    for name, source in [
+        ("event_time", "create_time"),
+        ("update_time", "create_time"),
+        ("valid_from", "event_time"),
+    ]:
+        if not memory.HasField(name):
+            getattr(memory, name).CopyFrom(getattr(memory, source))
+    return with_defaults(memory)
+
+
+def _credits(memory: Memory, zone: tzinfo) -> list[str]:
+    names = [memory.provenance.source or memory.provenance.agent or memory.category]
+    if memory.HasField("due_time"):
+        due = times.to_datetime(micros(memory.due_time)).astimezone(zone)
+        names += [f"due {due:%Y-%m-%d %H:%M}", "done" * memory.HasField("complete_time")]
+    return names
+
+
+_FACETS = {
+    **PROVENANCE_FACETS,
+    "bank": lambda memory: [memory.bank],
+    "category": lambda memory: [memory.category],
+    "tag": lambda memory: dict.fromkeys(memory.tags),
+    "key": lambda memory: [memory.key],
+    "importance": lambda memory: [memory.importance],
+}
+_COMMON: dict[str, Any] = {
+    "message": Memory,
+    "text": lambda memory: memory.content,
+    "expires": True,
+    "states_facts": True,
+    "check": check_memory,
+    "section": "memories",
+    "credits": _credits,
+}
+
+MEMORY: Kind = _Current(
+    name="memory",
+    code=1,
+    facets=_FACETS,
+    numbers={
+        "content bytes": lambda memory: len(memory.content.encode()),
+        "content hash": lambda memory: hash(memory.content),
+    },
+    counters=lambda memory: [keys.REMINDERS] * memory.HasField("due_time"),
+    may_be_new=True,
+    **_COMMON,
+)
+
+# Past versions are a kind of their own, so they stay out of the current index and its statistics.
+MEMORY_VERSION: Kind = _Past(
+    name="memory_version",
+    code=2,
+    facets={**_FACETS, "owner": lambda past: [_memory_id(past.id)]},
+    owner=MEMORY,
+    public_id=_memory_id,
+    sequence_field="update_time",
+    ages_by="valid_until",
+    **_COMMON,
+)

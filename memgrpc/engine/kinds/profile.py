@@ -1,0 +1,125 @@
+"""The kinds that make up a profile: blobs, entries, and events with their gists."""
+
+import uuid
+from collections.abc import Iterable, Iterator
+
+from memgrpc.api import Proto
+from memgrpc.engine.kinds.kind import PROVENANCE_FACETS, Arrival, Kind
+from memgrpc.engine.transaction import Transaction
+from memgrpc.store import keys
+from memgrpc.store.contract import Snapshot
+from memgrpc.v1.profile_pb2 import Blob, BufferedBlob, Entry, Event, Gist
+from memgrpc.v1.transfer_pb2 import Record
+
+_MOST_GISTS = 200
+
+
+class _Blobs(Kind):
+    """A blob that waits for a flush has a place in the buffer too."""
+
+    def delete_derived(self, transaction: Transaction, record: Proto) -> None:
+        transaction.put(keys.BUFFER + self.position(record), None)
+
+    def is_in_use(self, snapshot: Snapshot, position: bytes) -> bool:
+        return snapshot.get(keys.BUFFER + position) is not None
+
+    def exported(self, snapshot: Snapshot, position: bytes, record: Proto) -> Record:
+        found = Record(blob=record)
+        if buffered := snapshot.get(keys.BUFFER + position):
+            found.buffered.ParseFromString(buffered)
+            found.buffered.job_id = ""
+        return found
+
+    def place(self, transaction: Transaction, arrival: Arrival) -> bool:
+        added, blob = super().place(transaction, arrival), arrival.value
+        if added and arrival.record.HasField("buffered"):
+            tokens = arrival.record.buffered.token_count
+            waiting = BufferedBlob(id=blob.id, type=blob.type, token_count=tokens)
+            transaction.put(keys.BUFFER + self.position(blob), waiting.SerializeToString())
+        return added
+
+    def problems(self, snapshot: Snapshot) -> Iterator[str]:
+        if any(
+            snapshot.get(self.keys.records + at) is None for at, _ in snapshot.scan(keys.BUFFER)
+        ):
+            yield "a buffered blob is missing"
+
+
+class _Events(Kind):
+    def delete_derived(self, transaction: Transaction, record: Proto) -> None:
+        for gist in gists_of(record):
+            if stored := transaction.find(GIST, gist.id):  # an import may have left it out
+                transaction.delete(GIST, stored)
+
+
+def gists_of(event: Event) -> list[Gist]:
+    lines = [line.strip() for line in event.summary.splitlines()]
+    listed = [line[1:].strip() for line in lines if line.startswith("-")]
+    return [
+        Gist(
+            id=str(uuid.UUID(bytes=keys.digest(f"{event.id} {number}"), version=4)),
+            event_id=event.id,
+            content=content,
+            tags=event.tags,
+            metadata_json=event.metadata_json,
+            provenance=event.provenance,
+            event_time=event.event_time,
+        )
+        for number, content in enumerate([line for line in listed or lines if line][:_MOST_GISTS])
+    ]
+
+
+def _event_text(event: Event) -> str:
+    return "\n".join([event.summary, *(f"{c.sub_topic}: {c.content}" for c in event.changes)])
+
+
+def _event_tags(record: Event | Gist) -> Iterable[str]:
+    return {text: None for tag in record.tags for text in (tag.name, f"{tag.name}={tag.value}")}
+
+
+BLOB: Kind = _Blobs(
+    name="blob",
+    code=6,
+    message=Blob,
+    text=lambda blob: "",
+    facets={"type": lambda blob: [blob.type]},
+    is_searched=False,
+    check=lambda checks, field, blob: None,
+    of_profile=True,
+)
+
+ENTRY = Kind(
+    name="entry",
+    code=7,
+    message=Entry,
+    text=lambda entry: entry.content,
+    heading=lambda entry: f"{entry.topic} {entry.sub_topic}".replace("_", " "),
+    facets=PROVENANCE_FACETS,
+    section="profile",
+    credits=lambda entry, zone: [f"{entry.topic}::{entry.sub_topic}"],
+    of_profile=True,
+)
+
+EVENT: Kind = _Events(
+    name="event",
+    code=8,
+    message=Event,
+    text=_event_text,
+    facets={**PROVENANCE_FACETS, "tag": _event_tags},
+    section="events",
+    in_context=False,  # its gists are
+    of_profile=True,
+)
+
+GIST = Kind(
+    name="gist",
+    code=9,
+    message=Gist,
+    text=lambda gist: gist.content,
+    facets=EVENT.facets,
+    states_facts=True,
+    section="events",
+    in_recall=False,  # its event is
+    ages_by="",
+    of_profile=True,
+)

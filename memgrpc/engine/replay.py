@@ -1,0 +1,85 @@
+"""Makes a write with a request id happen once.
+
+The saved reply keeps only each record's id and version, and is filled in again from the store.
+So it costs little space, and text that has been forgotten does not live on in it.
+"""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+from itertools import islice, takewhile
+
+from memgrpc import times
+from memgrpc.api import METHODS, Proto
+from memgrpc.engine.kinds import KIND_OF, Kind
+from memgrpc.engine.transaction import Transaction, copy_of
+from memgrpc.errors import AlreadyExists, quoted
+from memgrpc.store import keys
+from memgrpc.store.v1.format_pb2 import Replay
+
+KEPT_FOR = times.DAY
+
+
+def earlier_reply(transaction: Transaction, request: Proto) -> Proto | None:
+    if not request.request_id:
+        return None
+    stored = transaction.get(keys.REPLAYS + _name(transaction, request))
+    if stored is None:
+        return None
+    replay = Replay.FromString(stored)
+    if replay.request_digest != _digest(request):
+        raise AlreadyExists(
+            f"request_id {quoted(request.request_id)} was used for a different request",
+            reason="REQUEST_ID_REUSED",
+            field="request_id",
+        )
+    reply = METHODS[type(request)].response.FromString(replay.reply)
+    for kind, stub in _records_in(reply):
+        record = kind.recover(transaction, stub)
+        if record and record.create_time == stub.create_time:  # not a new one under an old id
+            stub.CopyFrom(record)
+    return reply
+
+
+def save_reply(transaction: Transaction, request: Proto, reply: Proto) -> None:
+    saved = type(reply).FromString(reply.SerializeToString())
+    for kind, record in _records_in(saved):
+        record.CopyFrom(kind.stub(record))
+    replay = Replay(request_digest=_digest(request), reply=saved.SerializeToString())
+    name = _name(transaction, request)
+    transaction.put(keys.REPLAYS + name, replay.SerializeToString())
+    transaction.put(keys.REPLAY_TIMES + keys.position(times.now(), 0) + name, b"")
+
+
+def forget_old_replies(transaction: Transaction, before: int) -> bool:
+    """Returns whether it found any, in which case there may be more."""
+    limit = keys.position(before, 0)
+    saved = (key for key, _ in transaction.snapshot.scan(keys.REPLAY_TIMES))
+    old = list(islice(takewhile(lambda key: key < limit, saved), 5000))
+    for key in old:
+        transaction.put(keys.REPLAY_TIMES + key, None)
+        transaction.put(keys.REPLAYS + key[len(limit) :], None)
+    return bool(old)
+
+
+def _name(transaction: Transaction, request: Proto) -> bytes:
+    """All callers share the system partition, so there each token has ids of its own."""
+    owner = f"{transaction.actor}\0" if transaction.partition == keys.SYSTEM else ""
+    return keys.digest(owner + request.request_id)
+
+
+def _digest(request: Proto) -> bytes:
+    if getattr(request, "validate_only", False):  # checking a request is that same request
+        request = copy_of(request)
+        request.validate_only = False
+    content = request.DESCRIPTOR.name.encode() + request.SerializeToString(deterministic=True)
+    return blake2b(content, digest_size=16).digest()
+
+
+def _records_in(message: Proto) -> Iterator[tuple[Kind, Proto]]:
+    for field, value in message.ListFields():
+        if field.message_type and not field.message_type.GetOptions().map_entry:
+            for item in value if field.is_repeated else [value]:
+                if type(item) in KIND_OF:
+                    yield KIND_OF[type(item)], item
+                else:
+                    yield from _records_in(item)

@@ -1,0 +1,109 @@
+"""Answers a Query: plans it, sends the plan through search's door, and reranks if asked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from memgrpc.engine.call import Call
+from memgrpc.engine.checks import Checks
+from memgrpc.engine.kinds import Hit, Source
+from memgrpc.engine.planner import Planner
+from memgrpc.engine.scopes import Catalogue, ScopeId
+from memgrpc.errors import FailedPrecondition
+from memgrpc.models.files import ModelError
+from memgrpc.models.reranker import Reranker
+from memgrpc.search import Indexes, Plan
+from memgrpc.v1.common_pb2 import Scope
+from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Query, SearchInfo
+
+RERANKED = 30
+_RERANK_K = 10
+_RERANKED_CHARACTERS = 2000
+
+
+class Answer(NamedTuple):
+    hits: list[Hit]
+    info: SearchInfo
+    plan: Plan
+
+
+@dataclass
+class Searcher:
+    checks: Checks
+    catalogue: Catalogue
+    planner: Planner
+    indexes: Indexes
+    reranker: Reranker
+
+    def search(
+        self,
+        call: Call,
+        scope: Scope | None,
+        query: Query,
+        sources: Sequence[Source],
+        as_of: int | None = None,
+        around: int = 0,
+        others: Sequence[tuple[ScopeId, Source]] = (),
+        may_be_blank: bool = False,
+    ) -> Answer:
+        """Searches the sources in the request's scopes, and the others each in its own.
+
+        A blank query, if allowed, finds the latest records.
+        """
+        self.checks.query(query, may_be_blank)
+        scopes = self._scopes(scope, query) if scope else []
+        wanted = [*((each, s) for each in dict.fromkeys(scopes) for s in sources), *others]
+        if not query.text.strip() and not query.vector:
+            kept = ("limit", "filter", "time_zone", "time_stages")
+            query = Query(mode=SEARCH_MODE_KEYWORD, **{name: getattr(query, name) for name in kept})
+        info = SearchInfo()
+        plan = self.planner.plan(call, query, as_of, around, info)
+        call.watch.lap("embed")
+        if not wanted:
+            return Answer([], info, plan)
+
+        deeper = replace(plan, limit=max(plan.limit, RERANKED)) if query.rerank else plan
+        partitions = {home: self.catalogue.find(home) for home in {home for home, _ in wanted}}
+        hits, warnings, stages = self.indexes.search(
+            deeper, [(partitions[h], s) for h, s in wanted]
+        )
+        for hit in hits:
+            home = wanted[hit.source][0]
+            hit.match.scope_index = scopes.index(home) if home in scopes else 0
+        info.warnings.extend(warnings)
+        call.watch.lap("describe", stages)
+        if query.rerank:
+            hits = self._reranked(call, plan, hits)[: plan.limit]
+            call.watch.lap("rerank")
+        if query.time_stages:
+            for name, seconds in call.watch.stages.items():
+                info.stages.add(name=name, milliseconds=1000 * seconds)
+        return Answer(hits, info, plan)
+
+    def _scopes(self, scope: Scope, query: Query) -> list[ScopeId]:
+        """The request's scope and the further ones, in that order."""
+        further = enumerate(query.further_scopes)
+        return [
+            self.checks.scope(scope),
+            *(self.checks.scope(other, f"query.further_scopes[{at}]") for at, other in further),
+        ]
+
+    def _reranked(self, call: Call, plan: Plan, hits: list[Hit]) -> list[Hit]:
+        """Fused with the first order, which knows of time and structure as the model does not."""
+        texts = []
+        for kind, record, _, _, start, *_ in hits[:RERANKED]:
+            passage = kind.text(record)[start : start + _RERANKED_CHARACTERS]
+            texts.append(": ".join(filter(None, [kind.heading(record), passage])))
+        try:
+            logits = self.reranker.score(plan.text, texts, call.checkpoint)
+        except ModelError as error:
+            problem = f"query.rerank needs the reranker: {error}"
+            raise FailedPrecondition(
+                problem, reason="RERANKER_DOWN", field="query.rerank"
+            ) from None
+        for place, hit in enumerate(hits, 1):
+            hit.match.score = 1 / (_RERANK_K + place)
+        for place, at in enumerate(sorted(range(len(logits)), key=lambda at: -logits[at]), 1):
+            hits[at].match.score += 1 / (_RERANK_K + place)
+            hits[at].match.rerank_score = logits[at]
+        return sorted(hits, key=lambda hit: (-hit.match.score, -hit.match.rerank_score))

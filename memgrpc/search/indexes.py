@@ -1,0 +1,107 @@
+"""The door into search."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from memgrpc.search import filters
+from memgrpc.search._scan import available_kernels
+from memgrpc.search.cache import IndexCache
+from memgrpc.search.graph import Graph, Graphs
+from memgrpc.search.hits import describe
+from memgrpc.search.listing import grouped, listed
+from memgrpc.search.plan import Found, Group, K, Listing, Order, Plan, Sources, Theme
+from memgrpc.search.rankers import Rankers
+from memgrpc.search.ranking import Ranked, Ranking
+from memgrpc.search.selection import Selection
+from memgrpc.search.themes import Themes
+from memgrpc.settings import Settings
+from memgrpc.store.contract import Store
+from memgrpc.store.vectors import Space
+from memgrpc.text.analyzer import Analyzer
+from memgrpc.times import Stopwatch
+from memgrpc.v1.common_pb2 import Filter
+
+
+class Indexes:
+    """Each read shows every write that was acknowledged before it. Filters come validated."""
+
+    kernel = available_kernels()[0]
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        analyzer: Analyzer,
+        graphs: Path,
+        builder: Executor,
+        stop: Event,
+    ) -> None:
+        self._analyzer, self._cache = analyzer, IndexCache(store, settings.index_cache_bytes)
+        self._graphs = Graphs(graphs, settings.graph_threshold, builder, stop)
+        self._rankers = Rankers(settings, analyzer, self._graphs)
+
+    def search(self, plan: Plan, sources: Sources[K]) -> Found[K]:
+        watch = Stopwatch()
+        with self._select(sources, plan.filter) as selection:
+            watch.lap("select")
+            if plan.text.strip() or plan.vector:
+                ranking = Ranking(self._rankers, selection, plan).run()
+            else:
+                latest = selection.in_order(plan.limit, newest_first=True)
+                ranking = [Ranked(row, 0) for row in latest.tolist()]
+            watch.lap("rank")
+            return Found(*describe(self._analyzer, selection, plan, ranking), watch.stages)
+
+    def records(self, sources: Sources[K], passing: Filter, order: Order) -> Listing:
+        with self._select(sources, passing) as selection:
+            return listed(selection, order)
+
+    def groups(
+        self, sources: Sources[K], passing: Filter, facets: Sequence[str], number: str
+    ) -> list[dict[Any, Group]]:
+        """For each facet, the groups of the one source's records, with a number of each record."""
+        with self._select(sources, passing) as selection:
+            (view,) = selection.views
+            return [grouped(view, selection.allowed, facet, number) for facet in facets]
+
+    def themes(
+        self, sources: Sources[K], passing: Filter, space: Space | None, count: int, central: int
+    ) -> tuple[list[Theme[K]], list[str]]:
+        """The themes, the largest first, and warnings. A count of zero lets the records decide."""
+        with self._select(sources, passing) as selection:
+            themes = Themes(selection, space)
+        return themes.find(self._analyzer, count, central), themes.warnings
+
+    def partitions(self) -> set[int]:
+        """Those of which anything is kept, in memory or on disk."""
+        return {index.partition for index in self._cache.cached()} | self._graphs.saved()
+
+    def forget(self, partition: int) -> None:
+        self._cache.evict(partition)
+        self._graphs.erase(partition)
+        self._analyzer.forget()
+
+    @property
+    def nbytes(self) -> int:
+        return self._cache.nbytes
+
+    @property
+    def count(self) -> int:
+        return len(self._cache.cached())
+
+    @property
+    def graph_count(self) -> int:
+        parts = (part for index in self._cache.cached() for part in index.parts.values())
+        return sum(isinstance(part, Graph) and part.covered > 0 for part in parts)
+
+    @contextmanager
+    def _select(self, sources: Sources[K], passing: Filter) -> Iterator[Selection]:
+        with self._cache.views([(partition, s.kind) for partition, s in sources]) as views:
+            masks = [
+                filters.select(v, passing, s) for v, (_, s) in zip(views, sources, strict=True)
+            ]
+            yield Selection(views, masks, [source.grouped for _, source in sources])

@@ -1,0 +1,124 @@
+"""What goes through search's door, in and out. All of it is plain data."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
+
+from memgrpc.api import Proto
+from memgrpc.search.arrays import Ints
+from memgrpc.search.schema import Schema
+from memgrpc.store.vectors import Quantised, Space
+from memgrpc.v1.common_pb2 import Filter
+from memgrpc.v1.search_pb2 import Match
+
+K = TypeVar("K", bound=Schema)
+NEVER = 2**63 - 1  # the value of a time that is not set
+
+
+class Between(NamedTuple):
+    """A time field, or one of the schema's numbers, is from low to high."""
+
+    column: str
+    low: int = -NEVER
+    high: int = NEVER
+
+
+class Among(NamedTuple):
+    """One of the schema's facets or numbers has any of these values."""
+
+    column: str
+    values: Sequence[Hashable]
+
+
+class Globs(NamedTuple):
+    """A facet holds a path that these lines of a .gitignore match."""
+
+    column: str
+    lines: tuple[str, ...]
+
+
+Condition: TypeAlias = Between | Among | Globs
+
+
+class Source(NamedTuple, Generic[K]):
+    """A kind of record to read, and what its records must meet besides the filter."""
+
+    kind: K
+    conditions: tuple[Condition, ...] = ()
+    grouped: bool = False  # rank each of the kind's groups as one record
+    lenient: bool = False  # pass over the filter's fields that the kind lacks
+
+
+Sources: TypeAlias = Sequence[tuple[int, Source[K]]]  # each in a partition
+
+
+@dataclass
+class Plan:
+    """A query, ready to run. With no text and no vector, it finds the latest records."""
+
+    text: str
+    terms: list[str]
+    vector: tuple[Space, Quantised] | None
+    filter: Filter
+    min_similarity: float | None
+    limit: int
+    around: int  # how many turns to bring from either side of each hit
+    max_bytes: int  # of all the records that it brings
+    fused: bool  # or else one ranker's own scores order the hits, with no signals
+    k: float
+    keyword_weight: float  # zero leaves the ranker out
+    semantic_weight: float
+    signals: Mapping[str, float]  # the weight of each
+    reference_time: int
+    zone: tzinfo
+
+
+class Hit(NamedTuple, Generic[K]):
+    kind: K
+    record: Proto
+    match: Match
+    source: int = 0  # its number among those that were read
+    passage_start: int = 0  # of the part of its text that is nearest to the query
+    before: Sequence[Proto] = ()
+    after: Sequence[Proto] = ()
+
+
+class Found(NamedTuple, Generic[K]):
+    hits: list[Hit[K]]
+    warnings: list[str]
+    stages: dict[str, float]  # the seconds of each, but for the last
+
+
+class Order(NamedTuple):
+    """A stretch of a list that is sorted by a time, and then by when each record was stored."""
+
+    newest_first: bool
+    by: str = "event_time"
+    last: int = 0  # leave out all but so many at the end of the list
+    after: bytes = b""  # the position that it starts beyond
+    skip: int = 0
+    limit: int = NEVER
+    max_bytes: int = NEVER  # it ends with the record that passes this, but not with the first
+
+
+class Listing(NamedTuple):
+    items: list[tuple[bytes, Proto]]  # each record, after its position
+    total: int  # in the whole list
+
+
+class Group(NamedTuple):
+    """The records that share a value of a facet."""
+
+    size: int
+    first: bytes  # the position of the oldest
+    last: bytes
+    numbers: Ints  # one for each record, oldest first
+
+
+class Theme(NamedTuple, Generic[K]):
+    terms: list[str]
+    size: int
+    start_time: int
+    end_time: int
+    central: list[Hit[K]]

@@ -1,0 +1,135 @@
+"""Builds every part of a server, hands each the parts that it uses, and stops them all."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+
+from memgrpc.engine import Catalogue, Checks, Embedding, Reader, Searcher, Tasks, Tokens, Writer
+from memgrpc.engine.planner import Planner
+from memgrpc.maintenance.backfill import Backfill
+from memgrpc.maintenance.sweep import Sweeper
+from memgrpc.models.embedder import bulk_threads
+from memgrpc.models.llm import Llm
+from memgrpc.models.reranker import Reranker
+from memgrpc.run_folder import note_store
+from memgrpc.search import Indexes
+from memgrpc.server.pipeline import Pipeline
+from memgrpc.services.access.service import AccessService
+from memgrpc.services.admin import AdminService, Lifetime
+from memgrpc.services.conversation import ConversationService
+from memgrpc.services.memory.service import MemoryService
+from memgrpc.services.profile.config import Configs
+from memgrpc.services.profile.extraction.by_llm import LlmExtractor
+from memgrpc.services.profile.extraction.by_patterns import PatternExtractor
+from memgrpc.services.profile.flusher import Flusher
+from memgrpc.services.profile.service import ProfileService
+from memgrpc.services.recall.service import RecallService
+from memgrpc.services.tool_log.service import ToolLogService
+from memgrpc.services.transfer.importing import Importer
+from memgrpc.services.transfer.service import TransferService
+from memgrpc.services.workspace.registry import Registry
+from memgrpc.services.workspace.service import WorkspaceService
+from memgrpc.services.workspace.syncer import Syncer
+from memgrpc.settings import Settings
+from memgrpc.store.folder import DataFolder
+from memgrpc.store.opening import open_finished_store
+from memgrpc.text.analyzer import Analyzer
+
+
+class App:
+    """Opens the data folder and holds it until closed. No part is handed the app itself."""
+
+    def __init__(self, settings: Settings, replace_embedder: bool = False) -> None:
+        self.settings, self.lifetime = settings, Lifetime()
+        self.analyzer = Analyzer(settings.stemmer)
+        with ExitStack() as opened:
+            self.folder = opened.enter_context(closing(DataFolder(settings.data)))
+            self.store = opened.enter_context(closing(open_finished_store(settings)))
+            if self.store.is_shared:
+                note_store(settings.data, settings.store)
+            self.tasks = opened.enter_context(closing(Tasks()))
+            self.pipeline = opened.enter_context(closing(self._build()))
+            self.embedding.embedder.running_requests = lambda: self.pipeline.running
+            self.embedding.start(replace_embedder)
+            self._start_background_work()
+            self.close = opened.pop_all().close
+
+    @property
+    def has_work(self) -> bool:
+        return self.backfill.is_busy or self.flusher.busy > 0
+
+    def is_ready(self) -> bool:
+        """A full disk or a dead embedder leaves it ready, since it still serves what it can."""
+        return not self.embedding.is_loading and not self.lifetime.stop.is_set()
+
+    def maintain(self) -> None:
+        if self.store.is_shared:  # other nodes erase too
+            for partition in self.store.dropped(self.indexes.partitions()):
+                self._forget(partition)
+        self.sweeper.sweep()
+
+    def _build(self) -> Pipeline:
+        settings, store, tasks, analyzer = self.settings, self.store, self.tasks, self.analyzer
+        checks, tokens = Checks(settings), Tokens(store)
+        self.catalogue = catalogue = Catalogue(store)
+        writer = Writer(store, catalogue)
+        builder = tasks.pool("graph", 1)
+        self.indexes = indexes = Indexes(
+            settings, store, analyzer, self.folder.graphs, builder, tasks.stopping
+        )
+        self.embedding = embedding = Embedding(settings, store, tasks)
+        llm = Llm(settings, tasks.detached) if settings.llm_url else None
+        reranker = Reranker(settings.reranker, tasks.pool("rerank", bulk_threads(settings)))
+        reader = Reader(checks, catalogue, indexes)
+        self.planner = Planner(checks, analyzer, embedding)
+        searcher = Searcher(checks, catalogue, self.planner, indexes, reranker)
+
+        self.backfill = Backfill(store, catalogue, writer, embedding, tasks.call)
+        self.sweeper = sweeper = Sweeper(settings, store, catalogue, writer, tasks.call)
+        sweeper.on_emptied = self._forget
+        registry, configs = (
+            Registry(checks, store, catalogue, writer),
+            Configs(checks, store, writer),
+        )
+        self._syncer = Syncer(settings, store, writer, registry, sweeper)
+        extractor = LlmExtractor(llm, analyzer, embedding) if llm else PatternExtractor(embedding)
+        self.flusher = Flusher(
+            settings, store, catalogue, writer, embedding, tasks, configs, extractor
+        )
+        importer = Importer(checks, writer, embedding, registry, configs, self.flusher)
+
+        self.admin = AdminService(
+            checks, store, catalogue, writer, embedding, indexes, sweeper, tasks, self.lifetime
+        )
+        services = [
+            self.admin,
+            AccessService(checks, store, catalogue, writer, tokens),
+            ConversationService(checks, writer, reader, searcher, embedding),
+            MemoryService(checks, writer, reader, searcher, embedding),
+            ProfileService(
+                checks, writer, reader, embedding, self.flusher, store, catalogue, configs, searcher
+            ),
+            RecallService(checks, writer, reader, searcher, embedding, registry, llm),
+            ToolLogService(checks, writer, reader, searcher, llm),
+            TransferService(checks, store, catalogue, embedding, importer),
+            WorkspaceService(checks, store, writer, searcher, registry, self._syncer, sweeper),
+        ]
+        return Pipeline(services, checks, store, catalogue, tokens, embedding)
+
+    def _start_background_work(self) -> None:
+        tasks, seconds = self.tasks, self.settings.maintenance_seconds
+        for search in (self._syncer.find_watched, self.backfill.find_pending):
+            search()
+            if self.store.is_shared:  # for what other nodes add, or leave when they die
+                self.sweeper.searches.append(search)
+        self.sweeper.searches.append(self.flusher.find_work)
+        tasks.repeat("embedding", self.backfill.run, seconds, self.backfill.wake)
+        tasks.repeat("maintenance", self.maintain, seconds)
+        tasks.repeat("trimming", self.sweeper.trim_logs, 100 * seconds)  # it looks at every scope
+        tasks.repeat(
+            "watching", partial(self._syncer.watch, tasks.call), self.settings.watch_seconds
+        )
+        tasks.repeat("flushing", self.flusher.tick, min(1, seconds))
+
+    def _forget(self, partition: int) -> None:
+        self.indexes.forget(partition)
+        self.embedding.embedder.forget()

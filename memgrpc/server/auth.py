@@ -1,0 +1,71 @@
+"""Decides who a call is from, and whether that token may make it."""
+
+import threading
+import time
+
+from memgrpc.api import Method, Proto, enum_word
+from memgrpc.engine import Call, Tokens
+from memgrpc.errors import FailedPrecondition, PermissionDenied, ResourceExhausted, quoted
+from memgrpc.v1.access_pb2 import AccessLevel, Token
+
+
+def check_declared(method: Method) -> None:
+    """Access is never guessed, so a method that leaves it open to doubt cannot be served."""
+    rule = method.rule
+    if not rule.access or not rule.HasField("writes") or bool(rule.scopes) == rule.server_wide:
+        raise FailedPrecondition(
+            f"{method.path} needs an option (rule) with access, writes, and scopes or server_wide"
+        )
+    if rule.writes != ("request_id" in method.request.DESCRIPTOR.fields_by_name):
+        raise FailedPrecondition(f"{method.path} needs a request_id if, and only if, it writes")
+
+
+class Guard:
+    def __init__(self, tokens: Tokens, rate: float) -> None:
+        self._tokens, self._rate = tokens, rate
+        self._lock = threading.Lock()
+        self._busy_until: dict[str, float] = {}  # by token: when its allowance is whole again
+
+    def admit(self, method: Method, request: Proto, call: Call) -> None:
+        """Also gives the request the token's namespace and user where it names none."""
+        if call.is_owner and not call.secret:
+            return
+        actor, call.actor = call.actor, "unknown"  # for the log, if it is refused
+        token = self._tokens.find(call.secret)
+        if token is None:
+            call.actor = actor
+            return
+        call.token, call.actor, call.is_owner = token, token.id, False
+        if token.level < method.rule.access:
+            has, needs = (
+                enum_word("AccessLevel", AccessLevel.Name(level))
+                for level in (token.level, method.rule.access)
+            )
+            raise PermissionDenied(f"{method.name} needs {needs} access, and the token has {has}")
+        if token.user_id and method.reaches_shared(request):
+            problem = "the token is bound to one user, and this belongs to the namespace"
+            raise PermissionDenied(problem)
+        for field, scope in method.scopes_in(request):
+            _bind(token, "namespace", field, scope)
+            if token.user_id and (scope.user_id or not method.rule.names_user):
+                _bind(token, "user_id", field, scope)
+        if self._rate:
+            self._spend(token)
+
+    def _spend(self, token: Token) -> None:
+        """A second's worth of calls may come at once."""
+        now, cost = time.monotonic(), 1 / self._rate
+        with self._lock:
+            busy_until = max(now, self._busy_until.get(token.id, now))
+            if busy_until > now and busy_until + cost > now + 1:
+                problem = f"the token is past its rate_limit of {self._rate:g} calls a second"
+                raise ResourceExhausted(problem, reason="RATE_LIMITED")
+            self._busy_until[token.id] = busy_until + cost
+
+
+def _bind(token: Token, name: str, field: str, scope: Proto) -> None:
+    own, given = getattr(token, name), getattr(scope, name)
+    if given not in ("", own):
+        problem = f"{field}{name} is {quoted(given)}, and the token is bound to {quoted(own)}"
+        raise PermissionDenied(problem, field=field + name)
+    setattr(scope, name, own)

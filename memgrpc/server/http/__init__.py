@@ -1,0 +1,1 @@
+"""The HTTP front ends: the JSON API, Memobase's API, the console, probes and metrics."""

@@ -1,0 +1,51 @@
+"""Memobase's REST API, translated into requests to the pipeline."""
+
+from typing import Any
+
+from memgrpc.errors import MemgrpcError
+from memgrpc.server.http.memobase import profile_routes, user_routes  # noqa: F401  # they fill ROUTES
+from memgrpc.server.http.memobase.request import ROUTES, Malformed, Request
+from memgrpc.server.http.port import HttpRequest, Reply, json_reply
+from memgrpc.server.pipeline import Pipeline
+
+PREFIX = "/api/v1"
+_ERRNOS = {
+    "INVALID_ARGUMENT": 400,
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "ALREADY_EXISTS": 409,
+    "ABORTED": 409,
+    "FAILED_PRECONDITION": 501,
+    "RESOURCE_EXHAUSTED": 503,
+    "UNAVAILABLE": 503,
+    "DEADLINE_EXCEEDED": 504,
+}
+
+
+def envelope(errno: int = 0, problem: str = "", data: Any = None) -> dict[str, Any]:
+    return {
+        "data": data,
+        "errno": errno,
+        "errmsg": f"CODE {errno}; ERROR {problem}" if errno else "",
+    }
+
+
+def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
+    """As in Memobase, a failure of the application is HTTP 200, and only a refused token is not."""
+    path = given.path.removeprefix(PREFIX)
+    for method, pattern, handler in ROUTES:
+        if method == given.method and (found := pattern.fullmatch(path)):
+            try:
+                if path != "/healthcheck":
+                    pipeline.tokens.find(given.secret)  # before the request is even read
+                data = handler(Request(pipeline, found.groupdict(), given))
+                return json_reply(200, envelope(data=data))
+            except Malformed as error:
+                return json_reply(422, envelope(422, str(error)))
+            except MemgrpcError as error:
+                errno = 429 if error.reason == "RATE_LIMITED" else _ERRNOS.get(error.code, 500)
+                return json_reply(
+                    errno if errno in (401, 403, 429) else 200, envelope(errno, str(error))
+                )
+    return json_reply(404, envelope(404, "there is no such route"))

@@ -1,0 +1,83 @@
+"""Prometheus metrics. No label names a namespace, user or token."""
+
+from collections.abc import Iterator
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from memgrpc.engine import Call
+from memgrpc.errors import MemgrpcError
+from memgrpc.server.pipeline import Pipeline
+from memgrpc.services.admin import AdminService
+from memgrpc.services.profile.flusher import Flusher
+from memgrpc.v1.admin_pb2 import HEALTH_STATUS_CRITICAL, GetHealthRequest
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60]
+
+
+class Metrics(Collector):
+    def __init__(self, pipeline: Pipeline, admin: AdminService, flusher: Flusher) -> None:
+        self._gate, self._admin, self._flusher = pipeline.gate, admin, flusher
+        self._registry = registry = CollectorRegistry()
+        self._requests = Counter(
+            "memgrpc_requests", "Calls that have ended.", ["method", "code"], registry=registry
+        )
+        self._seconds, self._stages = (
+            Histogram(name, text, labels, registry=registry, buckets=_BUCKETS)
+            for name, text, labels in [
+                ("memgrpc_request_seconds", "The time of a call.", ["method"]),
+                ("memgrpc_stage_seconds", "The time of a stage of a call.", ["method", "stage"]),
+            ]
+        )
+        ProcessCollector(registry=registry)
+        registry.register(self)
+        pipeline.observe = self._observe
+
+    def text(self) -> bytes:
+        return generate_latest(self._registry)
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        admin = self._admin
+        gauges = [
+            ("requests_running", "Calls that have a worker.", self._gate.running),
+            ("requests_waiting", "Calls that wait for one.", self._gate.waiting),
+            ("flushes_running", "Scopes whose buffers are being flushed.", self._flusher.busy),
+            ("index_cache_bytes", "The memory of cached indexes.", admin.indexes.nbytes),
+            ("indexes_cached", "How many there are.", admin.indexes.count),
+            ("embeddings_cached", "Recent embeddings.", admin.embedding.embedder.cached_count),
+        ]
+        records = GaugeMetricFamily("memgrpc_records", "Records stored.", labels=["kind"])
+        try:
+            health = admin.get_health(GetHealthRequest(), Call())
+            status = health.status
+            gauges += [
+                (
+                    "embeddings_waiting",
+                    "Records yet to be embedded.",
+                    health.embedder.pending_count,
+                ),
+                ("scopes", "Scopes and workspaces.", health.scope_count),
+                ("store_bytes", "The space that the store uses.", admin.store.size()),
+            ]
+            for kind, count in sorted(health.record_counts.items()):
+                records.add_metric([kind], count)
+        except MemgrpcError:
+            status = HEALTH_STATUS_CRITICAL
+        gauges.append(("health", "1 is healthy, 2 degraded and 3 critical.", status))
+        yield records
+        for name, text, value in gauges:
+            yield GaugeMetricFamily(f"memgrpc_{name}", text, value)
+
+    def _observe(self, method: str, code: str, seconds: float, stages: dict[str, float]) -> None:
+        self._requests.labels(method, code).inc()
+        self._seconds.labels(method).observe(seconds)
+        for stage, taken in stages.items():
+            self._stages.labels(method, stage).observe(taken)

@@ -1,0 +1,85 @@
+"""AccessService."""
+
+import re
+import secrets
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+
+from memgrpc import times
+from memgrpc.engine import Call, Catalogue, Checks, Page, Tokens, Transaction, Writer, check_enum
+from memgrpc.engine.tokens import add_secret, add_token, new_secret, revoke
+from memgrpc.errors import NotFound, invalid
+from memgrpc.services.access.audit import audit_entries
+from memgrpc.store import keys
+from memgrpc.store.contract import Store
+from memgrpc.v1 import access_pb2 as pb
+
+
+@dataclass
+class AccessService:
+    checks: Checks
+    store: Store
+    catalogue: Catalogue
+    writer: Writer
+    tokens: Tokens
+
+    def create_token(self, request: pb.CreateTokenRequest, call: Call) -> pb.CreateTokenResponse:
+        self.checks.name("user_id", request.user_id)
+        check_enum("level", request, "level")
+        if not request.level:
+            raise invalid("level", "is required: read, write or admin")
+        if not re.fullmatch(r"(\w[\w.-]{0,63})?", request.name, re.ASCII):
+            raise invalid("name", "may have up to 64 letters, digits, dots, dashes and underscores")
+        shown = request.name if request.name and not request.user_id else "token"
+        token = pb.Token(
+            id=f"{shown}-{secrets.token_hex(6)}",
+            name=request.name,
+            namespace=self.checks.namespace(request.namespace),
+            user_id=request.user_id,
+            level=request.level,
+        )
+        times.set_time(token.create_time, times.now())
+        secret = new_secret()
+
+        def plan(system: Transaction) -> pb.CreateTokenResponse:
+            add_token(system, token, secret)
+            system.log.token_id = token.id
+            return pb.CreateTokenResponse(token={"id": token.id})  # all that may be saved of it
+
+        first = self.writer.write_system(call, request, plan, token.namespace, token.user_id).token
+        if first.id != token.id:  # a repeat, and the first secret is known only by its hash
+            token = self.writer.apply(
+                keys.SYSTEM, call.actor, partial(add_secret, first.id, secret), alone=True
+            )
+        return pb.CreateTokenResponse(token=token, secret=secret)
+
+    def list_tokens(self, request: pb.ListTokensRequest, call: Call) -> pb.ListTokensResponse:
+        page, reply = Page(self.checks, request), pb.ListTokensResponse()
+        tokens = self.tokens.matching(request.namespace, request.user_id)
+        items = ((keys.position(times.micros(token.create_time), 0), token) for token in tokens)
+        reply.next_page_token = page.fill(reply.tokens, page.later(items))
+        return reply
+
+    def revoke_token(self, request: pb.RevokeTokenRequest, call: Call) -> pb.RevokeTokenResponse:
+        def plan(system: Transaction) -> pb.RevokeTokenResponse:
+            for token in revoke(system, request.namespace, request.user_id, request.token_id):
+                system.log.namespace, system.log.token_id = token.namespace, token.id
+                system.log.user_digest = keys.digest(token.user_id) if token.user_id else b""
+                return pb.RevokeTokenResponse()
+            # Not quoted back, in case it is the secret.
+            raise NotFound(
+                "token_id names no token; `memgrpc token list` shows ids", field="token_id"
+            )
+
+        return self.writer.write_system(call, request, plan, request.namespace)
+
+    def list_audit_entries(
+        self, request: pb.ListAuditEntriesRequest, call: Call
+    ) -> pb.ListAuditEntriesResponse:
+        page, reply = Page(self.checks, request, by_name=True), pb.ListAuditEntriesResponse()
+        with closing(
+            audit_entries(self.store, self.catalogue, call, request, page.after)
+        ) as entries:
+            reply.next_page_token = page.fill(reply.entries, entries)
+        return reply

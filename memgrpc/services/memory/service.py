@@ -1,0 +1,223 @@
+"""MemoryService."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memgrpc import times
+from memgrpc.engine import (
+    Call,
+    Checks,
+    Embedding,
+    Page,
+    Reader,
+    ScopeId,
+    Searcher,
+    Transaction,
+    Writer,
+    check_time,
+)
+from memgrpc.engine.kinds import MEMORY, MEMORY_VERSION
+from memgrpc.engine.kinds.memory import (
+    Versions,
+    check_memory,
+    due_by,
+    has_expired,
+    holding_at,
+    order,
+)
+from memgrpc.errors import NotFound, invalid, quoted
+from memgrpc.search import Order
+from memgrpc.services.memory.writes import (
+    apply_writes,
+    changed_fields,
+    check_write,
+    existing,
+    updated,
+)
+from memgrpc.store import keys
+from memgrpc.v1 import memory_pb2 as pb
+from memgrpc.v1.common_pb2 import Scope
+from memgrpc.v1.search_pb2 import SEARCH_MODE_SEMANTIC, Query
+
+
+@dataclass
+class MemoryService:
+    checks: Checks
+    writer: Writer
+    reader: Reader
+    searcher: Searcher
+    embedding: Embedding
+
+    def create_memory(self, request: pb.CreateMemoryRequest, call: Call) -> pb.CreateMemoryResponse:
+        writes = [("write", request.write)]
+        scope, vectors = self._prepare(call, request.scope, writes)
+
+        def plan(transaction: Transaction) -> pb.CreateMemoryResponse:
+            (result,) = apply_writes(transaction, self.reader, writes, vectors)
+            return pb.CreateMemoryResponse(result=result)
+
+        reply = self.writer.write(call, scope, request, plan, request.write.skip_duplicate)
+        self._add_similar(call, request.scope, request.write, reply.result)
+        return reply
+
+    def batch_create_memories(
+        self, request: pb.BatchCreateMemoriesRequest, call: Call
+    ) -> pb.BatchCreateMemoriesResponse:
+        self.checks.batch("writes", request.writes)
+        writes = [(f"writes[{at}]", write) for at, write in enumerate(request.writes)]
+        scope, vectors = self._prepare(call, request.scope, writes, request.validate_only)
+
+        def plan(transaction: Transaction) -> pb.BatchCreateMemoriesResponse:
+            results = apply_writes(transaction, self.reader, writes, vectors)
+            return pb.BatchCreateMemoriesResponse(results=results)
+
+        alone = any(write.skip_duplicate for write in request.writes)
+        reply = self.writer.write(call, scope, request, plan, alone)
+        for write, result in zip(request.writes, reply.results, strict=False):
+            self._add_similar(call, request.scope, write, result)
+        return reply
+
+    def get_memory(self, request: pb.GetMemoryRequest, call: Call) -> pb.GetMemoryResponse:
+        scope = self.checks.scope(request.scope)
+        self.checks.name("memory_id", request.memory_id, required=True)
+        with self.writer.read(scope) as transaction:
+            memory = existing(Versions(transaction), request.memory_id, "memory_id")
+        return pb.GetMemoryResponse(memory=memory)
+
+    def update_memory(self, request: pb.UpdateMemoryRequest, call: Call) -> pb.UpdateMemoryResponse:
+        scope, given = self.checks.scope(request.scope), request.memory
+        self.checks.name("memory.id", given.id, required=True)
+        paths = changed_fields(request)
+        check_memory(self.checks, "memory", given, "content" in paths)
+        embed, fresh = bool("content" in paths or request.vector), None
+        if embed:
+            write = ("vector", given, request.vector)
+            (fresh,) = self.embedding.for_writes(call, MEMORY, [write])
+
+        def plan(transaction: Transaction) -> pb.UpdateMemoryResponse:
+            versions = Versions(transaction)
+            current = existing(versions, given.id, "memory.id", given.etag)
+            memory = updated(current, given, paths)
+            vectors = fresh if embed else transaction.vectors(MEMORY, current)
+            versions.add(current, memory, vectors, force=True)
+            return pb.UpdateMemoryResponse(memory=memory)
+
+        return self.writer.write(call, scope, request, plan)
+
+    def delete_memory(self, request: pb.DeleteMemoryRequest, call: Call) -> pb.DeleteMemoryResponse:
+        scope = self.checks.scope(request.scope)
+        self.checks.name("memory_id", request.memory_id, required=True)
+
+        def plan(transaction: Transaction) -> pb.DeleteMemoryResponse:
+            memory = existing(Versions(transaction), request.memory_id, "memory_id", request.etag)
+            transaction.delete(MEMORY, memory)
+            return pb.DeleteMemoryResponse()
+
+        return self.writer.write(call, scope, request, plan)
+
+    def delete_memories(
+        self, request: pb.DeleteMemoriesRequest, call: Call
+    ) -> pb.DeleteMemoriesResponse:
+        scope = self.checks.scope(request.scope)
+        self.checks.deletion_filter(request)
+
+        def plan(transaction: Transaction) -> pb.DeleteMemoriesResponse:
+            count = self.reader.delete(transaction, MEMORY, request.filter)
+            return pb.DeleteMemoriesResponse(deleted_count=count)
+
+        return self.writer.write(call, scope, request, plan, alone=True)
+
+    def list_memories(self, request: pb.ListMemoriesRequest, call: Call) -> pb.ListMemoriesResponse:
+        reply = pb.ListMemoriesResponse()
+        sources = holding_at(check_time("as_of", request, "as_of"))
+        self.reader.page(request, reply, reply.memories, sources, Order(newest_first=True))
+        return reply
+
+    def list_memory_versions(
+        self, request: pb.ListMemoryVersionsRequest, call: Call
+    ) -> pb.ListMemoryVersionsResponse:
+        scope, page = self.checks.scope(request.scope), Page(self.checks, request)
+        if bool(request.memory_id) == bool(request.key):
+            raise invalid("memory_id", "or key is required, but not both")
+        self.checks.name(
+            "memory_id" if request.memory_id else "key", request.memory_id or request.key
+        )
+        with self.writer.read(scope) as transaction:
+            versions = Versions(transaction)
+            if request.memory_id:
+                current = existing(versions, request.memory_id, "memory_id")
+            elif keyed := versions.by_key(request.key):
+                current = keyed
+            else:
+                raise NotFound(f"key {quoted(request.key)} names no memory", field="key")
+            past = (old for old in versions.past(current) if not has_expired(old))
+            chain = [*(MEMORY_VERSION.public(old) for old in past), current]
+        items = ((keys.position(*order(memory)), memory) for memory in chain)
+        reply = pb.ListMemoryVersionsResponse()
+        reply.next_page_token = page.fill(reply.versions, page.later(items))
+        return reply
+
+    def list_reminders(
+        self, request: pb.ListRemindersRequest, call: Call
+    ) -> pb.ListRemindersResponse:
+        reply = pb.ListRemindersResponse()
+        moment = check_time("due_by", request, "due_by")
+        due = due_by(times.now() if moment is None else moment, request.include_completed)
+        self.reader.page(
+            request, reply, reply.memories, [due], Order(newest_first=False, by="due_time")
+        )
+        return reply
+
+    def search_memories(
+        self, request: pb.SearchMemoriesRequest, call: Call
+    ) -> pb.SearchMemoriesResponse:
+        as_of = check_time("as_of", request, "as_of")
+        sources = holding_at(as_of)
+        found = self.searcher.search(call, request.scope, request.query, sources, as_of)
+        reply = pb.SearchMemoriesResponse(info=found.info)
+        for hit in found.hits:
+            reply.hits.add(memory=hit.record, match=hit.match)
+        return reply
+
+    def get_memory_stats(
+        self, request: pb.GetMemoryStatsRequest, call: Call
+    ) -> pb.GetMemoryStatsResponse:
+        facets = ["", "bank", "category", "tag"]
+        whole, *parts = self.reader.groups(request, MEMORY, facets, "content bytes")
+        banks, categories, tags = ({name: g.size for name, g in part.items()} for part in parts)
+        reply = pb.GetMemoryStatsResponse(banks=banks, categories=categories, tags=tags)
+        for group in whole.values():
+            reply.count, reply.content_bytes = group.size, int(group.numbers.sum())
+            times.set_time(reply.oldest_time, keys.time_and_sequence(group.first)[0])
+            times.set_time(reply.newest_time, keys.time_and_sequence(group.last)[0])
+        return reply
+
+    def _prepare(
+        self,
+        call: Call,
+        scope: Scope,
+        writes: Sequence[tuple[str, pb.MemoryWrite]],
+        validate_only: bool = False,
+    ) -> tuple[ScopeId, list[bytes | None]]:
+        scope_id = self.checks.scope(scope)
+        for field, write in writes:
+            check_write(self.checks, field, write)
+        given = [(f"{field}.vector", write.memory, write.vector) for field, write in writes]
+        return scope_id, self.embedding.for_writes(call, MEMORY, given, validate_only)
+
+    def _add_similar(
+        self, call: Call, scope: Scope, write: pb.MemoryWrite, result: pb.WriteResult
+    ) -> None:
+        if not write.similar_limit:
+            return
+        limits = self.checks.settings
+        query = Query(
+            text=write.memory.content.strip()[: limits.max_query_bytes // 4],
+            vector=write.vector,
+            mode=SEARCH_MODE_SEMANTIC,
+            limit=min(write.similar_limit + 1, limits.max_results),
+        )
+        found = self.search_memories(pb.SearchMemoriesRequest(scope=scope, query=query), call)
+        others = [hit for hit in found.hits if hit.memory.id != result.memory.id]
+        result.info.CopyFrom(found.info)
+        result.similar.extend(others[: write.similar_limit])

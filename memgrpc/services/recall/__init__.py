@@ -1,0 +1,1 @@
+"""Searches across kinds, contexts for prompts, and themes."""

@@ -1,0 +1,1 @@
+"""The log of tool calls, and what can be learnt from it."""

@@ -1,0 +1,50 @@
+"""Vectors as they are stored: int8, with a scale, one for each passage of a record."""
+
+import struct
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_GENERATION = struct.Struct("<I")
+
+
+class Space(NamedTuple):
+    """Vectors compare only with those of the same embedder, which the generation stands for."""
+
+    generation: int
+    dimension: int
+
+    @property
+    def tag(self) -> bytes:
+        return _GENERATION.pack(self.generation)
+
+
+class Quantised(NamedTuple):
+    """values * scale has length one, so a scaled dot product is a cosine."""
+
+    values: NDArray[np.int8]
+    scale: float
+
+
+def quantise(vector: NDArray[np.float32]) -> Quantised:
+    """The vector is finite and not all zeros."""
+    rounded = np.rint(vector / np.abs(vector).max() * 127)
+    return Quantised(rounded.astype(np.int8), float(rounded @ rounded) ** -0.5)
+
+
+@cache
+def layout_of(dimension: int) -> np.dtype[Any]:
+    return np.dtype([("start", "<u4"), ("scale", "<f4"), ("values", "i1", (dimension,))])
+
+
+def pack(space: Space, passages: Sequence[tuple[int, NDArray[np.float32]]]) -> bytes:
+    """The stored form of a record's passages, each given as its start in the text and a vector."""
+    rows = [(start, q.scale, q.values) for start, vector in passages for q in [quantise(vector)]]
+    return space.tag + np.array(rows, layout_of(space.dimension)).tobytes()
+
+
+def unpack(space: Space, stored: bytes) -> np.ndarray[Any, Any]:
+    return np.frombuffer(stored, layout_of(space.dimension), offset=_GENERATION.size)
