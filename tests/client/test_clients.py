@@ -94,3 +94,16 @@ def test_slow_failures_use_up_the_time_for_retries(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: later)
     with pytest.raises(Unavailable):
         attempts.pause_after(Unavailable("down"))
+
+
+def test_one_clients_change_is_seen_by_another(server):
+    with memgrpc.connect(server.address) as second:
+        reader, writer = (client.scope("two clients", "m") for client in (server.client, second))
+        note = reader.remember("Drinks tea")
+        assert contents([reader.get(note.id), *reader.search("drinks")]) == ["Drinks tea"] * 2
+        writer.update(note.id, "Drinks mate")
+        assert contents([reader.get(note.id), *reader.search("drinks")]) == ["Drinks mate"] * 2
+        writer.forget(note.id)
+        assert not reader.search("drinks")
+        with pytest.raises(NotFound):
+            reader.get(note.id)

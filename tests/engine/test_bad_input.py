@@ -30,6 +30,7 @@ from memgrpc.v1 import common_pb2, conversation_pb2, memory_pb2, tool_log_pb2
         (lambda s: s.update("id", clear="version"), "update_mask names 'version'"),
         (lambda s: s.search(""), "query.text is required"),
         (lambda s: s.search("x", 0), "limit must be"),
+        (lambda s: s.search("x", top_k=3), "top_k is not an option"),
         (lambda s: s.search("x", mode="fuzzy"), "choose from hybrid, keyword, semantic"),
         (lambda s: s.search("x", min_similarity=math.nan), "min_similarity must be from -1 to 1"),
         (lambda s: s.search("x", vector=[0] * 384), "not all zeros"),

@@ -1,11 +1,14 @@
+import json
 import logging
 import threading
 
 import pytest
 
 import memgrpc
-from memgrpc.errors import Internal
+from memgrpc.errors import Internal, InvalidArgument
 from memgrpc.search.analyzer import Analyzer
+from memgrpc.server.compact import compact
+from memgrpc.settings import Settings
 from tests.support import (
     eventually,
     exported,
@@ -84,3 +87,50 @@ def test_a_fault_that_quotes_stored_text_is_logged_without_it(offline, monkeypat
         offline.scope("ana", "m").search("quokka")
     assert "ValueError" in caplog.text and "planner.py" in caplog.text
     assert "quokka" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "clear",
+    [
+        lambda client, user: client.scope(user, "m").forget_where(all=True),
+        lambda client, user: client.erase_user(user).record_counts["memory"],
+    ],
+    ids=["forget_where", "erase_user"],
+)
+def test_clearing_a_user_leaves_the_others(tmp_path, clear):
+    def counts(client):
+        return [len(list(client.scope(user, "m").memories())) for user in ("ana", "bo")]
+
+    with memgrpc.open(tmp_path, embedder="none") as client:
+        for user in ("ana", "bo"):
+            client.scope(user, "m").remember_many([{"content": "note"}] * 3)
+        with pytest.raises(InvalidArgument, match="user_id is required"):
+            clear(client, "")
+        assert clear(client, "ana") == 3 and counts(client) == [0, 3]
+    with memgrpc.open(tmp_path, embedder="none") as client:
+        assert counts(client) == [0, 3]
+
+
+@pytest.mark.lmdb_only
+def test_nothing_of_an_erased_user_returns_when_she_does(tmp_path):
+    fact = {"topic": "a", "sub_topic": "b", "content": "Keeps axolotls", "lines": 1}
+    with ScriptedLlm() as llm, memgrpc.open(tmp_path, embedder="none", llm_url=llm.url) as client:
+        llm.script = [json.dumps({"facts": [fact]})]
+        ana = client.scope("ana", "m")
+        ana.update(ana.remember("Has an axolotl", request_id="r").id, "Has two axolotls")
+        ana.add_message("chat", "user", "My axolotl is ill")
+        ana.log_tool_call("search", {"q": "axolotl"})
+        ana.observe([{"role": "user", "content": "I keep axolotls"}])
+        ana.flush()
+        ana.observe([{"role": "user", "content": "The axolotl is still in the buffer"}])
+        assert "axolotl" in ana.context("axolotl").text
+
+        client.erase_user("ana")
+        llm.requests.clear()
+        ana.add_message("chat", "user", "Hello again")
+        ana.observe([{"role": "user", "content": "Hello again"}])
+        ana.flush()
+        assert "Hello again" in str(llm.requests) and "axolotl" not in str(llm.requests)
+        assert "axolotl" not in ana.context("axolotl").text and not ana.recall("axolotl")
+    compact(Settings(data=tmp_path))
+    assert files_holding(tmp_path, "Hello again") and not files_holding(tmp_path, "axolotl")

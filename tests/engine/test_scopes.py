@@ -158,3 +158,10 @@ def test_an_erasure_that_was_cut_short_is_finished(offline):
     pipeline.background.maintain()
     with pipeline.core.store.read(1) as snapshot:
         assert not list(snapshot.scan(b""))
+
+
+def test_the_same_text_of_two_users_is_two_records(offline):
+    ana, bo = offline.scope("ana", "m"), offline.scope("bo", "m")
+    hers, his = (s.remember("Avoids walnuts", skip_duplicate=True) for s in (ana, bo))
+    ana.forget(hers.id)
+    assert hers.id != his.id and [hit.id for hit in bo.search("walnuts")] == [his.id]

@@ -93,6 +93,13 @@ def test_an_endpoint_can_be_the_embedder(tmp_path, endpoint, given, path):
     assert set(endpoint.seen) == {(path, "Bearer k", "letters")}
 
 
+def test_an_endpoint_is_refused_where_another_embedder_has_written(tmp_path, endpoint):
+    with memgrpc.open(tmp_path) as client:
+        client.scope("ana", "m").remember("Plays the oboe")
+    with pytest.raises(FailedPrecondition, match=f"{DEFAULT_EMBEDDER}.*letters"):
+        memgrpc.open(tmp_path, embedder="letters", embedder_url=endpoint.url)
+
+
 def test_a_dead_endpoint_degrades_health_and_nothing_is_lost(tmp_path, endpoint):
     with memgrpc.open(tmp_path, embedder="letters", embedder_url=endpoint.url) as client:
         ana = client.scope("ana", "m")

@@ -1,3 +1,4 @@
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
@@ -5,7 +6,9 @@ from datetime import date
 import numpy as np
 import pytest
 
+import memgrpc
 from tests.support import at, contents
+from tests.support.server import Server
 
 each_mode = pytest.mark.parametrize("mode", ["keyword", "semantic", "hybrid"])
 
@@ -104,6 +107,7 @@ def notes(server):
         ({"where": {"trip.city": {"in": ["Faro", "Oslo"]}}}, "ab"),
         ({"where": {"list": [1.0, {"a": 2}]}}, "d"),
         ({"where": {"due": {"gte": at(2025, 1, 2)}}}, "a"),
+        ({"where": {"due": {"gte": "2025-01-02"}}}, "a"),
     ],
     ids=str,
 )
@@ -155,3 +159,26 @@ def test_searches_are_right_while_other_threads_write(ana):
         for reader in readers:
             reader.result()
     assert ana.stats().count == 1 + 4 * 13 * 2
+
+
+@each_mode
+def test_asking_for_more_than_match_gives_those_that_do(ana, mode):
+    six = ana.remember_many({"content": f"note {n}", "tags": "wanted"} for n in range(6))
+    ana.remember_many({"content": f"note {n}"} for n in range(10))
+    assert len(ana.search("note", 6, tags="wanted")) == 6
+    for memory in six[:2]:
+        ana.forget(memory.id)
+    found = ana.search("note", 6, tags="wanted", mode=mode)
+    assert sorted(contents(found)) == contents(six[2:])
+
+
+def test_a_utc_day_is_the_same_wherever_the_server_is(tmp_path):
+    with memgrpc.open(tmp_path, embedder="none") as client:
+        for time in ("2025-03-08T23:59Z", "2025-03-09T23:40Z", "2025-03-10T00:00Z"):
+            client.scope("ana", "m").remember(f"note of {time}", event_time=time)
+    day = {"since": date(2025, 3, 9), "until": date(2025, 3, 10)}
+    for zone in ("Pacific/Auckland", "America/Lima"):
+        with Server(tmp_path, os.environ | {"TZ": zone}, embedder="none", time_zone=zone) as server:
+            ana = server.client.scope("ana", "m")
+            for found in (ana.memories(**day), ana.search("note", **day)):
+                assert contents(found) == ["note of 2025-03-09T23:40Z"]

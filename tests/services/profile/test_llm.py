@@ -122,6 +122,21 @@ def test_a_failure_leaves_the_buffer_whole_and_shows_in_health(opened, llm):
         assert len(list(ana.events())) == 1 and client.health().status == "healthy"
 
 
+def test_broken_json_is_never_taken_for_no_facts(opened, llm):
+    llm.default = '{"facts": [{"content": "Keeps \\u00'
+    with opened() as client:
+        ana = observed(client)
+        assert ana.flush().state == "failed" and len(ana.buffer().blobs) == 1
+
+
+def test_a_background_extraction_that_fails_says_so_by_its_job(opened, llm):
+    llm.default = 500
+    with opened() as client:
+        ana = observed(client)
+        job = ana.job(ana.flush(wait=False).id, wait=True)
+        assert job.state == "failed" and "HTTP 500" in job.reason
+
+
 def test_a_flush_that_was_killed_applies_once(tmp_path, llm):
     held = threading.Event()
     llm.script = [lambda _: held.wait(60) and reply()]
