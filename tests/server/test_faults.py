@@ -1,4 +1,4 @@
-"""Quick forms of the long runs in bench/. tests/models and tests/search damage the other files."""
+"""Quick forms of the runs in bench/faults. tests/models and tests/search damage other files."""
 
 import json
 import resource
