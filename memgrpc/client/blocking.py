@@ -9,16 +9,8 @@ import grpc
 
 from memgrpc.api import Proto
 from memgrpc.client.channel import Stubs, Target, Tls
-from memgrpc.client.operations import (
-    admin,
-    conversations,
-    memories,
-    profiles,
-    recall,
-    tools,
-    transfer,
-    workspaces,
-)
+from memgrpc.client.methods import Blocking, with_methods
+from memgrpc.client.operations import ClientOperations, ScopeOperations
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
 from memgrpc.client.values import build
 from memgrpc.errors import FailedPrecondition, MemgrpcError
@@ -90,66 +82,18 @@ def _iterator(
     return method
 
 
-class Scope:
+@with_methods(_method, _iterator)
+class Scope(ScopeOperations, Blocking):
     """One user's memory with one model. Get it from `Client.scope`."""
 
     def __init__(self, client: "Client", ids: common_pb2.Scope) -> None:
         self.call, self.ids = client.call, ids
 
-    remember = _method(memories.remember)
-    remember_many = _method(memories.remember_many)
-    get = _method(memories.get)
-    update = _method(memories.update)
-    forget = _method(memories.forget)
-    forget_where = _method(memories.forget_where)
-    history = _method(memories.history)
-    search = _method(memories.search)
-    stats = _method(memories.stats)
-    reminders = _iterator(memories.reminders)
-    complete = _method(memories.complete)
-    memories = _iterator(memories.memories)
 
-    add_message = _method(conversations.add_message)
-    add_messages = _method(conversations.add_messages)
-    messages = _iterator(conversations.messages)
-    delete_conversation = _method(conversations.delete_conversation)
-    search_messages = _method(conversations.search_messages)
-    conversations = _iterator(conversations.conversations)
+@with_methods(_method, _iterator)
+class Client(ClientOperations, Blocking):
+    """Get it from `connect` or `open`."""
 
-    log_tool_call = _method(tools.log_tool_call)
-    tool_calls = _iterator(tools.tool_calls)
-    delete_tool_calls = _method(tools.delete_tool_calls)
-    search_tool_calls = _method(tools.search_tool_calls)
-    tool_stats = _method(tools.tool_stats)
-    reflect = _method(tools.reflect)
-
-    create_user = _method(profiles.create_user)
-    user = _method(profiles.user)
-    update_user = _method(profiles.update_user)
-    delete_user = _method(profiles.delete_user)
-    observe = _method(profiles.observe)
-    insert_blob = _method(profiles.insert_blob)
-    blob = _method(profiles.blob)
-    blobs = _iterator(profiles.blobs)
-    delete_blob = _method(profiles.delete_blob)
-    flush = _method(profiles.flush)
-    job = _method(profiles.job)
-    buffer = _method(profiles.buffer)
-    profile = _method(profiles.profile)
-    add_entry = _method(profiles.add_entry)
-    update_entry = _method(profiles.update_entry)
-    delete_entry = _method(profiles.delete_entry)
-    events = _iterator(profiles.events)
-    update_event = _method(profiles.update_event)
-    delete_event = _method(profiles.delete_event)
-    search_events = _method(profiles.search_events)
-
-    context = _method(recall.context)
-    themes = _method(recall.themes)
-    recall = _method(recall.recall)
-
-
-class Client:
     def __init__(
         self,
         transport: Transport,
@@ -185,30 +129,6 @@ class Client:
             except MemgrpcError as error:
                 time.sleep(attempts.pause_after(error))
         raise FailedPrecondition("the client is closed")
-
-    health = _method(admin.health)
-    scopes = _iterator(admin.scopes)
-    erase_user = _method(admin.erase_user)
-    create_token = _method(admin.create_token)
-    tokens = _iterator(admin.tokens)
-    revoke_token = _method(admin.revoke_token)
-    audit = _iterator(admin.audit)
-    export_records = _iterator(transfer.export_records)
-    import_records = _method(transfer.import_records)
-
-    users = _iterator(profiles.users)
-    profile_config = _method(profiles.profile_config)
-    usage = _method(profiles.usage)
-
-    add_workspace = _method(workspaces.add_workspace)
-    remove_workspace = _method(workspaces.remove_workspace)
-    sync_workspace = _method(workspaces.sync_workspace)
-    push_files = _method(workspaces.push_files)
-    workspace_stats = _method(workspaces.workspace_stats)
-    files = _iterator(workspaces.files)
-    read_file = _method(workspaces.read_file)
-    search_files = _method(workspaces.search_files)
-    workspaces = _iterator(workspaces.workspaces)
 
 
 def connect(

@@ -5,12 +5,11 @@ import random
 import time
 import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from memgrpc.api import METHODS, Proto
 from memgrpc.client.results import view
 from memgrpc.errors import AlreadyExists, InvalidArgument, MemgrpcError, invalid, quoted
-from memgrpc.v1.common_pb2 import Scope
 
 T = TypeVar("T")
 Steps: TypeAlias = Generator[Proto, Proto, T]
@@ -20,10 +19,6 @@ DEFAULT_RETRY_SECONDS = 3.0
 _NO_DEADLINE = 1e7
 _BATCH_RECORDS, _BATCH_BYTES = 1000, 2 << 20
 _EMBEDDED_BYTES_PER_SECOND = 2000  # far below any CPU's rate; sets the extra time for large writes
-
-
-class Scoped(Protocol):
-    ids: Scope
 
 
 class Pages(NamedTuple, Generic[T]):

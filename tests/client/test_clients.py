@@ -1,9 +1,12 @@
 import asyncio
+import inspect
+import pydoc
 import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
@@ -22,6 +25,26 @@ def public(thing):
 def test_both_clients_have_the_same_methods():
     assert public(memgrpc.Scope) == public(memgrpc.AsyncScope)
     assert public(memgrpc.Client) == public(memgrpc.AsyncClient)
+
+
+@pytest.mark.parametrize("owner", [memgrpc.Scope, memgrpc.AsyncScope])
+def test_an_operation_is_an_ordinary_method(owner):
+    scope = owner(mock.Mock(), None)
+    assert list(inspect.signature(scope.get).parameters) == ["memory_id"]
+    assert inspect.iscoroutinefunction(owner.get) == (owner is memgrpc.AsyncScope)
+    assert "Returns a memory, or raises NotFound." in pydoc.render_doc(owner)
+    with mock.patch.object(owner, "memories", autospec=True, return_value=["mocked"]):
+        assert scope.memories(page_size=1) == ["mocked"]
+    assert inspect.isfunction(owner.memories)
+
+
+def test_a_subclass_may_override_an_operation_and_call_it_through_the_class(tmp_path):
+    class Loud(memgrpc.Scope):
+        def remember(self, content):
+            return memgrpc.Scope.remember(self, content.upper())
+
+    with memgrpc.open(tmp_path, embedder="none") as client:
+        assert Loud(client, client.scope("ana", "m").ids).remember("tea").content == "TEA"
 
 
 @pytest.mark.parametrize("remote", [True, False])

@@ -1,3 +1,4 @@
+from memgrpc.client.methods import listing, operation
 from memgrpc.client.results import Result
 from memgrpc.client.steps import Pages, Steps
 from memgrpc.client.values import Time, build, choice, timestamp
@@ -5,71 +6,70 @@ from memgrpc.v1 import access_pb2 as access
 from memgrpc.v1 import admin_pb2 as pb
 
 
-def health(client: object) -> Steps[Result]:
-    """`status` ("healthy", "degraded" or "critical"), `reason`, `record_counts` and more."""
-    return Result((yield pb.GetHealthRequest()))
+class AdminOperations:
+    @operation
+    def health(self) -> Steps[Result]:
+        """`status` ("healthy", "degraded" or "critical"), `reason`, `record_counts` and more."""
+        return Result((yield pb.GetHealthRequest()))
 
+    @listing
+    def scopes(self, *, namespace: str | None = None, user_id: str | None = None) -> Pages[Result]:
+        """Iterates over the scopes that have been written to, each with its `record_counts`."""
+        return Pages(build(pb.ListScopesRequest, namespace=namespace, user_id=user_id), "scopes")
 
-def scopes(
-    client: object, *, namespace: str | None = None, user_id: str | None = None
-) -> Pages[Result]:
-    """Iterates over the scopes that have been written to, each with its `record_counts`."""
-    return Pages(build(pb.ListScopesRequest, namespace=namespace, user_id=user_id), "scopes")
+    @operation
+    def erase_user(self, user_id: str, *, namespace: str | None = None) -> Steps[Result]:
+        """Deletes everything of a user under every model id, and returns the counts."""
+        return Result((yield build(pb.EraseUserRequest, namespace=namespace, user_id=user_id)))
 
+    @operation
+    def create_token(
+        self,
+        level: str,
+        *,
+        namespace: str | None = None,
+        user_id: str | None = None,
+        name: str | None = None,
+    ) -> Steps[Result]:
+        """Makes a "read", "write" or "admin" token, and returns its `id` and `secret`."""
+        reply = yield build(
+            access.CreateTokenRequest,
+            level=choice("level", access.AccessLevel, level),
+            namespace=namespace,
+            user_id=user_id,
+            name=name,
+        )
+        return Result(reply)
 
-def erase_user(client: object, user_id: str, *, namespace: str | None = None) -> Steps[Result]:
-    """Deletes everything of a user under every model id, and returns the counts."""
-    return Result((yield build(pb.EraseUserRequest, namespace=namespace, user_id=user_id)))
+    @listing
+    def tokens(self, *, namespace: str | None = None, user_id: str | None = None) -> Pages[Result]:
+        """Iterates over the tokens, without their secrets."""
+        request = build(access.ListTokensRequest, namespace=namespace, user_id=user_id)
+        return Pages(request, "tokens")
 
+    @operation
+    def revoke_token(self, token_id: str) -> Steps[None]:
+        """Deletes a token, or raises NotFound."""
+        yield build(access.RevokeTokenRequest, token_id=token_id)
 
-def create_token(
-    client: object,
-    level: str,
-    *,
-    namespace: str | None = None,
-    user_id: str | None = None,
-    name: str | None = None,
-) -> Steps[Result]:
-    """Makes a "read", "write" or "admin" token, and returns its `id` and `secret`."""
-    reply = yield build(
-        access.CreateTokenRequest,
-        level=choice("level", access.AccessLevel, level),
-        namespace=namespace,
-        user_id=user_id,
-        name=name,
-    )
-    return Result(reply)
-
-
-def tokens(
-    client: object, *, namespace: str | None = None, user_id: str | None = None
-) -> Pages[Result]:
-    """Iterates over the tokens, without their secrets."""
-    return Pages(build(access.ListTokensRequest, namespace=namespace, user_id=user_id), "tokens")
-
-
-def revoke_token(client: object, token_id: str) -> Steps[None]:
-    """Deletes a token, or raises NotFound."""
-    yield build(access.RevokeTokenRequest, token_id=token_id)
-
-
-def audit(
-    client: object,
-    *,
-    namespace: str | None = None,
-    user_id: str | None = None,
-    record_id: str | None = None,
-    actor: str | None = None,
-    since: Time | None = None,
-) -> Pages[Result]:
-    """Iterates over who changed which record and when, scope by scope."""
-    request = build(
-        access.ListAuditEntriesRequest,
-        namespace=namespace,
-        user_id=user_id,
-        record_id=record_id,
-        actor=actor,
-        start_time=timestamp("since", since),
-        page_size=1000,
-    )
-    return Pages(request, "entries")
+    @listing
+    def audit(
+        self,
+        *,
+        namespace: str | None = None,
+        user_id: str | None = None,
+        record_id: str | None = None,
+        actor: str | None = None,
+        since: Time | None = None,
+    ) -> Pages[Result]:
+        """Iterates over who changed which record and when, scope by scope."""
+        request = build(
+            access.ListAuditEntriesRequest,
+            namespace=namespace,
+            user_id=user_id,
+            record_id=record_id,
+            actor=actor,
+            start_time=timestamp("since", since),
+            page_size=1000,
+        )
+        return Pages(request, "entries")

@@ -2,101 +2,101 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from memgrpc.client import requests
+from memgrpc.client.methods import Scoped, listing, operation
 from memgrpc.client.requests import NewMessage, SearchOptions
 from memgrpc.client.results import Hit, Hits, Message, Result, hits_of
-from memgrpc.client.steps import Pages, Scoped, Steps, in_batches
+from memgrpc.client.steps import Pages, Steps, in_batches
 from memgrpc.client.values import build, positive
 from memgrpc.v1 import conversation_pb2 as pb
 
 
-def add_messages(
-    scope: Scoped,
-    conversation_id: str,
-    messages: Iterable[Mapping[str, Any]],
-    *,
-    request_id: str | None = None,
-) -> Steps[list[Message]]:
-    """Appends any number of messages, each a dict of `add_message`'s arguments."""
-    stored = yield from in_batches(
-        messages,
-        requests.message_write,
-        lambda writes: build(
-            pb.AppendMessagesRequest,
-            scope=scope.ids,
+class ConversationOperations(Scoped):
+    @operation
+    def add_messages(
+        self,
+        conversation_id: str,
+        messages: Iterable[Mapping[str, Any]],
+        *,
+        request_id: str | None = None,
+    ) -> Steps[list[Message]]:
+        """Appends any number of messages, each a dict of `add_message`'s arguments."""
+        stored = yield from in_batches(
+            messages,
+            requests.message_write,
+            lambda writes: build(
+                pb.AppendMessagesRequest,
+                scope=self.ids,
+                conversation_id=conversation_id,
+                writes=writes,
+                request_id=request_id,
+            ),
+            "messages",
+        )
+        return list(map(Message, stored))
+
+    @operation
+    def add_message(
+        self,
+        conversation_id: str,
+        role: str,
+        content: str,
+        *,
+        request_id: str | None = None,
+        **fields: Unpack[NewMessage],
+    ) -> Steps[Message]:
+        """Appends one message."""
+        message = {"role": role, "content": content, **fields}
+        (stored,) = yield from ConversationOperations.add_messages.steps(
+            self, conversation_id, [message], request_id=request_id
+        )
+        return stored
+
+    @listing
+    def messages(
+        self,
+        /,
+        conversation_id: str | None = None,
+        *,
+        last: int | None = None,
+        offset: int = 0,
+        page_size: int = 500,
+        **filters: Any,
+    ) -> Pages[Message]:
+        """Iterates in order over one conversation or all: from `offset`, or the `last` N."""
+        request = build(
+            pb.ListMessagesRequest,
+            scope=self.ids,
+            filter=requests.filter_of({**filters, "conversation_id": conversation_id}),
+            last=positive("last", last),
+            offset=offset,
+            page_size=page_size,
+        )
+        return Pages(request, "messages")
+
+    @listing
+    def conversations(self, *, page_size: int = 500) -> Pages[Result]:
+        """Iterates over conversations (`id`, `message_count` and their times), latest first."""
+        request = build(pb.ListConversationsRequest, scope=self.ids, page_size=page_size)
+        return Pages(request, "conversations")
+
+    @operation
+    def delete_conversation(
+        self, conversation_id: str, *, request_id: str | None = None
+    ) -> Steps[int]:
+        """Deletes a conversation's messages and returns how many, or raises NotFound."""
+        reply = yield build(
+            pb.DeleteConversationRequest,
+            scope=self.ids,
             conversation_id=conversation_id,
-            writes=writes,
             request_id=request_id,
-        ),
-        "messages",
-    )
-    return list(map(Message, stored))
+        )
+        return int(reply.deleted_count)
 
-
-def add_message(
-    scope: Scoped,
-    conversation_id: str,
-    role: str,
-    content: str,
-    *,
-    request_id: str | None = None,
-    **fields: Unpack[NewMessage],
-) -> Steps[Message]:
-    """Appends one message."""
-    message = {"role": role, "content": content, **fields}
-    return (yield from add_messages(scope, conversation_id, [message], request_id=request_id))[0]
-
-
-def messages(
-    scope: Scoped,
-    /,
-    conversation_id: str | None = None,
-    *,
-    last: int | None = None,
-    offset: int = 0,
-    page_size: int = 500,
-    **filters: Any,
-) -> Pages[Message]:
-    """Iterates in order over one conversation or all: from `offset`, or the `last` N."""
-    request = build(
-        pb.ListMessagesRequest,
-        scope=scope.ids,
-        filter=requests.filter_of({**filters, "conversation_id": conversation_id}),
-        last=positive("last", last),
-        offset=offset,
-        page_size=page_size,
-    )
-    return Pages(request, "messages")
-
-
-def conversations(scope: Scoped, *, page_size: int = 500) -> Pages[Result]:
-    """Iterates over conversations (`id`, `message_count` and their times), latest first."""
-    request = build(pb.ListConversationsRequest, scope=scope.ids, page_size=page_size)
-    return Pages(request, "conversations")
-
-
-def delete_conversation(
-    scope: Scoped, conversation_id: str, *, request_id: str | None = None
-) -> Steps[int]:
-    """Deletes a conversation's messages and returns how many, or raises NotFound."""
-    reply = yield build(
-        pb.DeleteConversationRequest,
-        scope=scope.ids,
-        conversation_id=conversation_id,
-        request_id=request_id,
-    )
-    return int(reply.deleted_count)
-
-
-def search_messages(
-    scope: Scoped,
-    query: str = "",
-    limit: int = 10,
-    *,
-    around: int = 0,
-    **options: Unpack[SearchOptions],
-) -> Steps[Hits[Hit]]:
-    """Finds messages. With `around`, each hit has that many turns `before` and `after` it."""
-    wanted = requests.query_of(query, limit, options)
-    return hits_of(
-        (yield build(pb.SearchMessagesRequest, scope=scope.ids, query=wanted, around=around))
-    )
+    @operation
+    def search_messages(
+        self, query: str = "", limit: int = 10, *, around: int = 0, **options: Unpack[SearchOptions]
+    ) -> Steps[Hits[Hit]]:
+        """Finds messages. With `around`, each hit has that many turns `before` and `after` it."""
+        wanted = requests.query_of(query, limit, options)
+        reply = yield build(pb.SearchMessagesRequest, scope=self.ids, query=wanted, around=around)
+        return hits_of(reply)

@@ -5,9 +5,10 @@ from typing import Any, Unpack
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from memgrpc.client import requests
+from memgrpc.client.methods import Scoped, listing, operation
 from memgrpc.client.requests import Filters, MemoryFields, NewMemory, SearchOptions
 from memgrpc.client.results import Hit, Hits, Memory, Remembered, Result, hits_of
-from memgrpc.client.steps import Pages, Scoped, Steps, in_batches
+from memgrpc.client.steps import Pages, Steps, in_batches
 from memgrpc.client.values import Names, Time, build, listed, timestamp
 from memgrpc.errors import invalid
 from memgrpc.v1 import memory_pb2 as pb
@@ -20,153 +21,158 @@ _PATHS = {
 }
 
 
-def remember(
-    scope: Scoped, content: str, *, request_id: str | None = None, **fields: Unpack[NewMemory]
-) -> Steps[Remembered]:
-    """Stores a memory. Under a `key` in use, or with `supersedes`, it adds a version."""
-    write = requests.memory_write({"content": content, **fields})
-    reply = yield build(pb.CreateMemoryRequest, scope=scope.ids, write=write, request_id=request_id)
-    return Remembered(reply.result)
+class MemoryOperations(Scoped):
+    @operation
+    def remember(
+        self, content: str, *, request_id: str | None = None, **fields: Unpack[NewMemory]
+    ) -> Steps[Remembered]:
+        """Stores a memory. Under a `key` in use, or with `supersedes`, it adds a version."""
+        write = requests.memory_write({"content": content, **fields})
+        reply = yield build(
+            pb.CreateMemoryRequest, scope=self.ids, write=write, request_id=request_id
+        )
+        return Remembered(reply.result)
 
+    @operation
+    def remember_many(
+        self, memories: Iterable[Mapping[str, Any]], *, request_id: str | None = None
+    ) -> Steps[list[Remembered]]:
+        """Stores any number of memories, each a dict of `remember`'s arguments."""
+        results = yield from in_batches(
+            memories,
+            requests.memory_write,
+            lambda writes: build(
+                pb.BatchCreateMemoriesRequest, scope=self.ids, writes=writes, request_id=request_id
+            ),
+            "results",
+        )
+        return list(map(Remembered, results))
 
-def remember_many(
-    scope: Scoped, memories: Iterable[Mapping[str, Any]], *, request_id: str | None = None
-) -> Steps[list[Remembered]]:
-    """Stores any number of memories, each a dict of `remember`'s arguments."""
-    results = yield from in_batches(
-        memories,
-        requests.memory_write,
-        lambda writes: build(
-            pb.BatchCreateMemoriesRequest, scope=scope.ids, writes=writes, request_id=request_id
-        ),
-        "results",
-    )
-    return list(map(Remembered, results))
+    @operation
+    def get(self, memory_id: str) -> Steps[Memory]:
+        """Returns a memory, or raises NotFound."""
+        reply = yield build(pb.GetMemoryRequest, scope=self.ids, memory_id=memory_id)
+        return Memory(reply.memory)
 
+    @operation
+    def update(
+        self,
+        memory_id: str,
+        content: str | None = None,
+        *,
+        clear: Names = (),
+        etag: str | None = None,
+        request_id: str | None = None,
+        **fields: Unpack[MemoryFields],
+    ) -> Steps[Memory]:
+        """Changes the fields that are not None, and resets those named in `clear`."""
+        requests.known(fields, MemoryFields)
+        given = {"content": content, **fields}
+        names = [name for name, value in given.items() if value is not None and name != "vector"]
+        cleared = listed("clear", clear) or []
+        for name in set(names) & set(cleared):
+            raise invalid(name, "is both given and named in clear")
+        paths = [_PATHS.get(name, name) for name in names + cleared]
+        reply = yield build(
+            pb.UpdateMemoryRequest,
+            scope=self.ids,
+            memory=requests.memory_of(given | {"id": memory_id, "etag": etag}),
+            update_mask=build(FieldMask, paths=paths),
+            vector=requests.vector_of(fields),
+            request_id=request_id,
+        )
+        return Memory(reply.memory)
 
-def get(scope: Scoped, memory_id: str) -> Steps[Memory]:
-    """Returns a memory, or raises NotFound."""
-    reply = yield build(pb.GetMemoryRequest, scope=scope.ids, memory_id=memory_id)
-    return Memory(reply.memory)
+    @operation
+    def forget(
+        self, memory_id: str, *, etag: str | None = None, request_id: str | None = None
+    ) -> Steps[None]:
+        """Deletes a memory with all its versions, or raises NotFound."""
+        yield build(
+            pb.DeleteMemoryRequest,
+            scope=self.ids,
+            memory_id=memory_id,
+            etag=etag,
+            request_id=request_id,
+        )
 
+    @operation
+    def forget_where(
+        self, *, all: bool = False, request_id: str | None = None, **filters: Unpack[Filters]
+    ) -> Steps[int]:
+        """Deletes the memories that pass the filters, and returns how many. None needs all=True."""
+        wanted = requests.deletion_filter(filters)
+        reply = yield build(
+            pb.DeleteMemoriesRequest, scope=self.ids, filter=wanted, all=all, request_id=request_id
+        )
+        return int(reply.deleted_count)
 
-def update(
-    scope: Scoped,
-    memory_id: str,
-    content: str | None = None,
-    *,
-    clear: Names = (),
-    etag: str | None = None,
-    request_id: str | None = None,
-    **fields: Unpack[MemoryFields],
-) -> Steps[Memory]:
-    """Changes the fields that are not None, and resets those named in `clear`."""
-    requests.known(fields, MemoryFields)
-    given = {"content": content, **fields}
-    names = [name for name, value in given.items() if value is not None and name != "vector"]
-    cleared = listed("clear", clear) or []
-    for name in set(names) & set(cleared):
-        raise invalid(name, "is both given and named in clear")
-    paths = [_PATHS.get(name, name) for name in names + cleared]
-    reply = yield build(
-        pb.UpdateMemoryRequest,
-        scope=scope.ids,
-        memory=requests.memory_of(given | {"id": memory_id, "etag": etag}),
-        update_mask=build(FieldMask, paths=paths),
-        vector=requests.vector_of(fields),
-        request_id=request_id,
-    )
-    return Memory(reply.memory)
+    @listing
+    def memories(
+        self, *, as_of: Time | None = None, page_size: int = 500, **filters: Unpack[Filters]
+    ) -> Pages[Memory]:
+        """Iterates over the memories that pass the filters, newest first."""
+        request = build(
+            pb.ListMemoriesRequest,
+            scope=self.ids,
+            filter=requests.filter_of(filters),
+            as_of=timestamp("as_of", as_of),
+            page_size=page_size,
+        )
+        return Pages(request, "memories")
 
+    @listing
+    def reminders(
+        self,
+        *,
+        due_by: Time | None = None,
+        include_completed: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Pages[Memory]:
+        """Iterates over memories whose `due_time` has come, or will by `due_by`, soonest first."""
+        request = build(
+            pb.ListRemindersRequest,
+            scope=self.ids,
+            filter=requests.filter_of(filters),
+            due_by=timestamp("due_by", due_by),
+            include_completed=include_completed,
+        )
+        return Pages(request, "memories")
 
-def forget(
-    scope: Scoped, memory_id: str, *, etag: str | None = None, request_id: str | None = None
-) -> Steps[None]:
-    """Deletes a memory with all its versions, or raises NotFound."""
-    yield build(
-        pb.DeleteMemoryRequest,
-        scope=scope.ids,
-        memory_id=memory_id,
-        etag=etag,
-        request_id=request_id,
-    )
+    @operation
+    def complete(self, memory_id: str) -> Steps[Memory]:
+        """Marks a reminder as done."""
+        now = datetime.now(UTC)
+        return (yield from MemoryOperations.update.steps(self, memory_id, complete_time=now))
 
+    @operation
+    def history(
+        self, memory_id: str | None = None, *, key: str | None = None
+    ) -> Steps[list[Memory]]:
+        """Every version of a memory, named by id or key, oldest first."""
+        request = build(pb.ListMemoryVersionsRequest, scope=self.ids, memory_id=memory_id, key=key)
+        pages: Pages[Memory] = Pages(request, "versions")
+        return (yield from pages.all())
 
-def forget_where(
-    scope: Scoped, *, all: bool = False, request_id: str | None = None, **filters: Unpack[Filters]
-) -> Steps[int]:
-    """Deletes the memories that pass the filters, and returns how many. None needs all=True."""
-    wanted = requests.deletion_filter(filters)
-    reply = yield build(
-        pb.DeleteMemoriesRequest, scope=scope.ids, filter=wanted, all=all, request_id=request_id
-    )
-    return int(reply.deleted_count)
+    @operation
+    def search(
+        self,
+        query: str = "",
+        limit: int = 10,
+        *,
+        as_of: Time | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> Steps[Hits[Hit]]:
+        """Finds memories: the current ones, or those that held at the time `as_of`."""
+        reply = yield pb.SearchMemoriesRequest(
+            scope=self.ids,
+            query=requests.query_of(query, limit, options),
+            as_of=timestamp("as_of", as_of),
+        )
+        return hits_of(reply)
 
-
-def memories(
-    scope: Scoped, *, as_of: Time | None = None, page_size: int = 500, **filters: Unpack[Filters]
-) -> Pages[Memory]:
-    """Iterates over the memories that pass the filters, newest first."""
-    request = build(
-        pb.ListMemoriesRequest,
-        scope=scope.ids,
-        filter=requests.filter_of(filters),
-        as_of=timestamp("as_of", as_of),
-        page_size=page_size,
-    )
-    return Pages(request, "memories")
-
-
-def reminders(
-    scope: Scoped,
-    *,
-    due_by: Time | None = None,
-    include_completed: bool = False,
-    **filters: Unpack[Filters],
-) -> Pages[Memory]:
-    """Iterates over the memories whose `due_time` has come, or will by `due_by`, soonest first."""
-    request = build(
-        pb.ListRemindersRequest,
-        scope=scope.ids,
-        filter=requests.filter_of(filters),
-        due_by=timestamp("due_by", due_by),
-        include_completed=include_completed,
-    )
-    return Pages(request, "memories")
-
-
-def complete(scope: Scoped, memory_id: str) -> Steps[Memory]:
-    """Marks a reminder as done."""
-    return (yield from update(scope, memory_id, complete_time=datetime.now(UTC)))
-
-
-def history(
-    scope: Scoped, memory_id: str | None = None, *, key: str | None = None
-) -> Steps[list[Memory]]:
-    """Every version of a memory, named by id or key, oldest first."""
-    request = build(pb.ListMemoryVersionsRequest, scope=scope.ids, memory_id=memory_id, key=key)
-    pages: Pages[Memory] = Pages(request, "versions")
-    return (yield from pages.all())
-
-
-def search(
-    scope: Scoped,
-    query: str = "",
-    limit: int = 10,
-    *,
-    as_of: Time | None = None,
-    **options: Unpack[SearchOptions],
-) -> Steps[Hits[Hit]]:
-    """Finds memories: the current ones, or those that held at the time `as_of`."""
-    reply = yield pb.SearchMemoriesRequest(
-        scope=scope.ids,
-        query=requests.query_of(query, limit, options),
-        as_of=timestamp("as_of", as_of),
-    )
-    return hits_of(reply)
-
-
-def stats(scope: Scoped, **filters: Unpack[Filters]) -> Steps[Result]:
-    """The memories' `count`, and their numbers in `banks`, `categories` and `tags`."""
-    wanted = requests.filter_of(filters)
-    return Result((yield pb.GetMemoryStatsRequest(scope=scope.ids, filter=wanted)))
+    @operation
+    def stats(self, **filters: Unpack[Filters]) -> Steps[Result]:
+        """The memories' `count`, and their numbers in `banks`, `categories` and `tags`."""
+        wanted = requests.filter_of(filters)
+        return Result((yield pb.GetMemoryStatsRequest(scope=self.ids, filter=wanted)))

@@ -1,97 +1,102 @@
 from typing import Any, Unpack
 
 from memgrpc.client import requests
+from memgrpc.client.methods import Scoped, operation
 from memgrpc.client.requests import Choice, ContextOptions, Filters, SearchOptions
 from memgrpc.client.results import Context, Hit, Hits, Themes, hits_of, log, warn_if_keyword_only
-from memgrpc.client.steps import Scoped, Steps
+from memgrpc.client.steps import Steps
 from memgrpc.client.values import Names, Time, build, choices, listed, positive, timestamp
 from memgrpc.v1 import recall_pb2 as pb
 
 
-def recall(
-    scope: Scoped,
-    query: str = "",
-    limit: int = 10,
-    *,
-    kinds: Names | None = None,
-    as_of: Time | None = None,
-    workspaces: Names | None = None,
-    collection: str | None = None,
-    lenient_filter: bool = False,
-    **options: Unpack[SearchOptions],
-) -> Steps[Hits[Hit]]:
-    """Searches all kinds of record, or those in `kinds`, as one list. Each hit has its `kind`."""
-    reply = yield build(
-        pb.RecallRequest,
-        scope=scope.ids,
-        query=requests.query_of(query, limit, options),
-        kinds=choices("kinds", pb.RecordKind, kinds),
-        as_of=timestamp("as_of", as_of),
-        workspaces=listed("workspaces", workspaces),
-        collection=collection,
-        lenient_filter=lenient_filter,
-    )
-    return hits_of(reply)
+class RecallOperations(Scoped):
+    @operation
+    def recall(
+        self,
+        query: str = "",
+        limit: int = 10,
+        *,
+        kinds: Names | None = None,
+        as_of: Time | None = None,
+        workspaces: Names | None = None,
+        collection: str | None = None,
+        lenient_filter: bool = False,
+        **options: Unpack[SearchOptions],
+    ) -> Steps[Hits[Hit]]:
+        """Searches all kinds of record, or those in `kinds`, as one list. A hit has its `kind`."""
+        reply = yield build(
+            pb.RecallRequest,
+            scope=self.ids,
+            query=requests.query_of(query, limit, options),
+            kinds=choices("kinds", pb.RecordKind, kinds),
+            as_of=timestamp("as_of", as_of),
+            workspaces=listed("workspaces", workspaces),
+            collection=collection,
+            lenient_filter=lenient_filter,
+        )
+        return hits_of(reply)
 
+    @operation
+    def context(
+        self,
+        query: str = "",
+        max_tokens: int = 1000,
+        *,
+        limit: int | None = None,
+        kinds: Names | None = None,
+        as_of: Time | None = None,
+        workspaces: Names | None = None,
+        collection: str | None = None,
+        lenient_filter: bool = False,
+        **options: Unpack[ContextOptions],
+    ) -> Steps[Context]:
+        """The profile and what is relevant to the query, as `text` for a prompt, with the `ids`."""
+        requests.known(options, ContextOptions)
+        given: dict[str, Any] = dict(options)
+        profile = build(
+            pb.ProfileOptions,
+            choice=requests.choice_of(
+                {name: given.pop(name, None) for name in Choice.__annotations__}
+            ),
+            ratio=given.pop("profile_ratio", None),
+            include_buffer=given.pop("include_buffer", None),
+        )
+        reply = yield build(
+            pb.BuildContextRequest,
+            scope=self.ids,
+            profile=profile,
+            template=given.pop("template", None),
+            query=requests.query_of(query, limit, given),
+            kinds=choices("kinds", pb.RecordKind, kinds),
+            as_of=timestamp("as_of", as_of),
+            workspaces=listed("workspaces", workspaces),
+            collection=collection,
+            lenient_filter=lenient_filter,
+            max_tokens=positive("max_tokens", max_tokens),
+        )
+        warn_if_keyword_only(reply.info)
+        return Context(reply)
 
-def context(
-    scope: Scoped,
-    query: str = "",
-    max_tokens: int = 1000,
-    *,
-    limit: int | None = None,
-    kinds: Names | None = None,
-    as_of: Time | None = None,
-    workspaces: Names | None = None,
-    collection: str | None = None,
-    lenient_filter: bool = False,
-    **options: Unpack[ContextOptions],
-) -> Steps[Context]:
-    """The profile and what is relevant to the query, as `text` for a prompt, with the `ids`."""
-    requests.known(options, ContextOptions)
-    given: dict[str, Any] = dict(options)
-    profile = build(
-        pb.ProfileOptions,
-        choice=requests.choice_of({name: given.pop(name, None) for name in Choice.__annotations__}),
-        ratio=given.pop("profile_ratio", None),
-        include_buffer=given.pop("include_buffer", None),
-    )
-    reply = yield build(
-        pb.BuildContextRequest,
-        scope=scope.ids,
-        profile=profile,
-        template=given.pop("template", None),
-        query=requests.query_of(query, limit, given),
-        kinds=choices("kinds", pb.RecordKind, kinds),
-        as_of=timestamp("as_of", as_of),
-        workspaces=listed("workspaces", workspaces),
-        collection=collection,
-        lenient_filter=lenient_filter,
-        max_tokens=positive("max_tokens", max_tokens),
-    )
-    warn_if_keyword_only(reply.info)
-    return Context(reply)
-
-
-def themes(
-    scope: Scoped,
-    count: int | None = None,
-    *,
-    central: int | None = None,
-    summarize: bool = False,
-    kinds: Names | None = None,
-    **filters: Unpack[Filters],
-) -> Steps[Themes]:
-    """Groups records by subject. A theme has `terms`, `size`, times and `central` records."""
-    reply = yield build(
-        pb.FindThemesRequest,
-        scope=scope.ids,
-        filter=requests.filter_of(filters),
-        kinds=choices("kinds", pb.RecordKind, kinds),
-        summarize=summarize,
-        count=positive("count", count),
-        central_count=positive("central", central),
-    )
-    for warning in reply.warnings:
-        log.warning("%s", warning)
-    return Themes(reply)
+    @operation
+    def themes(
+        self,
+        count: int | None = None,
+        *,
+        central: int | None = None,
+        summarize: bool = False,
+        kinds: Names | None = None,
+        **filters: Unpack[Filters],
+    ) -> Steps[Themes]:
+        """Groups records by subject. A theme has `terms`, `size`, times and `central` records."""
+        reply = yield build(
+            pb.FindThemesRequest,
+            scope=self.ids,
+            filter=requests.filter_of(filters),
+            kinds=choices("kinds", pb.RecordKind, kinds),
+            summarize=summarize,
+            count=positive("count", count),
+            central_count=positive("central", central),
+        )
+        for warning in reply.warnings:
+            log.warning("%s", warning)
+        return Themes(reply)

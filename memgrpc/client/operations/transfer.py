@@ -1,6 +1,7 @@
 from collections.abc import Iterable, Iterator
 
 from memgrpc.api import Proto
+from memgrpc.client.methods import listing, operation
 from memgrpc.client.results import Result
 from memgrpc.client.steps import Pages, Steps
 from memgrpc.client.values import build
@@ -24,49 +25,47 @@ class _WholePages(Pages[pb.ExportRecordsResponse]):
         return [reply], bool(reply.next_page_token)
 
 
-def export_records(
-    client: object,
-    *,
-    user_id: str | None = None,
-    namespace: str | None = None,
-    page_size: int = 500,
-) -> Pages[pb.ExportRecordsResponse]:
-    """Iterates over pages of all that a user, a namespace or the server has.
+class TransferOperations:
+    @listing
+    def export_records(
+        self, *, user_id: str | None = None, namespace: str | None = None, page_size: int = 500
+    ) -> Pages[pb.ExportRecordsResponse]:
+        """Iterates over pages of all that a user, a namespace or the server has.
 
-    A page has the `records` and the `embedder` that `import_records` takes, as protobuf messages.
-    """
-    for name, value in (("user_id", user_id), ("namespace", namespace)):
-        if value == "":  # on the wire, that would be everyone
-            raise invalid(name, "is empty; leave it out to export all")
-    request = build(
-        pb.ExportRecordsRequest, user_id=user_id, namespace=namespace, page_size=page_size
-    )
-    return _WholePages(request, "records")
-
-
-def import_records(
-    client: object,
-    records: Iterable[pb.Record],
-    *,
-    embedder: pb.EmbedderIdentity | None = None,
-    validate_only: bool = False,
-) -> Steps[Result]:
-    """Stores those of any number of records that are not there yet.
-
-    Returns `warnings`, and `results` with each record's `outcome` ("added", "present" or
-    "refused") and `problem`. A refused record does not stop the others.
-    """
-    replies = pb.ImportRecordsResponse()
-    for batch in record_batches(records):
-        reply = yield build(
-            pb.ImportRecordsRequest,
-            records=batch,
-            embedder=None if embedder == pb.EmbedderIdentity() else embedder,
-            validate_only=validate_only,
+        A page has the `records` and `embedder` that `import_records` takes, as protobuf messages.
+        """
+        for name, value in (("user_id", user_id), ("namespace", namespace)):
+            if value == "":  # on the wire, that would be everyone
+                raise invalid(name, "is empty; leave it out to export all")
+        request = build(
+            pb.ExportRecordsRequest, user_id=user_id, namespace=namespace, page_size=page_size
         )
-        replies.results.extend(reply.results)
-        replies.warnings.extend(text for text in reply.warnings if text not in replies.warnings)
-    return Result(replies)
+        return _WholePages(request, "records")
+
+    @operation
+    def import_records(
+        self,
+        records: Iterable[pb.Record],
+        *,
+        embedder: pb.EmbedderIdentity | None = None,
+        validate_only: bool = False,
+    ) -> Steps[Result]:
+        """Stores those of any number of records that are not there yet.
+
+        Returns `warnings`, and `results` with each record's `outcome` ("added", "present" or
+        "refused") and `problem`. A refused record does not stop the others.
+        """
+        replies = pb.ImportRecordsResponse()
+        for batch in record_batches(records):
+            reply = yield build(
+                pb.ImportRecordsRequest,
+                records=batch,
+                embedder=None if embedder == pb.EmbedderIdentity() else embedder,
+                validate_only=validate_only,
+            )
+            replies.results.extend(reply.results)
+            replies.warnings.extend(text for text in reply.warnings if text not in replies.warnings)
+        return Result(replies)
 
 
 def record_batches(records: Iterable[pb.Record]) -> Iterator[list[pb.Record]]:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from memgrpc.client import requests
+from memgrpc.client.methods import listing, operation
 from memgrpc.client.requests import SearchOptions
 from memgrpc.client.results import Hit, Hits, Result, hits_of
 from memgrpc.client.steps import Pages, Steps
@@ -15,107 +16,116 @@ def _id(name: str | None, namespace: str | None) -> pb.WorkspaceId:
     return build(pb.WorkspaceId, name=name, namespace=namespace)
 
 
-def add_workspace(
-    client: object,
-    folder: str | os.PathLike[str] | None = None,
-    *,
-    name: str | None = None,
-    watch: bool | None = None,
-    namespace: str | None = None,
-) -> Steps[Result]:
-    """Creates or returns a workspace: of a folder, or with only a `name`, for pushed files."""
-    path = None if folder is None else str(Path(folder).expanduser().absolute())
-    reply = yield build(
-        pb.AddWorkspaceRequest, workspace=_id(name, namespace), folder=path, watch=watch
-    )
-    return Result(reply.workspace)
-
-
-def remove_workspace(client: object, name: str, *, namespace: str | None = None) -> Steps[None]:
-    """Erases a workspace's index, and leaves its folder alone."""
-    yield pb.RemoveWorkspaceRequest(workspace=_id(name, namespace))
-
-
-def workspaces(client: object, *, namespace: str | None = None) -> Pages[Result]:
-    """Iterates over the workspaces."""
-    return Pages(build(pb.ListWorkspacesRequest, namespace=namespace), "workspaces")
-
-
-def sync_workspace(
-    client: object, name: str, *, force: bool = False, namespace: str | None = None
-) -> Steps[Result]:
-    """Reads what has changed, and returns the counts and `warnings`. Embedding goes on after."""
-    reply = yield build(pb.SyncWorkspaceRequest, workspace=_id(name, namespace), force=force)
-    return Result(reply.result)
-
-
-def push_files(
-    client: object,
-    name: str,
-    files: Mapping[str, str | bytes] | None = None,
-    *,
-    delete: Names = (),
-    namespace: str | None = None,
-) -> Steps[Result]:
-    """Stores files by path, and deletes others, in a workspace that has no folder."""
-    pushed = [
-        build(
-            pb.PushedFile,
-            path=path,
-            content=content.encode(errors="replace") if isinstance(content, str) else content,
+class WorkspaceOperations:
+    @operation
+    def add_workspace(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        name: str | None = None,
+        watch: bool | None = None,
+        namespace: str | None = None,
+    ) -> Steps[Result]:
+        """Creates or returns a workspace: of a folder, or with only a `name`, for pushed files."""
+        path = None if folder is None else str(Path(folder).expanduser().absolute())
+        reply = yield build(
+            pb.AddWorkspaceRequest, workspace=_id(name, namespace), folder=path, watch=watch
         )
-        for path, content in (files or {}).items()
-    ]
-    reply = yield build(
-        pb.PushFilesRequest,
-        workspace=_id(name, namespace),
-        files=pushed,
-        deleted_paths=listed("delete", delete),
-    )
-    return Result(reply.result)
+        return Result(reply.workspace)
 
+    @operation
+    def remove_workspace(self, name: str, *, namespace: str | None = None) -> Steps[None]:
+        """Erases a workspace's index, and leaves its folder alone."""
+        yield pb.RemoveWorkspaceRequest(workspace=_id(name, namespace))
 
-def workspace_stats(client: object, name: str, *, namespace: str | None = None) -> Steps[Result]:
-    """`file_count`, `word_count`, `collections`, and in `workspace` the `pending_count`."""
-    return Result((yield pb.GetWorkspaceStatsRequest(workspace=_id(name, namespace))))
+    @listing
+    def workspaces(self, *, namespace: str | None = None) -> Pages[Result]:
+        """Iterates over the workspaces."""
+        return Pages(build(pb.ListWorkspacesRequest, namespace=namespace), "workspaces")
 
+    @operation
+    def sync_workspace(
+        self, name: str, *, force: bool = False, namespace: str | None = None
+    ) -> Steps[Result]:
+        """Reads what has changed, and returns counts and `warnings`. Embedding goes on after."""
+        reply = yield build(pb.SyncWorkspaceRequest, workspace=_id(name, namespace), force=force)
+        return Result(reply.result)
 
-def files(
-    client: object, name: str, collection: str | None = None, *, namespace: str | None = None
-) -> Pages[Result]:
-    """Iterates over a workspace's files in order of path."""
-    request = build(
-        pb.ListFilesRequest, workspace=_id(name, namespace), collection=collection, page_size=1000
-    )
-    return Pages(request, "files")
+    @operation
+    def push_files(
+        self,
+        name: str,
+        files: Mapping[str, str | bytes] | None = None,
+        *,
+        delete: Names = (),
+        namespace: str | None = None,
+    ) -> Steps[Result]:
+        """Stores files by path, and deletes others, in a workspace that has no folder."""
+        pushed = [
+            build(
+                pb.PushedFile,
+                path=path,
+                content=content.encode(errors="replace") if isinstance(content, str) else content,
+            )
+            for path, content in (files or {}).items()
+        ]
+        reply = yield build(
+            pb.PushFilesRequest,
+            workspace=_id(name, namespace),
+            files=pushed,
+            deleted_paths=listed("delete", delete),
+        )
+        return Result(reply.result)
 
+    @operation
+    def workspace_stats(self, name: str, *, namespace: str | None = None) -> Steps[Result]:
+        """`file_count`, `word_count`, `collections`, and in `workspace` the `pending_count`."""
+        return Result((yield pb.GetWorkspaceStatsRequest(workspace=_id(name, namespace))))
 
-def read_file(
-    client: object, name: str, path: str, *, exact: bool = False, namespace: str | None = None
-) -> Steps[Result]:
-    """A file's `content` and `path`, found by its path or, unless `exact`, by a likeness of it."""
-    return Result(
-        (yield build(pb.ReadFileRequest, workspace=_id(name, namespace), path=path, exact=exact))
-    )
+    @listing
+    def files(
+        self, name: str, collection: str | None = None, *, namespace: str | None = None
+    ) -> Pages[Result]:
+        """Iterates over a workspace's files in order of path."""
+        request = build(
+            pb.ListFilesRequest,
+            workspace=_id(name, namespace),
+            collection=collection,
+            page_size=1000,
+        )
+        return Pages(request, "files")
 
+    @operation
+    def read_file(
+        self, name: str, path: str, *, exact: bool = False, namespace: str | None = None
+    ) -> Steps[Result]:
+        """A file's `content` and `path`, found by its path or, unless `exact`, a similar one."""
+        return Result(
+            (
+                yield build(
+                    pb.ReadFileRequest, workspace=_id(name, namespace), path=path, exact=exact
+                )
+            )
+        )
 
-def search_files(
-    client: object,
-    name: str,
-    query: str = "",
-    limit: int = 10,
-    *,
-    collection: str | None = None,
-    every_passage: bool = False,
-    namespace: str | None = None,
-    **options: Unpack[SearchOptions],
-) -> Steps[Hits[Hit]]:
-    """Finds files. A hit has the `path`, `title`, `headings` and lines of the best passage."""
-    reply = yield build(
-        pb.SearchFilesRequest,
-        workspace=_id(name, namespace),
-        query=requests.query_of(query, limit, options),
-        collection=collection,
-        every_passage=every_passage,
-    )
-    return hits_of(reply)
+    @operation
+    def search_files(
+        self,
+        name: str,
+        query: str = "",
+        limit: int = 10,
+        *,
+        collection: str | None = None,
+        every_passage: bool = False,
+        namespace: str | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> Steps[Hits[Hit]]:
+        """Finds files. A hit has the `path`, `title`, `headings` and lines of the best passage."""
+        reply = yield build(
+            pb.SearchFilesRequest,
+            workspace=_id(name, namespace),
+            query=requests.query_of(query, limit, options),
+            collection=collection,
+            every_passage=every_passage,
+        )
+        return hits_of(reply)

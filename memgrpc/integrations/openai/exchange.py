@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from memgrpc.client.operations import conversations, profiles, recall, tools
-from memgrpc.client.steps import Scoped, Steps
+from memgrpc.client.operations import ScopeOperations
+from memgrpc.client.steps import Steps
 from memgrpc.errors import MemgrpcError
 from memgrpc.integrations.plain_values import loggable
 from memgrpc.text_files import cut
@@ -31,7 +31,12 @@ class Exchange(ABC):
     field: str  # of the request, which holds the history
 
     def __init__(
-        self, scope: Scoped, request: Json, conversation_id: str, max_tokens: int, profile: bool
+        self,
+        scope: ScopeOperations,
+        request: Json,
+        conversation_id: str,
+        max_tokens: int,
+        profile: bool,
     ) -> None:
         self._scope, self._conversation = scope, conversation_id
         self._max_tokens, self._profile = max_tokens, profile
@@ -56,7 +61,7 @@ class Exchange(ABC):
         asked = [_text(item) for item in self.history if item.get("role") == "user"] or [""]
         try:
             query = cut(asked[-1], _LONGEST_QUERY)
-            found = yield from recall.context(self._scope, query, self._max_tokens)
+            found = yield from ScopeOperations.context.steps(self._scope, query, self._max_tokens)
         except MemgrpcError as error:
             log.warning("this chat goes through without memory: %s", error)
             return self.adding("")
@@ -78,14 +83,14 @@ class Exchange(ABC):
             for role, text in [*said, ("assistant", self._prefill + self.text)]
             if text.strip()
         ]
-        yield from conversations.add_messages(self._scope, self._conversation, turns)
+        yield from ScopeOperations.add_messages.steps(self._scope, self._conversation, turns)
         if turns and self._profile:
-            yield from profiles.observe(self._scope, turns)
+            yield from ScopeOperations.observe.steps(self._scope, turns)
         for item in new:
             if call_id := item.get("tool_call_id") or ("output" in item and item.get("call_id")):
                 yield from self._answer(call_id, _text(item))
         for call in self.calls.values():
-            yield from tools.log_tool_call(
+            yield from ScopeOperations.log_tool_call.steps(
                 self._scope,
                 call.name,
                 _parsed(call.arguments),
@@ -97,8 +102,8 @@ class Exchange(ABC):
         """A call is logged when the model makes it, and logged anew when its result is sent."""
         waiting = {"call_id": call_id, "answered": False}
         where: Json = {"where": waiting, "conversation_id": self._conversation}
-        for call in (yield from tools.tool_calls(self._scope, **where).all())[:1]:
-            yield from tools.log_tool_call(
+        for call in (yield from ScopeOperations.tool_calls.steps(self._scope, **where).all())[:1]:
+            yield from ScopeOperations.log_tool_call.steps(
                 self._scope,
                 call.tool_name,
                 call.arguments,
@@ -107,7 +112,7 @@ class Exchange(ABC):
                 event_time=call.event_time,
                 metadata=waiting | {"answered": True},
             )
-            yield from tools.delete_tool_calls(self._scope, **where)
+            yield from ScopeOperations.delete_tool_calls.steps(self._scope, **where)
 
 
 class ChatExchange(Exchange):
