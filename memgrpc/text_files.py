@@ -1,32 +1,22 @@
 """Turns the bytes of a file, as people save it, into text."""
 
-import codecs
 from pathlib import Path
 from typing import TextIO
 
-# UTF-32 first: its little-endian mark begins with that of UTF-16.
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-]
+# Each further candidate is one more way to misread a short file, so rare ones are left out. So are
+# those, such as UTF-7 and ISO-2022, that give another meaning to bytes that are plain ASCII.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp932", "gb18030", "big5hkscs", "cp949"),
+)
+_BLOCK_BYTES = 1 << 18
 
 
 def decode(data: bytes) -> str:
-    """Text with \\n line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252.
-
-    Raises ValueError if the bytes are not text in any of them.
-    """
-    encoding = _encoding_of(data)
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        if encoding not in (None, "utf-8-sig"):
-            raise ValueError(f"it is not valid {encoding} at byte {error.start}") from None
-        # UTF-8 with the odd byte from Windows-1252 is as common as a whole file of them.
-        text = data.decode("utf-8-sig", "memgrpc-windows-1252")
+    """Text with \\n line ends. Raises ValueError if the bytes are not text."""
+    text = data.decode(_encoding_of(data))
     if "\0" in text:
         raise ValueError("it holds NUL bytes, so it is not text")
     return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -35,9 +25,12 @@ def decode(data: bytes) -> str:
 def open_text(path: Path) -> TextIO:
     """Reads as `decode` does, for a file that is too large to hold."""
     with path.open("rb") as file:
-        encoding = _encoding_of(file.read(4096)) or "utf-8-sig"
-    errors = "memgrpc-windows-1252" if encoding == "utf-8-sig" else "strict"
-    return path.open(encoding=encoding, errors=errors)
+        # ASCII fits most encodings, so the sample is the start, and what first goes beyond ASCII.
+        sample = b""
+        while sample.isascii() and (block := file.read(_BLOCK_BYTES)):
+            sample = sample[:_BLOCK_BYTES] + block
+        sample += file.read(_BLOCK_BYTES)
+    return path.open(encoding=_encoding_of(sample))
 
 
 def cut(text: str, size: int) -> str:
@@ -45,24 +38,11 @@ def cut(text: str, size: int) -> str:
     return " ".join(text.split()).encode()[:size].decode(errors="ignore")
 
 
-def _encoding_of(data: bytes) -> str | None:
-    marked = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    return marked or _unmarked_utf16(data)
+def _encoding_of(data: bytes) -> str:
+    import chardet  # slow to load, and most commands read no file
 
-
-def _unmarked_utf16(data: bytes) -> str | None:
-    """Spaces, line ends and Latin letters put UTF-16's zero bytes nearly all on one side."""
-    even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    if len(data) % 2 or max(even, odd) * 50 <= min(len(data), 4096):
-        return None
-    if even * 8 < odd:
-        return "utf-16-le"
-    return "utf-16-be" if odd * 8 < even else None
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("memgrpc-windows-1252", _as_windows_1252)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    # chardet names no encoding for ASCII with control codes either, such as a log in colour.
+    if not (found["encoding"] or data.isascii()):
+        raise ValueError("it is not text")
+    return found["encoding"] or "ascii"
