@@ -1,5 +1,6 @@
 """The commands for folders of notes."""
 
+import json
 import sys
 import time
 from contextlib import suppress
@@ -121,11 +122,9 @@ def search(session: Session, query: str, folder: Path | None, **given: Any) -> N
         hits = session.client.search_files(name, query, namespace=session.namespace, **arguments)
     else:
         names = _chosen(session, None)
-        kinds = (
-            ["passage"]
-            if arguments["collection"]
-            else ["memory", "message", *["passage"][: len(names)]]
-        )
+        kinds = ["memory", "message", "passage"] if names else ["memory", "message"]
+        if arguments["collection"]:
+            kinds = ["passage"]
         hits = session.scope.recall(query, workspaces=names and "*", kinds=kinds, **arguments)
     output.warn(hits.warnings)
     folders = {} if folder else _folders(session)
@@ -192,8 +191,6 @@ def watch(session: Session, named: Path | None, folder: Path | None) -> None:
     Example:
       memgrpc watch ~/notes
     """
-    import json
-
     client, namespace, place = session.client, session.namespace, _one_of(named, folder) or Path()
     name = open_folder(session, place)
     known = {file.path: file.etag for file in client.files(name, namespace=namespace)}
@@ -235,11 +232,7 @@ def files(
       memgrpc files ~/notes -f posts
       memgrpc files ~/notes --read "reading list"
     """
-    client, namespace, names = (
-        session.client,
-        session.namespace,
-        _chosen(session, _one_of(named, folder)),
-    )
+    names = _chosen(session, _one_of(named, folder))
     if read:
         found = _read(session, names, read)
         output.note(", or ".join([found.path, *found.other_matches]))
@@ -261,7 +254,7 @@ def files(
     listed = [
         file.to_dict() | {"workspace": name}
         for name in names
-        for file in client.files(name, collection, namespace=namespace)
+        for file in session.client.files(name, collection, namespace=session.namespace)
     ]
     session.show(listed, readable)
 

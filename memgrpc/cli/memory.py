@@ -141,12 +141,8 @@ def history(
 
     def readable(versions: list[Any]) -> None:
         for version in versions:
-            until = (
-                f"{version.valid_until.astimezone():%Y-%m-%d %H:%M}"
-                if version.valid_until
-                else "now"
-            )
-            span = f"{version.valid_from.astimezone():%Y-%m-%d %H:%M} to {until}"
+            until = output.local_time(version.valid_until) if version.valid_until else "now"
+            span = f"{output.local_time(version.valid_from)} to {until}"
             by = version.agent or version.source or version.writer
             click.echo(f"{click.style(span, fg='green')}  {output.dim(f'by {by}')}")
             click.echo(f"   {output.line(version.content)}")

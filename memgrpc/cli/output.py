@@ -5,6 +5,7 @@ import re
 import sys
 import threading
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import click
@@ -22,6 +23,10 @@ def line(text: str) -> str:
 
 def dim(text: str) -> str:
     return click.style(line(text), dim=True)
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
 
 
 def note(text: str) -> None:
@@ -66,11 +71,9 @@ def describe(record: Any) -> str:
     """The line above a memory or a message."""
     label = getattr(record, "category", "") or record.speaker or record.role
     tags = "".join(f" #{tag}" for tag in getattr(record, "tags", ()))
-    when = f"{record.event_time.astimezone():%Y-%m-%d %H:%M}"
+    when = local_time(record.event_time)
     if getattr(record, "due_time", None):
-        when = (
-            "done" if record.complete_time else f"due {record.due_time.astimezone():%Y-%m-%d %H:%M}"
-        )
+        when = "done" if record.complete_time else f"due {local_time(record.due_time)}"
     return f"{click.style(line(label + tags), fg='green')}  {dim(when)}  {dim(record.id)}"
 
 

@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -112,8 +113,6 @@ def admin_command(function: Callable[..., None]) -> click.Command:
 
 
 def _explain_wait(session: Session) -> None:
-    from contextlib import suppress
-
     with suppress(Exception):  # the command itself reports what is wrong
         if session.client.health().embedder.state == "loading":
             output.note("Loading the model. The first run downloads it.")

@@ -87,12 +87,9 @@ def _values(
 
 
 def _read_whole(dates: Dates, read: Callable[[Reading], tuple[str, Iterable[Item]]]) -> Source:
-    for _ in range(2):
-        reading = Reading(dates)
+    for reading in _passes(dates):
         format, found = read(reading)
         items = list(found)
-        if not dates.needed_a_column:
-            break
     notes = [note + f" ({n:,} times)" * (n > 1) for note, n in reading.notes.items()]
     if not items:
         raise ValueError("; ".join(["it holds nothing to import", *notes]))
@@ -104,12 +101,16 @@ def _read_whole(dates: Dates, read: Callable[[Reading], tuple[str, Iterable[Item
 def chats_in(path: Path, dates: Dates) -> list[list[Item]]:
     """The items of a file of chats, chat by chat."""
     text = _text(path)
-    for _ in range(2):
-        reading = Reading(dates)
+    for reading in _passes(dates):
         chats = list(read_chats(_values(text, path, "chat", reading)[1], reading))
-        if not dates.needed_a_column:
-            break
     return chats
+
+
+def _passes(dates: Dates) -> Iterator[Reading]:
+    """A file is read again if one of its dates needed the rest of its column."""
+    yield Reading(dates)
+    if dates.needed_a_column:
+        yield Reading(dates)
 
 
 def _text(path: Path) -> str:

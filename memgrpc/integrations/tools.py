@@ -38,9 +38,7 @@ def log_calls(
             if all(p.kind is not p.VAR_KEYWORD for p in signature.parameters.values()):
                 raise TypeError(f"hide names {unknown!r}, which is no argument of {tool}")
 
-        def begin(args: Any, kwargs: Any) -> _Call:
-            return _Call(scope, tool, conversation_id, hidden, signature, args, kwargs)
-
+        begin = functools.partial(_Call, scope, tool, conversation_id, hidden, signature)
         if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
             return cast(F, functools.wraps(function)(_asynchronous(function, begin)))
         if isinstance(scope, AsyncScope):
