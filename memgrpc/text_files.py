@@ -42,7 +42,4 @@ def _encoding_of(data: bytes) -> str:
     import chardet  # slow to load, and most commands read no file
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    # chardet names no encoding for ASCII with control codes either, such as a log in colour.
-    if not (found["encoding"] or data.isascii()):
-        raise ValueError("it is not text")
-    return found["encoding"] or "ascii"
+    return found["encoding"] or "utf-8"  # it names none for text with control codes, such as a log

@@ -35,15 +35,15 @@ def _back_end(request):
         if request.config.getoption("postgres"):
             postgres = request.getfixturevalue("postgres")
             url_of = functools.cache(lambda folder: postgres.new_database())
-            pipeline, start = memgrpc._pipeline, Server.__init__
+            app, start = memgrpc._app, Server.__init__
 
             def opened(folder, settings):
-                return pipeline(folder, {"store": url_of(str(folder))} | settings)
+                return app(folder, {"store": url_of(str(folder))} | settings)
 
             def served(self, data, *more, **settings):
                 start(self, data, *more, **{"store": url_of(str(data))} | settings)
 
-            patch.setattr(memgrpc, "_pipeline", opened)
+            patch.setattr(memgrpc, "_app", opened)
             patch.setattr(Server, "__init__", served)
         yield
 

@@ -18,9 +18,9 @@ from bench.latency.corpus import REAL, Corpus
 from bench.latency.timing import percentiles
 from memgrpc.search._bm25 import Postings
 from memgrpc.search._scan import top_rows
-from memgrpc.search.analyzer import FUNCTION_WORDS, Analyzer
 from memgrpc.search.keywords import average_length, term_weights
 from memgrpc.settings import Settings
+from memgrpc.text.analyzer import FUNCTION_WORDS, Analyzer
 from tests.support.postgres import Postgres, free_port
 
 ENVIRONMENT = Path(__file__).parents[2] / ".venv-peers"

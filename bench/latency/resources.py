@@ -11,8 +11,8 @@ import numpy as np
 from bench.latency.capacity import cpu_ms
 from bench.latency.corpus import Corpus
 from bench.latency.timing import in_turns
+from memgrpc.maintenance.compact import compact
 from memgrpc.search._scan import available_kernels, best_cosines
-from memgrpc.server.compact import compact
 from memgrpc.settings import load_settings
 from tests.support.server import Server
 

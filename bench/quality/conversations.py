@@ -7,7 +7,7 @@ from typing import Any
 import memgrpc
 from bench.harness import arguments, report, workplace
 from bench.quality import datasets
-from memgrpc.search import signals
+from memgrpc.search import WEIGHTS
 from tests.support.server import Server
 
 PLAIN_RRF = {"rrf_k": 60, "keyword_weight": 1, "semantic_weight": 1, "disabled_signals": "all"}
@@ -15,7 +15,7 @@ METHODS: dict[str, dict[str, Any]] = {
     "keyword": {"mode": "keyword"},
     "semantic": {"mode": "semantic"},
     "plain RRF": PLAIN_RRF,
-    **{f"without {name}": {"disabled_signals": name} for name in ["all", *signals.NAMES]},
+    **{f"without {name}": {"disabled_signals": name} for name in ["all", *WEIGHTS]},
     "default": {},
 }
 

@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def main() -> None:
     for name, theirs in zip(EMBEDDERS, embeddings, strict=True):
         difference = np.abs(OnnxEncoder(name).encode(TEXTS) - theirs).max()
         figures[f"{name}, largest difference"] = f"{difference:.1e}"
-    ours = Reranker(Settings.reranker, 1).score(QUERY, TEXTS, lambda: None)
+    ours = Reranker(Settings.reranker, ThreadPoolExecutor(1)).score(QUERY, TEXTS, lambda: None)
     figures["int8 reranker, largest difference"] = f"{np.abs(np.subtract(ours, logits)).max():.2f}"
     figures["range of its logits"] = f"{min(logits):.1f} to {max(logits):.1f}"
     report("export_check", figures)

@@ -5,7 +5,6 @@ It runs in process, since a request can switch a signal off but cannot weigh it.
 
 import random
 from collections import Counter
-from dataclasses import asdict
 from statistics import mean
 
 import numpy as np
@@ -14,9 +13,9 @@ import memgrpc
 from bench.harness import arguments, report, workplace
 from bench.quality import datasets
 from bench.quality.conversations import load, turn_recall
-from memgrpc.search.signals import Weights
-from memgrpc.server.in_process import InProcess
-from memgrpc.server.pipeline import Pipeline
+from memgrpc.search import WEIGHTS
+from memgrpc.server.app import App
+from memgrpc.server.in_process import Opened
 from memgrpc.settings import load_settings
 
 CHOICES = {
@@ -36,19 +35,19 @@ def main() -> None:
     options = parser.parse_args()
     rng = random.Random(0)
     candidates = [
-        Weights(**{name: rng.choice(values) for name, values in CHOICES.items()})
+        WEIGHTS | {name: rng.choice(values) for name, values in CHOICES.items()}
         for _ in range(options.candidates)
     ]
     with workplace(options.keep) as folder:
-        pipeline = Pipeline(load_settings(data=folder / "conversations"))
-        with memgrpc.Client(InProcess(pipeline)) as client:
+        app = App(load_settings(data=folder / "conversations"))
+        with memgrpc.Client(Opened(app)) as client:
             chats = [
                 (read.__name__, load(client, chat))
                 for read in (datasets.locomo, datasets.realtalk)
                 for chat in read(options.data)
             ]
             recalls = np.zeros((len(candidates), len(chats)))
-            for at, pipeline.core.planner.weights in enumerate(candidates):
+            for at, app.planner.weights in enumerate(candidates):
                 recalls[at] = [mean(turn_recall(*pair) for pair in asked) for _, asked in chats]
 
     winners = [int(np.delete(recalls, out, 1).mean(axis=1).argmax()) for out in range(len(chats))]
@@ -58,7 +57,7 @@ def main() -> None:
         sizes = [len(asked) * (own == name) for own, asked in chats]
         figures[f"{name}, held out"] = float(np.average(held_out, weights=sizes))
     ((best, votes),) = Counter(winners).most_common(1)
-    report("tune", figures | {"chosen": asdict(candidates[best]), "by folds": votes})
+    report("tune", figures | {"chosen": candidates[best], "by folds": votes})
 
 
 if __name__ == "__main__":

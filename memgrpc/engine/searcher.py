@@ -91,9 +91,9 @@ class Searcher:
     def _reranked(self, call: Call, plan: Plan, hits: list[Hit]) -> list[Hit]:
         """Fused with the first order, which knows of time and structure as the model does not."""
         texts = []
-        for kind, record, _, _, start, *_ in hits[:RERANKED]:
-            passage = kind.text(record)[start : start + _RERANKED_CHARACTERS]
-            texts.append(": ".join(filter(None, [kind.heading(record), passage])))
+        for hit in hits[:RERANKED]:
+            passage = hit.kind.text(hit.record)[hit.passage_start :][:_RERANKED_CHARACTERS]
+            texts.append(": ".join(filter(None, [hit.kind.heading(hit.record), passage])))
         try:
             logits = self.reranker.score(plan.text, texts, call.checkpoint)
         except ModelError as error:

@@ -33,7 +33,7 @@ class View:
         return self.column(name, self.kind.facets[name])
 
     def numbers(self, name: str) -> Ints:
-        """One of the kind's numbers or times, for each row. Only those of live rows mean anything."""
+        """One of the kind's numbers or times, for each row. Only live rows' mean anything."""
         if name in ("event_time", self.kind.sequence_field):
             return self.times if name == "event_time" else self.sequences
         number_of = self.kind.numbers.get(name) or (

@@ -6,15 +6,15 @@ import pytest
 
 import memgrpc
 from memgrpc.errors import Internal, InvalidArgument
-from memgrpc.search.analyzer import Analyzer
-from memgrpc.server.compact import compact
+from memgrpc.maintenance.compact import compact
 from memgrpc.settings import Settings
+from memgrpc.text.analyzer import Analyzer
 from tests.support import (
+    app_of,
     eventually,
     exported,
     files_holding,
     fill_with_every_kind,
-    pipeline_of,
     run,
 )
 from tests.support.scripted_llm import ScriptedLlm
@@ -36,7 +36,7 @@ def test_after_erasing_and_compacting_no_file_holds_the_user(tmp_path):
         assert (erased.record_counts["memory"], erased.record_counts["memory_version"]) == (1132, 1)
         health = client.health()
         assert not health.index_cache_bytes and not list((tmp_path / "graphs").iterdir())
-        assert not pipeline_of(client).core.analyzer.chunk_terms.get("quokka")
+        assert not app_of(client).analyzer.chunk_terms.get("quokka")
         kept = exported(client, user_id="bo")[0]
         methods = [entry.method for entry in client.audit(user_id="zebedee")]
         assert methods == ["CreateToken", "EraseUser", "EraseUser"]
@@ -59,7 +59,7 @@ def test_a_running_flush_sends_no_more_of_an_erased_user_and_stores_nothing(tmp_
         eventually(lambda: llm.requests)
         client.erase_user("ana")
         erased.set()
-        eventually(lambda: not pipeline_of(client).flusher.busy)
+        eventually(lambda: not app_of(client).flusher.busy)
         assert len(llm.requests) == 1 and not exported(client)[0]
         assert client.health().status == "healthy"
 

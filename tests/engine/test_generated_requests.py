@@ -13,7 +13,7 @@ from memgrpc.api import METHODS
 from memgrpc.errors import Internal, MemgrpcError
 from memgrpc.store import keys
 from tests.engine.generator import DIMENSION, SENTENCES, Generator
-from tests.support import eventually, pipeline_of
+from tests.support import app_of, eventually
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "2")))
 ROUNDS, MOST_ROUNDS = 15, 400
@@ -27,8 +27,8 @@ class World:
 
     def __init__(self, client, generator, notes):
         self.client, self.generator, self._notes = client, generator, notes
-        self._pipeline = pipeline_of(client)
-        self._store, self._catalogue = self._pipeline.core.store, self._pipeline.core.catalogue
+        self._app = app_of(client)
+        self._store, self._catalogue = self._app.store, self._app.catalogue
         client.scope("bystander", "m").remember(SECRET, vector=[1] * DIMENSION)
         (self._bystander,) = (entry.partition for entry in self._catalogue.entries())
 
@@ -104,7 +104,7 @@ class World:
         def is_quiet():
             embedder = self.client.health().embedder
             waiting = embedder.pending_count and embedder.state != "off"
-            return not waiting and not self._pipeline.has_work
+            return not waiting and not self._app.has_work
 
         eventually(is_quiet, pause=0.001)
 

@@ -4,9 +4,10 @@ import pytest
 
 import memgrpc
 from memgrpc.api import METHODS
+from memgrpc.engine.scopes import retire_scopes
 from memgrpc.errors import InvalidArgument, NotFound
 from memgrpc.search._scan import available_kernels
-from tests.support import contents, eventually, pipeline_of
+from tests.support import app_of, contents, eventually
 
 OWNER = ("ana", "m", "ns")
 NEIGHBOURS = [
@@ -89,7 +90,7 @@ def test_nothing_crosses_scopes_on_any_call(tmp_path, monkeypatch):
         before = [repr(read()) for read in calls(owner, *secrets)[0]]
         assert all("secret" in reply for reply in before)
 
-        pipeline, replies = pipeline_of(client), []
+        pipeline, replies = app_of(client).pipeline, []
         handle = pipeline.handle
 
         def watched(request, call):
@@ -153,10 +154,10 @@ def test_erasing_a_user_covers_every_model_and_nobody_else(offline):
 
 def test_an_erasure_that_was_cut_short_is_finished(offline):
     fill(offline.scope(*OWNER), "x")
-    pipeline = pipeline_of(offline)
-    pipeline.core.catalogue.retire("ns", "ana")
-    pipeline.background.maintain()
-    with pipeline.core.store.read(1) as snapshot:
+    app = app_of(offline)
+    app.admin.writer.apply(0, "local", lambda system: retire_scopes(system, "ns", "ana"))
+    app.maintain()
+    with app.store.read(1) as snapshot:
         assert not list(snapshot.scan(b""))
 
 

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import memgrpc
+from memgrpc.engine.kinds import MEMORY
 from memgrpc.errors import FailedPrecondition
-from memgrpc.services.kinds import MEMORY
-from memgrpc.services.verification import verify_store
+from memgrpc.maintenance.verify import verify_store
 from memgrpc.store.contract import Batch
-from tests.support import contents, eventually, fill_with_every_kind, pipeline_of, run
+from tests.support import app_of, contents, eventually, fill_with_every_kind, run
 from tests.support.server import Server
 
 
@@ -66,7 +66,7 @@ def test_damage_is_found_and_never_restored(tmp_path):
 @pytest.mark.parametrize("part", ["records", "ids", "pending", "names"])
 def test_verify_notices_a_missing_key(offline, part):
     fill_with_every_kind(offline, "ana", "oboe")
-    store, prefix = pipeline_of(offline).core.store, getattr(MEMORY.keys, part)
+    store, prefix = app_of(offline).store, getattr(MEMORY.keys, part)
     assert not verify_store(store).problems
     with store.read(1) as snapshot:
         key = prefix + next(snapshot.scan(prefix))[0]

@@ -2,7 +2,7 @@ import pytest
 
 import memgrpc
 from memgrpc.errors import FailedPrecondition
-from memgrpc.server.migration import migrate
+from memgrpc.maintenance.migrate import migrate
 from memgrpc.settings import load_settings
 from memgrpc.store.postgres import PostgresStore
 from tests.support import (

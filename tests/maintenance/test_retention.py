@@ -5,15 +5,15 @@ import pytest
 import memgrpc
 from memgrpc import times
 from memgrpc.errors import InvalidArgument, NotFound
-from memgrpc.services.verification import verify_store
+from memgrpc.maintenance.verify import verify_store
 from tests.support import (
+    app_of,
     at,
     contents,
     eventually,
     exported,
     files_holding,
     fill_with_every_kind,
-    pipeline_of,
     run,
 )
 
@@ -24,16 +24,16 @@ def test_retention_and_expiry_really_delete(tmp_path, monkeypatch, request):
         ana, now = fill_with_every_kind(client, "ana", "kept"), times.now()
         ana.add_message("old", "user", "quokka", event_time="2001-01-01")
         ana.remember("quokka", expire_time=times.to_datetime(now + times.DAY))
-        pipeline_of(client).background.maintain()
+        app_of(client).maintain()
         assert len(list(ana.messages())) == 3  # what was stored just now stays, however old it is
         monkeypatch.setattr(times, "_latest", now + 2 * times.DAY)
-        pipeline_of(client).background.maintain()
+        app_of(client).maintain()
         counts = client.health().record_counts
         assert (counts["memory"], counts["memory_version"], counts["message"]) == (2, 0, 0)
         assert counts["tool_call"] == 1 and "pizza" not in str(exported(client))
         deletions = [entry for entry in client.audit(actor="memgrpc") if entry.kind == "message"]
         assert [entry.operation for entry in deletions] == ["delete"] * 3
-        assert not verify_store(pipeline_of(client).core.store).problems
+        assert not verify_store(app_of(client).store).problems
     if not request.config.getoption("postgres"):
         run("compact", "--data", tmp_path)
     assert not files_holding(tmp_path, "quokka")
@@ -53,7 +53,7 @@ def test_an_expired_memory_is_hidden_at_once_and_then_deleted(offline):
     assert not list(ana.memories()) and not list(ana.memories(as_of=at(2021, 1, 1)))
     with pytest.raises(NotFound):
         ana.get(memory.id)
-    pipeline_of(offline).background.maintain()
+    app_of(offline).maintain()
     assert not any(offline.health().record_counts.values())
     assert ana.remember("again", key="spot", id=memory.id).version == 1
 
@@ -64,7 +64,7 @@ def test_a_past_version_goes_at_its_own_expiry(offline):
     ana.remember("second", key="k")
     eventually(lambda: contents(ana.history(key="k")) == ["second"])
     assert not ana.search("secret", as_of=old.event_time)
-    pipeline_of(offline).background.maintain()
+    app_of(offline).maintain()
     assert offline.health().record_counts["memory_version"] == 0
     with pytest.raises(InvalidArgument, match="expire_time has passed"):
         ana.remember("late", key="k", expire_time=at(2020, 1, 1))

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 import memgrpc
+from memgrpc.engine import Tasks, embedding
 from memgrpc.errors import DeadlineExceeded, FailedPrecondition
 from memgrpc.models import onnx_encoder
 from memgrpc.models.embedder import Embedder
 from memgrpc.models.files import ModelFiles
 from memgrpc.models.onnx_encoder import OnnxEncoder
 from memgrpc.models.passages import split_passages
-from memgrpc.services.core import embedding
-from memgrpc.settings import DEFAULT_EMBEDDER
+from memgrpc.settings import DEFAULT_EMBEDDER, Settings
 from tests.support import contents, eventually
 from tests.support.server import Server
 
@@ -87,7 +87,10 @@ def test_helper_threads_change_no_vector():
 
 def test_a_query_does_not_wait_for_bulk_work_and_the_cache_is_bounded():
     gated = Gated()
-    embedder = Embedder(lambda: gated, threads=2, cache_size=5)
+    tasks, settings = Tasks(), Settings(embedding_threads=2, embedding_cache_size=5)
+    embedder = Embedder(
+        lambda: gated, settings, tasks.pool("embed", 2), tasks.detached, tasks.stopping
+    )
     embedder.start()
     records = [("", f"bulk {n}") for n in range(50)]
     bulk = threading.Thread(target=embedder.embed_records, args=(records, lambda: None))
@@ -99,7 +102,7 @@ def test_a_query_does_not_wait_for_bulk_work_and_the_cache_is_bounded():
     gated.gate.set()
     bulk.join()
     assert (len(gated.seen), embedder.cached_count) == (51, 5)
-    embedder.close()
+    tasks.close()
 
 
 def test_while_the_model_loads_tool_calls_go_on_and_writes_wait(tmp_path, monkeypatch, encoder):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import memgrpc
-from tests.support import at, contents, eventually, pipeline_of
+from tests.support import app_of, at, contents, eventually
 
 WORDS = [
     "tea",
@@ -37,7 +37,7 @@ def answers(scope):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_caught_up_index_equals_a_rebuilt_one(offline, seed):
-    rng, ana, core = random.Random(seed), offline.scope("ana", "m"), pipeline_of(offline).core
+    rng, ana, app = random.Random(seed), offline.scope("ana", "m"), app_of(offline)
 
     def record():
         return {
@@ -72,7 +72,7 @@ def test_a_caught_up_index_equals_a_rebuilt_one(offline, seed):
                 ana.delete_conversation(rng.choice(conversations).id)
         if step % 15 == 14:
             caught_up = answers(ana)
-            core.indexes.evict(1)
+            app.indexes.forget(1)
             assert answers(ana) == caught_up
         elif rng.random() < 0.3:
             answers(ana)
@@ -84,7 +84,7 @@ def test_a_trimmed_log_leads_to_a_rebuild(offline):
     assert len(ana.search("tea")) == 1
     ana.forget(gone.id)
     ana.remember("black tea")
-    pipeline_of(offline).core.store.trim_log(1, 3)
+    app_of(offline).store.trim_log(1, 3)
     assert contents(ana.search("tea")) == ["black tea"]
 
 

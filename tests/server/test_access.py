@@ -14,10 +14,10 @@ from memgrpc import errors
 from memgrpc.api import METHODS
 from memgrpc.client.local import connect_local
 from memgrpc.errors import InvalidArgument, MemgrpcError, PermissionDenied, Unauthenticated
-from memgrpc.server.memobase.request import ROUTES
+from memgrpc.server.http.memobase.request import ROUTES
 from memgrpc.v1.memory_pb2 import ListMemoriesRequest
 from memgrpc.v1.recall_pb2 import RecallRequest
-from tests.support import exported, fill_with_every_kind, http, over_http, pipeline_of, run
+from tests.support import app_of, exported, fill_with_every_kind, http, over_http, run
 from tests.support.server import Server
 
 # Written out, so that a new method fails the walk until someone has decided what it needs.
@@ -280,6 +280,6 @@ def test_tls_on_both_ports(tmp_path, mutual):
 
 
 def test_only_a_token_or_the_setting_allows_listening_beyond_loopback(offline):
-    assert not pipeline_of(offline).may_listen_remotely
+    assert not app_of(offline).pipeline.may_listen_remotely
     offline.revoke_token(offline.create_token("read").id)
-    assert pipeline_of(offline).may_listen_remotely
+    assert app_of(offline).pipeline.may_listen_remotely

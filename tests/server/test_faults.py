@@ -12,9 +12,9 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 import memgrpc
+from memgrpc.engine.call import Call
 from memgrpc.errors import DeadlineExceeded, ResourceExhausted
-from memgrpc.server.gate import Gate
-from memgrpc.services.core.call import Call
+from memgrpc.server.admission import Gate
 from memgrpc.settings import Settings
 from tests.support import crashes, eventually, full_disk, http, soak
 from tests.support.scripted_llm import ScriptedLlm
@@ -90,7 +90,7 @@ def test_the_gate_bounds_bytes_and_forgets_a_caller_that_gives_up():
 
 
 def test_a_lane_that_has_overflowed_keeps_a_short_queue_for_a_while(monkeypatch):
-    monkeypatch.setattr("memgrpc.server.gate._FLOOD_SECONDS", 600)
+    monkeypatch.setattr("memgrpc.server.admission._FLOOD_SECONDS", 600)
     gate, lane = Gate(Settings(workers=4, max_waiting=80)), ("a", "read")
     with ThreadPoolExecutor(41) as pool:
         for _ in range(41):

@@ -3,7 +3,7 @@ import pytest
 import memgrpc
 from memgrpc.server.in_process import InProcess
 from memgrpc.v1 import transfer_pb2 as pb
-from tests.support import contents, eventually, exported, fill_with_every_kind, pipeline_of
+from tests.support import app_of, contents, eventually, exported, fill_with_every_kind
 
 SCOPE = {"user_id": "ana", "model_id": "m"}
 
@@ -83,7 +83,7 @@ def test_each_bad_record_is_refused_alone(offline):
 
 def test_an_import_gives_a_token_no_more_than_it_has(offline, tmp_path):
     token = offline.create_token("write")
-    client = memgrpc.Client(InProcess(pipeline_of(offline), False, token.secret))
+    client = memgrpc.Client(InProcess(app_of(offline).pipeline, False, token.secret))
     made = {"id": "a", "create_time": {"seconds": 1}, "version": 1, "version_count": 1}
     found = outcomes(
         client,

@@ -7,10 +7,10 @@ from google.protobuf.json_format import Parse
 
 import memgrpc
 from memgrpc.errors import FailedPrecondition, ResourceExhausted
+from memgrpc.maintenance.verify import verify_store
 from memgrpc.server.in_process import InProcess
-from memgrpc.services.verification import verify_store
 from memgrpc.v1.transfer_pb2 import Record
-from tests.support import contents, exported, pipeline_of
+from tests.support import app_of, contents, exported
 
 
 def test_the_folder_is_private(offline, tmp_path):
@@ -76,9 +76,9 @@ def test_a_folder_of_format_1_opens_whole(tmp_path):
     unhurried = {"flush_idle_seconds": 1e9, "log_retention_days": 1e5}
     with memgrpc.open(tmp_path / "data", **unhurried) as owner:
         assert exported(owner)[0] == [Parse(line, Record()) for line in lines]
-        assert not verify_store(pipeline_of(owner).core.store).problems
+        assert not verify_store(app_of(owner).store).problems
         secret = (tmp_path / "token").read_text()
-        ana = memgrpc.Client(InProcess(pipeline_of(owner), False, secret)).scope("ana", "m")
+        ana = memgrpc.Client(InProcess(app_of(owner).pipeline, False, secret)).scope("ana", "m")
         assert ana.search("teeth", mode="semantic")[0].content == "oboe dentist"
         assert contents(ana.search("oboe", as_of="2021-01-01")) == ["oboe in Lisbon"]
         assert owner.search_files("notes", "opening hours")[0].path == "a.md"

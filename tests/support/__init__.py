@@ -23,8 +23,8 @@ def contents(records):
     return [record.content for record in records]
 
 
-def pipeline_of(client):
-    return client._transport.pipeline
+def app_of(client):
+    return client._transport.app
 
 
 def eventually(condition, seconds=60, pause=0.02):

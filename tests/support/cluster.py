@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import memgrpc
-from memgrpc.server.backup import verify
+from memgrpc.maintenance.backup import verify
 from memgrpc.settings import load_settings
 from tests.support.history import recorded_load
 from tests.support.postgres import free_port, wait_for

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import memgrpc
 from memgrpc.errors import Unavailable
-from memgrpc.server.backup import verify
+from memgrpc.maintenance.backup import verify
 from memgrpc.settings import load_settings
 from tests.support.server import Server
 

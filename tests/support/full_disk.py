@@ -6,7 +6,7 @@ from typing import Any
 
 import memgrpc
 from memgrpc.errors import MemgrpcError
-from memgrpc.server.backup import verify
+from memgrpc.maintenance.backup import verify
 from memgrpc.settings import load_settings
 from tests.support.server import Server
 

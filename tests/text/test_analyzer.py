@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from memgrpc.errors import InvalidArgument
-from memgrpc.search.analyzer import Analyzer
+from memgrpc.text.analyzer import Analyzer
 
 analyzer = Analyzer()
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memgrpc.search.analyzer import Analyzer, fold
+from memgrpc.text.analyzer import Analyzer, fold
 
 # Letters of many scripts, and the marks, joiners and compatibility forms that come between them.
 ALPHABETS = [

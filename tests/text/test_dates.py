@@ -3,7 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from memgrpc.search.signals.dates import asked_periods, mentions
+from memgrpc.text.dates import asked_periods, mentions
 
 TODAY = date(2023, 8, 16)  # a Wednesday
 

@@ -1,7 +1,7 @@
 import random
 
-from memgrpc.search.analyzer import Analyzer
-from memgrpc.search.snippets import WIDTH, snippet_parts
+from memgrpc.text.analyzer import Analyzer
+from memgrpc.text.snippets import WIDTH, snippet_parts
 
 analyzer = Analyzer()
 

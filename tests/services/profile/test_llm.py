@@ -8,7 +8,7 @@ import pytest
 
 import memgrpc
 from memgrpc.errors import FailedPrecondition
-from tests.support import at, eventually, pipeline_of
+from tests.support import app_of, at, eventually
 from tests.support.scripted_llm import ScriptedLlm
 from tests.support.server import Server
 
@@ -165,7 +165,7 @@ def test_what_is_deleted_during_a_flush_leaves_no_fact(opened, llm, how):
             "erasure": lambda: client.erase_user("ana"),
         }[how]()
         held.set()
-        eventually(lambda: not pipeline_of(client).has_work)
+        eventually(lambda: not app_of(client).has_work)
         assert ana.profile() == [] and not list(ana.events())
 
 

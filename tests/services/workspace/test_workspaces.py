@@ -7,7 +7,7 @@ import pytest
 import memgrpc
 from memgrpc.errors import FailedPrecondition, InvalidArgument, NotFound, PermissionDenied
 from memgrpc.run_folder import private_socket
-from tests.support import eventually, pipeline_of
+from tests.support import app_of, eventually
 from tests.support.server import Server
 
 
@@ -161,7 +161,7 @@ def test_only_changed_passages_are_embedded_again(tmp_path, notes):
     with memgrpc.open(tmp_path / "data", embedding_cache_size=0) as client:
         name, _ = indexed(client, notes)
         eventually(lambda: not client.workspace_stats(name).workspace.pending_count)
-        pipeline_of(client).background.close()  # so that what waits can be counted
+        app_of(client).tasks.stopping.set()  # so that what waits can be counted
         write(notes, {"trips/plan.md": "# Plan\none\nand more\n## A\ntwo\n## B\nthree\n"})
         assert client.sync_workspace(name).workspace.pending_count == 1
         (notes / "trips").rename(notes / "travel")

@@ -13,16 +13,16 @@ import psycopg
 import pytest
 
 import memgrpc
+from memgrpc.engine.transaction import copy_of
 from memgrpc.errors import FailedPrecondition, Unauthenticated, Unavailable
 from memgrpc.server.in_process import InProcess
-from memgrpc.services.core.transaction import copy_of
 from memgrpc.settings import DEFAULT_EMBEDDER
 from tests.support import (
+    app_of,
     cluster,
     contents,
     eventually,
     fill_with_every_kind,
-    pipeline_of,
     require,
     run,
 )
@@ -78,9 +78,9 @@ def test_a_node_catches_up_past_a_trimmed_log_and_with_no_room_for_copies(node):
     writer, small = node(log_retention_days=0), node(store_cache_bytes=1)
     for n in range(6):
         writer.scope(f"user{n // 2 % 2}", "m").remember(f"note {n}")
-        pipeline_of(writer).background._trim_log(1 + n // 2 % 2, 2**62)
+        app_of(writer).store.trim_log(1 + n // 2 % 2, 2**62)
         assert contents(small.scope(f"user{n // 2 % 2}", "m").search(str(n))) == [f"note {n}"]
-    assert len(pipeline_of(small).core.store._copies.partitions()) == 2
+    assert len(app_of(small).store._copies.partitions()) == 2
 
 
 def test_a_warm_search_costs_one_round_trip(node, postgres, url):
@@ -89,7 +89,9 @@ def test_a_warm_search_costs_one_round_trip(node, postgres, url):
     fill_with_every_kind(owner, "ana", "oboe", "shop")
     owner.scope("team", "m", "shop").remember("oboe lessons")
     client = memgrpc.Client(
-        InProcess(pipeline_of(owner), False, owner.create_token("read", namespace="shop").secret)
+        InProcess(
+            app_of(owner).pipeline, False, owner.create_token("read", namespace="shop").secret
+        )
     )
     ana, team, trips = client.scope("ana", "m"), client.scope("team", "m"), []
     for word in ["porto"] * 30 + ["oboe", "dentist", "lessons", "pizza"]:
@@ -103,17 +105,15 @@ def test_tokens_and_erasure_hold_across_nodes(node):
     first, second = node(), node()
     fill_with_every_kind(first, "ana", "quokka")
     token = first.create_token("read")
-    caller = memgrpc.Client(InProcess(pipeline_of(second), False, token.secret))
+    caller = memgrpc.Client(InProcess(app_of(second).pipeline, False, token.secret))
     assert caller.scope("ana", "m").search("quokka")
     first.revoke_token(token.id)
     with pytest.raises(Unauthenticated):
         caller.scope("ana", "m").search("quokka")
     first.erase_user("ana")
-    pipeline_of(second).background.maintain()
-    core = pipeline_of(second).core
-    assert (
-        not core.indexes.cached() and not core.analyzer.chunk_terms and 1 not in core.store._copies
-    )
+    app_of(second).maintain()
+    app = app_of(second)
+    assert not app.indexes.count and not app.analyzer.chunk_terms and 1 not in app.store._copies
     assert not second.scope("ana", "m").search("quokka")
     second.scope("ana", "m").remember("anew")
     assert contents(first.scope("ana", "m").memories()) == ["anew"]
@@ -124,9 +124,9 @@ def test_the_embedder_is_the_same_on_all_nodes(node):
     embedding.scope("ana", "m").remember("Plays the oboe")
     with pytest.raises(ValueError, match="the store has 384"):
         plain.scope("ana", "m").remember("x", vector=[1, 2])
-    changed = copy_of(pipeline_of(plain).core.embedding.fingerprint)
+    changed = copy_of(app_of(plain).embedding.fingerprint)
     changed.generation, changed.model, changed.probes[:] = 2, "other", [-p for p in changed.probes]
-    pipeline_of(plain).core.embedding.record(changed)
+    app_of(plain).embedding.record(changed)
     assert embedding.scope("ana", "m").search("oboe").keyword_only
     assert "restart this node" in embedding.health().reason
     with pytest.raises(FailedPrecondition, match="embedded with other"):
