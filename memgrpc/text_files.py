@@ -16,7 +16,10 @@ _BLOCK_BYTES = 1 << 18
 
 def decode(data: bytes) -> str:
     """Text with \\n line ends. Raises ValueError if the bytes are not text."""
-    text = data.decode(_encoding_of(data))
+    try:
+        text = data.decode(_encoding_of(data))
+    except UnicodeDecodeError as error:
+        raise ValueError(f"it is not text: byte {error.start:,} is not {error.encoding}") from None
     if "\0" in text:
         raise ValueError("it holds NUL bytes, so it is not text")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -84,11 +84,8 @@ def in_batches(
     if isinstance(items, str | bytes | dict) or not isinstance(items, Iterable):
         raise invalid("the items", f"must be a list of dicts, not {quoted(items)}")
     requests = [request_of(batch) for batch in _batches(items, write_of)]
-    for number, request in enumerate(requests[1:], 1):
-        if request.request_id:
-            request.request_id = uuid.uuid5(
-                uuid.NAMESPACE_OID, f"{number} {request.request_id}"
-            ).hex
+    for number, request in enumerate(requests):
+        request.request_id = batch_id(request.request_id, number) or ""
     stored: list[Proto] = []
     for checking in [True, False] if len(requests) > 1 else [False]:
         first = 0
@@ -102,6 +99,13 @@ def in_batches(
                 raise
             first += len(request.writes)
     return stored
+
+
+def batch_id(request_id: str | None, number: int) -> str | None:
+    """Each batch of one operation has an id of its own, which is the same on a retry."""
+    if request_id and number:
+        return uuid.uuid5(uuid.NAMESPACE_OID, f"{number} {request_id}").hex
+    return request_id
 
 
 def _trials(requests: list[Proto]) -> Iterator[Proto]:

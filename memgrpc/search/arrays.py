@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 Bools: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float32]
 Int8s: TypeAlias = NDArray[np.int8]
+Int32s: TypeAlias = NDArray[np.int32]
 Ints: TypeAlias = NDArray[np.int64]
 
 T = TypeVar("T", bound=np.generic)

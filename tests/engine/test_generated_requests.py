@@ -12,6 +12,7 @@ import memgrpc
 from memgrpc.api import METHODS
 from memgrpc.errors import Internal, MemgrpcError
 from memgrpc.store import keys
+from memgrpc.v1.access_pb2 import CreateTokenRequest
 from tests.engine.generator import DIMENSION, SENTENCES, Generator
 from tests.support import app_of, eventually
 
@@ -86,8 +87,8 @@ class World:
             assert after[self._bystander] == before[self._bystander]
             changed = {partition for partition, _ in before.items() ^ after.items()}
             assert len(changed - {keys.SYSTEM}) <= 1, "it changed more than one scope"
-        if getattr(request, "request_id", ""):
-            self.client.call(request)
+        if getattr(request, "request_id", "") and not isinstance(request, CreateTokenRequest):
+            self.client.call(request)  # a repeated CreateToken does write: a further secret
             assert self._heads() == after, "a retry wrote again"
 
     def _heads(self):

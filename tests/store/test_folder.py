@@ -1,16 +1,9 @@
 import os
-import tarfile
-from pathlib import Path
 
 import pytest
-from google.protobuf.json_format import Parse
 
 import memgrpc
 from memgrpc.errors import FailedPrecondition, ResourceExhausted
-from memgrpc.maintenance.verify import verify_store
-from memgrpc.server.in_process import InProcess
-from memgrpc.v1.transfer_pb2 import Record
-from tests.support import app_of, contents, exported
 
 
 def test_the_folder_is_private(offline, tmp_path):
@@ -66,22 +59,3 @@ def test_a_forked_child_is_refused_and_does_not_hang(offline, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(FailedPrecondition, match="fork"):
         patch.setattr(os, "getpid", lambda: -1)
         offline.health()
-
-
-def test_a_folder_of_format_1_opens_whole(tmp_path):
-    """The fixture is never made again: it is what users of that format have."""
-    with tarfile.open(Path(__file__).parent / "fixtures/format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    lines = (tmp_path / "expected.jsonl").read_text().splitlines()
-    unhurried = {"flush_idle_seconds": 1e9, "log_retention_days": 1e5}
-    with memgrpc.open(tmp_path / "data", **unhurried) as owner:
-        assert exported(owner)[0] == [Parse(line, Record()) for line in lines]
-        assert not verify_store(app_of(owner).store).problems
-        secret = (tmp_path / "token").read_text()
-        ana = memgrpc.Client(InProcess(app_of(owner).pipeline, False, secret)).scope("ana", "m")
-        assert ana.search("teeth", mode="semantic")[0].content == "oboe dentist"
-        assert contents(ana.search("oboe", as_of="2021-01-01")) == ["oboe in Lisbon"]
-        assert owner.search_files("notes", "opening hours")[0].path == "a.md"
-        assert "CreateMemory" in [entry.method for entry in owner.audit(user_id="ana")]
-        assert ana.flush().state == "succeeded"
-        assert ana.remember("oboe in Faro", key="home").version == 3

@@ -18,9 +18,12 @@ class AdminOperations:
         return Pages(build(pb.ListScopesRequest, namespace=namespace, user_id=user_id), "scopes")
 
     @operation
-    def erase_user(self, user_id: str, *, namespace: str | None = None) -> Steps[Result]:
+    def erase_user(
+        self, user_id: str, *, namespace: str | None = None, request_id: str | None = None
+    ) -> Steps[Result]:
         """Deletes everything of a user under every model id, and returns the counts."""
-        return Result((yield build(pb.EraseUserRequest, namespace=namespace, user_id=user_id)))
+        ids = {"namespace": namespace, "user_id": user_id, "request_id": request_id}
+        return Result((yield build(pb.EraseUserRequest, **ids)))
 
     @operation
     def create_token(
@@ -30,6 +33,7 @@ class AdminOperations:
         namespace: str | None = None,
         user_id: str | None = None,
         name: str | None = None,
+        request_id: str | None = None,
     ) -> Steps[Result]:
         """Makes a "read", "write" or "admin" token, and returns its `id` and `secret`."""
         reply = yield build(
@@ -38,6 +42,7 @@ class AdminOperations:
             namespace=namespace,
             user_id=user_id,
             name=name,
+            request_id=request_id,
         )
         return Result(reply)
 
@@ -48,9 +53,9 @@ class AdminOperations:
         return Pages(request, "tokens")
 
     @operation
-    def revoke_token(self, token_id: str) -> Steps[None]:
+    def revoke_token(self, token_id: str, *, request_id: str | None = None) -> Steps[None]:
         """Deletes a token, or raises NotFound."""
-        yield build(access.RevokeTokenRequest, token_id=token_id)
+        yield build(access.RevokeTokenRequest, token_id=token_id, request_id=request_id)
 
     @listing
     def audit(

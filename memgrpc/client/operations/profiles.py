@@ -206,11 +206,17 @@ class NamespaceProfileOperations:
 
     @operation
     def profile_config(
-        self, yaml: str | None = None, *, namespace: str | None = None
+        self,
+        yaml: str | None = None,
+        *,
+        namespace: str | None = None,
+        request_id: str | None = None,
     ) -> Steps[str]:
         """Returns a namespace's profile configuration, after replacing it if `yaml` is given."""
         if yaml is not None:
-            yield build(pb.SetProfileConfigRequest, namespace=namespace, yaml=yaml)
+            yield build(
+                pb.SetProfileConfigRequest, namespace=namespace, yaml=yaml, request_id=request_id
+            )
         return str((yield build(pb.GetProfileConfigRequest, namespace=namespace)).yaml)
 
     @operation

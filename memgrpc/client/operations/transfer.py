@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator
 from memgrpc.api import Proto
 from memgrpc.client.methods import listing, operation
 from memgrpc.client.results import Result
-from memgrpc.client.steps import Pages, Steps
+from memgrpc.client.steps import Pages, Steps, batch_id
 from memgrpc.client.values import build
 from memgrpc.errors import invalid, quoted
 from memgrpc.v1 import transfer_pb2 as pb
@@ -49,6 +49,7 @@ class TransferOperations:
         *,
         embedder: pb.EmbedderIdentity | None = None,
         validate_only: bool = False,
+        request_id: str | None = None,
     ) -> Steps[Result]:
         """Stores those of any number of records that are not there yet.
 
@@ -56,12 +57,13 @@ class TransferOperations:
         "refused") and `problem`. A refused record does not stop the others.
         """
         replies = pb.ImportRecordsResponse()
-        for batch in record_batches(records):
+        for number, batch in enumerate(record_batches(records)):
             reply = yield build(
                 pb.ImportRecordsRequest,
                 records=batch,
                 embedder=None if embedder == pb.EmbedderIdentity() else embedder,
                 validate_only=validate_only,
+                request_id=batch_id(request_id, number),
             )
             replies.results.extend(reply.results)
             replies.warnings.extend(text for text in reply.warnings if text not in replies.warnings)

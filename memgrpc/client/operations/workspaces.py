@@ -25,18 +25,24 @@ class WorkspaceOperations:
         name: str | None = None,
         watch: bool | None = None,
         namespace: str | None = None,
+        request_id: str | None = None,
     ) -> Steps[Result]:
         """Creates or returns a workspace: of a folder, or with only a `name`, for pushed files."""
         path = None if folder is None else str(Path(folder).expanduser().absolute())
+        own = _id(name, namespace)
         reply = yield build(
-            pb.AddWorkspaceRequest, workspace=_id(name, namespace), folder=path, watch=watch
+            pb.AddWorkspaceRequest, workspace=own, folder=path, watch=watch, request_id=request_id
         )
         return Result(reply.workspace)
 
     @operation
-    def remove_workspace(self, name: str, *, namespace: str | None = None) -> Steps[None]:
+    def remove_workspace(
+        self, name: str, *, namespace: str | None = None, request_id: str | None = None
+    ) -> Steps[None]:
         """Erases a workspace's index, and leaves its folder alone."""
-        yield pb.RemoveWorkspaceRequest(workspace=_id(name, namespace))
+        yield build(
+            pb.RemoveWorkspaceRequest, workspace=_id(name, namespace), request_id=request_id
+        )
 
     @listing
     def workspaces(self, *, namespace: str | None = None) -> Pages[Result]:
@@ -45,10 +51,20 @@ class WorkspaceOperations:
 
     @operation
     def sync_workspace(
-        self, name: str, *, force: bool = False, namespace: str | None = None
+        self,
+        name: str,
+        *,
+        force: bool = False,
+        namespace: str | None = None,
+        request_id: str | None = None,
     ) -> Steps[Result]:
         """Reads what has changed, and returns counts and `warnings`. Embedding goes on after."""
-        reply = yield build(pb.SyncWorkspaceRequest, workspace=_id(name, namespace), force=force)
+        reply = yield build(
+            pb.SyncWorkspaceRequest,
+            workspace=_id(name, namespace),
+            force=force,
+            request_id=request_id,
+        )
         return Result(reply.result)
 
     @operation
@@ -59,6 +75,7 @@ class WorkspaceOperations:
         *,
         delete: Names = (),
         namespace: str | None = None,
+        request_id: str | None = None,
     ) -> Steps[Result]:
         """Stores files by path, and deletes others, in a workspace that has no folder."""
         pushed = [
@@ -74,6 +91,7 @@ class WorkspaceOperations:
             workspace=_id(name, namespace),
             files=pushed,
             deleted_paths=listed("delete", delete),
+            request_id=request_id,
         )
         return Result(reply.result)
 
@@ -100,13 +118,8 @@ class WorkspaceOperations:
         self, name: str, path: str, *, exact: bool = False, namespace: str | None = None
     ) -> Steps[Result]:
         """A file's `content` and `path`, found by its path or, unless `exact`, a similar one."""
-        return Result(
-            (
-                yield build(
-                    pb.ReadFileRequest, workspace=_id(name, namespace), path=path, exact=exact
-                )
-            )
-        )
+        request = build(pb.ReadFileRequest, workspace=_id(name, namespace), path=path, exact=exact)
+        return Result((yield request))
 
     @operation
     def search_files(
