@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterable
 from hashlib import blake2b
+from typing import TypeVar
 
 from memgrpc.api import Proto
 from memgrpc.engine.checks import Checks
@@ -10,6 +11,7 @@ from memgrpc.engine.transaction import copy_of
 from memgrpc.errors import invalid
 from memgrpc.store import keys
 
+R = TypeVar("R", bound=Proto)
 DEFAULT_PAGE_SIZE = 100
 PAGE_BYTES = 3 << 20  # gRPC clients take 4 MiB unless told otherwise
 _SEAL_BYTES = 8
@@ -31,16 +33,18 @@ class Page:
         """Of items in rising order, those that no earlier page had."""
         return (item for item in items if item[0] > self.after)
 
-    def fill(self, target: Proto, items: Iterable[tuple[bytes, Proto]]) -> str:
-        """Appends (position, message) items to a repeated field; returns the next page's token."""
+    def fill(self, reply: R, items: Iterable[tuple[bytes, Proto]]) -> R:
+        """Puts (position, message) items in a reply's one repeated field, and sets its token."""
+        (target,) = (getattr(reply, f.name) for f in reply.DESCRIPTOR.fields if f.is_repeated)
         used, last = 0, b""
         for position, item in items:
             used += item.ByteSize()
             if len(target) == self.size or (target and used > PAGE_BYTES):
-                return self._token(last)
+                reply.next_page_token = self._token(last)
+                break
             target.append(item)
             last = position
-        return ""
+        return reply
 
     def _token(self, cursor: bytes) -> str:
         seal = blake2b(self._request + cursor, digest_size=_SEAL_BYTES).digest()

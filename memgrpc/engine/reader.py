@@ -7,7 +7,7 @@ from typing import Any
 from memgrpc.api import Proto
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.kinds import Kind, Source
-from memgrpc.engine.paging import PAGE_BYTES, Page
+from memgrpc.engine.paging import PAGE_BYTES, Page, R
 from memgrpc.engine.scopes import Catalogue
 from memgrpc.engine.transaction import Transaction
 from memgrpc.search import Group, Indexes, Listing, Order
@@ -25,10 +25,8 @@ class Reader:
     ) -> Listing:
         return self.indexes.records(self.placed(scope, passing, sources), passing, order)
 
-    def page(
-        self, request: Proto, reply: Proto, target: Proto, sources: Sequence[Source], order: Order
-    ) -> None:
-        """Fills a List reply, of which target is the repeated field."""
+    def page(self, request: Proto, response: type[R], sources: Sequence[Source], order: Order) -> R:
+        """Answers a List request."""
         page = Page(self.checks, request)
         order = order._replace(
             after=page.after,
@@ -37,7 +35,7 @@ class Reader:
             max_bytes=PAGE_BYTES,
         )
         listing = self.records(request.scope, _filter_of(request), sources, order)
-        reply.next_page_token, reply.total_size = page.fill(target, listing.items), listing.total
+        return page.fill(response(total_size=listing.total), listing.items)
 
     def latest(self, request: Proto, kind: Kind, count: int) -> tuple[Iterator[Proto], int]:
         """So many records, newest first and read in steps; and how many there are in all."""

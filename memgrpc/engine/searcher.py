@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memgrpc.engine.call import Call
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.kinds import Hit, Source
+from memgrpc.engine.paging import R
 from memgrpc.engine.planner import Planner
 from memgrpc.engine.scopes import Catalogue, ScopeId
 from memgrpc.errors import FailedPrecondition
@@ -25,6 +26,13 @@ class Answer(NamedTuple):
     hits: list[Hit]
     info: SearchInfo
     plan: Plan
+
+    def reply(self, response: type[R], field: str) -> R:
+        """A Search reply, whose hits hold their records in that field."""
+        reply = response(info=self.info)
+        for hit in self.hits:
+            reply.hits.add(match=hit.match, **{field: hit.record})
+        return reply
 
 
 @dataclass

@@ -95,15 +95,14 @@ class AdminService:
     def list_scopes(self, request: pb.ListScopesRequest, call: Call) -> pb.ListScopesResponse:
         self.checks.name("namespace", request.namespace)
         self.checks.name("user_id", request.user_id)
-        page, reply = Page(self.checks, request), pb.ListScopesResponse()
+        page = Page(self.checks, request)
         items = (
             (position, self._summary(entry))
             for entry in self.catalogue.entries(*filter(None, [request.namespace]))
             if entry.user_id and request.user_id in ("", entry.user_id)
             if (position := keys.position(0, entry.partition)) > page.after
         )
-        reply.next_page_token = page.fill(reply.scopes, items)
-        return reply
+        return page.fill(pb.ListScopesResponse(), items)
 
     def erase_user(self, request: pb.EraseUserRequest, call: Call) -> pb.EraseUserResponse:
         namespace = self.checks.namespace(request.namespace)

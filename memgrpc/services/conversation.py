@@ -66,10 +66,8 @@ class ConversationService:
         named = (
             (Among("conversation", [request.conversation_id]),) if request.conversation_id else ()
         )
-        reply = pb.ListMessagesResponse()
         order = Order(newest_first=False, last=request.last, skip=request.offset)
-        self.reader.page(request, reply, reply.messages, [Source(MESSAGE, named)], order)
-        return reply
+        return self.reader.page(request, pb.ListMessagesResponse, [Source(MESSAGE, named)], order)
 
     def list_conversations(
         self, request: pb.ListConversationsRequest, call: Call
@@ -81,9 +79,7 @@ class ConversationService:
             for name, group in sorted(groups.items(), key=lambda item: item[1].last, reverse=True)
             if not page.after or group.last < page.after
         )
-        reply = pb.ListConversationsResponse(total_size=len(groups))
-        reply.next_page_token = page.fill(reply.conversations, later)
-        return reply
+        return page.fill(pb.ListConversationsResponse(total_size=len(groups)), later)
 
     def delete_conversation(
         self, request: pb.DeleteConversationRequest, call: Call

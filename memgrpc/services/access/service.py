@@ -55,11 +55,10 @@ class AccessService:
         return pb.CreateTokenResponse(token=token, secret=secret)
 
     def list_tokens(self, request: pb.ListTokensRequest, call: Call) -> pb.ListTokensResponse:
-        page, reply = Page(self.checks, request), pb.ListTokensResponse()
+        page = Page(self.checks, request)
         tokens = self.tokens.matching(request.namespace, request.user_id)
         items = ((keys.position(times.micros(token.create_time), 0), token) for token in tokens)
-        reply.next_page_token = page.fill(reply.tokens, page.later(items))
-        return reply
+        return page.fill(pb.ListTokensResponse(), page.later(items))
 
     def revoke_token(self, request: pb.RevokeTokenRequest, call: Call) -> pb.RevokeTokenResponse:
         def plan(system: Transaction) -> pb.RevokeTokenResponse:
@@ -77,9 +76,7 @@ class AccessService:
     def list_audit_entries(
         self, request: pb.ListAuditEntriesRequest, call: Call
     ) -> pb.ListAuditEntriesResponse:
-        page, reply = Page(self.checks, request, by_name=True), pb.ListAuditEntriesResponse()
-        with closing(
-            audit_entries(self.store, self.catalogue, call, request, page.after)
-        ) as entries:
-            reply.next_page_token = page.fill(reply.entries, entries)
-        return reply
+        page = Page(self.checks, request, by_name=True)
+        entries = audit_entries(self.store, self.catalogue, call, request, page.after)
+        with closing(entries):
+            return page.fill(pb.ListAuditEntriesResponse(), entries)

@@ -128,10 +128,8 @@ class MemoryService:
         return self.writer.write(call, scope, request, plan, alone=True)
 
     def list_memories(self, request: pb.ListMemoriesRequest, call: Call) -> pb.ListMemoriesResponse:
-        reply = pb.ListMemoriesResponse()
         sources = holding_at(check_time("as_of", request, "as_of"))
-        self.reader.page(request, reply, reply.memories, sources, Order(newest_first=True))
-        return reply
+        return self.reader.page(request, pb.ListMemoriesResponse, sources, Order(newest_first=True))
 
     def list_memory_versions(
         self, request: pb.ListMemoryVersionsRequest, call: Call
@@ -153,20 +151,15 @@ class MemoryService:
             past = (old for old in versions.past(current) if not has_expired(old))
             chain = [*(MEMORY_VERSION.public(old) for old in past), current]
         items = ((keys.position(*order(memory)), memory) for memory in chain)
-        reply = pb.ListMemoryVersionsResponse()
-        reply.next_page_token = page.fill(reply.versions, page.later(items))
-        return reply
+        return page.fill(pb.ListMemoryVersionsResponse(), page.later(items))
 
     def list_reminders(
         self, request: pb.ListRemindersRequest, call: Call
     ) -> pb.ListRemindersResponse:
-        reply = pb.ListRemindersResponse()
         moment = check_time("due_by", request, "due_by")
         due = due_by(times.now() if moment is None else moment, request.include_completed)
-        self.reader.page(
-            request, reply, reply.memories, [due], Order(newest_first=False, by="due_time")
-        )
-        return reply
+        soonest_first = Order(newest_first=False, by="due_time")
+        return self.reader.page(request, pb.ListRemindersResponse, [due], soonest_first)
 
     def search_memories(
         self, request: pb.SearchMemoriesRequest, call: Call
@@ -174,10 +167,7 @@ class MemoryService:
         as_of = check_time("as_of", request, "as_of")
         sources = holding_at(as_of)
         found = self.searcher.search(call, request.scope, request.query, sources, as_of)
-        reply = pb.SearchMemoriesResponse(info=found.info)
-        for hit in found.hits:
-            reply.hits.add(memory=hit.record, match=hit.match)
-        return reply
+        return found.reply(pb.SearchMemoriesResponse, "memory")
 
     def get_memory_stats(
         self, request: pb.GetMemoryStatsRequest, call: Call

@@ -61,9 +61,7 @@ class BlobMethods:
 
     def list_blobs(self, request: pb.ListBlobsRequest, call: Call) -> pb.ListBlobsResponse:
         source = Source(BLOB, (Among("type", [request.type]),) if request.type else ())
-        reply = pb.ListBlobsResponse()
-        self.reader.page(request, reply, reply.blobs, [source], Order(newest_first=False))
-        return reply
+        return self.reader.page(request, pb.ListBlobsResponse, [source], Order(newest_first=False))
 
     def delete_blob(self, request: pb.DeleteBlobRequest, call: Call) -> pb.DeleteBlobResponse:
         def plan(transaction: Transaction) -> pb.DeleteBlobResponse:

@@ -83,8 +83,9 @@ class ProfileService(UserMethods, BlobMethods):
         return pb.GetProfileResponse(entries=found[:fitting])
 
     def list_events(self, request: pb.ListEventsRequest, call: Call) -> pb.ListEventsResponse:
-        reply = pb.ListEventsResponse()
-        self.reader.page(request, reply, reply.events, [Source(EVENT)], Order(newest_first=True))
+        reply = self.reader.page(
+            request, pb.ListEventsResponse, [Source(EVENT)], Order(newest_first=True)
+        )
         if request.max_tokens:
             del reply.events[
                 self._fitting(list(map(EVENT.text, reply.events)), request.max_tokens) :
@@ -136,8 +137,7 @@ class ProfileService(UserMethods, BlobMethods):
         since = check_time("created_after", request, "created_after")
         source = Source(kind, () if since is None else (Between("create_time", low=since),))
         found = self.searcher.search(call, request.scope, request.query, [source])
-        hits = [pb.EventHit(match=hit.match, **{kind.name: hit.record}) for hit in found.hits]
-        return pb.SearchEventsResponse(hits=hits, info=found.info)
+        return found.reply(pb.SearchEventsResponse, kind.name)
 
     def _embedded_ahead(
         self, call: Call, request: Proto, records: Callable[[Transaction], list[tuple[Kind, Proto]]]

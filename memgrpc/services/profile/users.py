@@ -82,7 +82,7 @@ class UserMethods:
         return reply
 
     def list_users(self, request: pb.ListUsersRequest, call: Call) -> pb.ListUsersResponse:
-        page, reply = Page(self.checks, request), pb.ListUsersResponse()
+        page = Page(self.checks, request)
 
         def users() -> Iterator[tuple[bytes, pb.User]]:
             for entry in self.catalogue.entries(self.checks.namespace(request.namespace)):
@@ -99,8 +99,7 @@ class UserMethods:
                             _of(ScopeId(entry.namespace, entry.user_id, entry.model_id), user),
                         )
 
-        reply.next_page_token = page.fill(reply.users, users())
-        return reply
+        return page.fill(pb.ListUsersResponse(), users())
 
     def get_profile_config(
         self, request: pb.GetProfileConfigRequest, call: Call

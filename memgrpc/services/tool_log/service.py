@@ -45,9 +45,9 @@ class ToolLogService:
     def list_tool_calls(
         self, request: pb.ListToolCallsRequest, call: Call
     ) -> pb.ListToolCallsResponse:
-        reply = pb.ListToolCallsResponse()
-        self.reader.page(request, reply, reply.tool_calls, [_CALLS], Order(newest_first=True))
-        return reply
+        return self.reader.page(
+            request, pb.ListToolCallsResponse, [_CALLS], Order(newest_first=True)
+        )
 
     def delete_tool_calls(
         self, request: pb.DeleteToolCallsRequest, call: Call
@@ -65,10 +65,7 @@ class ToolLogService:
         self, request: pb.SearchToolCallsRequest, call: Call
     ) -> pb.SearchToolCallsResponse:
         found = self.searcher.search(call, request.scope, request.query, [_CALLS])
-        reply = pb.SearchToolCallsResponse(info=found.info)
-        for hit in found.hits:
-            reply.hits.add(tool_call=hit.record, match=hit.match)
-        return reply
+        return found.reply(pb.SearchToolCallsResponse, "tool_call")
 
     def get_tool_stats(
         self, request: pb.GetToolStatsRequest, call: Call

@@ -21,20 +21,15 @@ class TransferService:
     def export_records(
         self, request: pb.ExportRecordsRequest, call: Call
     ) -> pb.ExportRecordsResponse:
-        reply = pb.ExportRecordsResponse()
         self.checks.name("namespace", request.namespace)
         self.checks.name("user_id", request.user_id)
         page, known = Page(self.checks, request, by_name=True), self.embedding.fingerprint
-        with closing(
-            exported(self.store, self.catalogue, self.embedding.space, request, page.after)
-        ) as records:
-            reply.next_page_token = page.fill(reply.records, records)
+        records = exported(self.store, self.catalogue, self.embedding.space, request, page.after)
+        with closing(records):
+            reply = page.fill(pb.ExportRecordsResponse(), records)
         if known.dimension and not page.after:
-            reply.embedder.CopyFrom(
-                pb.EmbedderIdentity(
-                    model=known.model, dimension=known.dimension, probes=known.probes
-                )
-            )
+            reply.embedder.model, reply.embedder.dimension = known.model, known.dimension
+            reply.embedder.probes.extend(known.probes)
         return reply
 
     def import_records(

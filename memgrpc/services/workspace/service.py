@@ -49,11 +49,10 @@ class WorkspaceService:
     def list_workspaces(
         self, request: pb.ListWorkspacesRequest, call: Call
     ) -> pb.ListWorkspacesResponse:
-        page, reply = Page(self.checks, request), pb.ListWorkspacesResponse()
+        page = Page(self.checks, request)
         found = self.registry.all(self.checks.namespace(request.namespace))
         items = ((keys.position(0, partition), workspace) for partition, workspace in found)
-        reply.next_page_token = page.fill(reply.workspaces, page.later(items))
-        return reply
+        return page.fill(pb.ListWorkspacesResponse(), page.later(items))
 
     def sync_workspace(
         self, request: pb.SyncWorkspaceRequest, call: Call
@@ -138,14 +137,13 @@ class WorkspaceService:
         )
 
     def list_files(self, request: pb.ListFilesRequest, call: Call) -> pb.ListFilesResponse:
-        page, reply = Page(self.checks, request, by_name=True), pb.ListFilesResponse()
+        page = Page(self.checks, request, by_name=True)
         lines = self.registry.globs(request.collection)
         test = None if lines is None else glob_test(lines)
         with self.store.read(self.registry.get(request.workspace)[0]) as snapshot:
             known = files.stored_files(snapshot)
         items = ((path.encode(), known[path].file) for path in sorted(filter(test, known)))
-        reply.next_page_token = page.fill(reply.files, page.later(items))
-        return reply
+        return page.fill(pb.ListFilesResponse(), page.later(items))
 
     def read_file(self, request: pb.ReadFileRequest, call: Call) -> pb.ReadFileResponse:
         partition, workspace = self.registry.get(request.workspace)
@@ -177,7 +175,4 @@ class WorkspaceService:
         )
         wanted = [(self.registry.scope(request.workspace), source)]
         found = self.searcher.search(call, None, request.query, [], others=wanted)
-        reply = pb.SearchFilesResponse(info=found.info)
-        for hit in found.hits:
-            reply.hits.add(passage=hit.record, match=hit.match)
-        return reply
+        return found.reply(pb.SearchFilesResponse, "passage")
