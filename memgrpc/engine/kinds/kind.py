@@ -68,7 +68,7 @@ class Kind(Schema):
     def recover(self, transaction: Transaction, stub: Proto) -> Proto | None:
         return transaction.find(self, stub.id)
 
-    def exported(self, snapshot: Snapshot, position: bytes, record: Proto) -> Record | None:
+    def exported(self, snapshot: Snapshot, position: bytes, record: Proto) -> Record:
         return Record(**{self.name: self.public(record)})
 
     def place(self, transaction: Transaction, arrival: Arrival) -> bool:

@@ -18,7 +18,6 @@ from memgrpc.store.contract import Snapshot
 from memgrpc.times import micros
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER
 from memgrpc.v1.memory_pb2 import Memory
-from memgrpc.v1.transfer_pb2 import Record
 
 DEFAULT_BANK, DEFAULT_CATEGORY, DEFAULT_IMPORTANCE = "general", "note", 5
 
@@ -100,6 +99,10 @@ class Versions:
         found = (self._transaction.find(MEMORY_VERSION, version_id(current.id, n)) for n in numbers)
         return sorted(filter(None, found), key=order)
 
+    def history(self, current: Memory) -> list[Memory]:
+        """The past versions that have not expired, as callers see them."""
+        return [MEMORY_VERSION.public(old) for old in self.past(current) if not has_expired(old)]
+
     def create(self, memory: Memory, vectors: bytes | None, field: str) -> None:
         self.by_id(memory.id)
         self._stamp(memory, version=1)
@@ -168,28 +171,12 @@ def _as_past(memory: Memory) -> Memory:
     return past
 
 
-class _Unexpired(Kind):
-    """What has expired is neither exported nor imported."""
-
-    def exported(self, snapshot: Snapshot, position: bytes, record: Memory) -> Record | None:
-        return None if has_expired(record) else super().exported(snapshot, position, record)
-
-    def place(self, transaction: Transaction, arrival: Arrival) -> bool:
-        if has_expired(arrival.value):
-            arrival.warnings.add("memories that have expired were left out")
-            return False
-        return self.restore(transaction, arrival, arrival.value)
-
-    def restore(self, transaction: Transaction, arrival: Arrival, memory: Memory) -> bool:
-        raise NotImplementedError
-
-
-class _Current(_Unexpired):
+class _Current(Kind):
     def links(self, record: Memory, position: bytes) -> dict[bytes, bytes]:
-        by_key = (
-            {self.keys.names + keys.digest(record.key): record.id.encode()} if record.key else {}
-        )
-        return super().links(record, position) | by_key
+        links = super().links(record, position)
+        if record.key:
+            links[self.keys.names + keys.digest(record.key)] = record.id.encode()
+        return links
 
     def delete_derived(self, transaction: Transaction, record: Memory) -> None:
         for old in Versions(transaction).past(record):
@@ -205,8 +192,8 @@ class _Current(_Unexpired):
             return past and MEMORY_VERSION.public(past)
         return record
 
-    def restore(self, transaction: Transaction, arrival: Arrival, memory: Memory) -> bool:
-        versions = Versions(transaction)
+    def place(self, transaction: Transaction, arrival: Arrival) -> bool:
+        memory, versions = arrival.value, Versions(transaction)
         if there := versions.by_id(memory.id):
             self.require_same(memory, [there, *versions.past(there)])
             if any(value != getattr(there, field.name) for field, value in memory.ListFields()):
@@ -230,12 +217,13 @@ class _Current(_Unexpired):
         return True
 
 
-class _Past(_Unexpired):
+class _Past(Kind):
     def is_linked(self, snapshot: Snapshot, position: bytes, record: Memory) -> bool:
         owner = snapshot.get(MEMORY.keys.ids + keys.digest(_memory_id(record.id)))
         return owner is not None and super().is_linked(snapshot, position, record)
 
-    def restore(self, transaction: Transaction, arrival: Arrival, memory: Memory) -> bool:
+    def place(self, transaction: Transaction, arrival: Arrival) -> bool:
+        memory = arrival.value
         current = Versions(transaction).by_id(memory.id)
         if current is None and arrival.is_trial:
             return True

@@ -16,12 +16,11 @@ from memgrpc.engine import (
     Writer,
     check_time,
 )
-from memgrpc.engine.kinds import MEMORY, MEMORY_VERSION
+from memgrpc.engine.kinds import MEMORY
 from memgrpc.engine.kinds.memory import (
     Versions,
     check_memory,
     due_by,
-    has_expired,
     holding_at,
     order,
 )
@@ -148,8 +147,7 @@ class MemoryService:
                 current = keyed
             else:
                 raise NotFound(f"key {quoted(request.key)} names no memory", field="key")
-            past = (old for old in versions.past(current) if not has_expired(old))
-            chain = [*(MEMORY_VERSION.public(old) for old in past), current]
+            chain = [*versions.history(current), current]
         items = ((keys.position(*order(memory)), memory) for memory in chain)
         return page.fill(pb.ListMemoryVersionsResponse(), page.later(items))
 

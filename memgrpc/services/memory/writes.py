@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.engine import Checks, Reader, Transaction, check_range, copy_of
-from memgrpc.engine.kinds import MEMORY, MEMORY_VERSION, Source
+from memgrpc.engine.kinds import MEMORY, Source
 from memgrpc.engine.kinds.memory import (
     Versions,
     check_memory,
@@ -136,8 +136,8 @@ def _twin(
             [] if memory.key else list(filter(None, map(versions.by_id, twins[memory.content])))
         )
     elif write.memory.HasField("event_time"):  # that it held at another time is news
-        past = [MEMORY_VERSION.public(old) for old in versions.past(target) if not has_expired(old)]
-        rivals = [version for version in [target, *past] if version.event_time == memory.event_time]
+        known = [target, *versions.history(target)]
+        rivals = [version for version in known if version.event_time == memory.event_time]
     else:
         rivals = [target]
     same = (

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from memgrpc.engine import Catalogue, Kind, scope_in
 from memgrpc.engine.kinds import KINDS
+from memgrpc.engine.kinds.memory import has_expired
 from memgrpc.services.workspace.files import stored_text
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot, Store
@@ -58,11 +59,14 @@ def _of_kind(kind: Kind, space: Space | None, snapshot: Snapshot, start: bytes) 
     for key, value in snapshot.scan(kind.keys.ids if can_change else kind.keys.records, start):
         position = value if can_change else key
         stored = snapshot.get(kind.keys.records + position) if can_change else value
-        if record := kind.exported(snapshot, position, kind.message.FromString(stored)):
-            vectors = snapshot.get(kind.keys.vectors + position)
-            if vectors and space and vectors.startswith(space.tag):
-                record.vectors = vectors.removeprefix(space.tag)
-            yield key, record
+        found = kind.message.FromString(stored)
+        if kind.expires and has_expired(found):
+            continue
+        record = kind.exported(snapshot, position, found)
+        vectors = snapshot.get(kind.keys.vectors + position)
+        if vectors and space and vectors.startswith(space.tag):
+            record.vectors = vectors.removeprefix(space.tag)
+        yield key, record
 
 
 def _user(snapshot: Snapshot, start: bytes) -> _Records:

@@ -8,6 +8,7 @@ from memgrpc.api import Proto
 from memgrpc.engine import Transaction, copy_of
 from memgrpc.engine.kinds import KIND_NAMED
 from memgrpc.engine.kinds.kind import Arrival
+from memgrpc.engine.kinds.memory import has_expired
 from memgrpc.errors import NotFound, invalid, quoted
 from memgrpc.services.profile.buffer import USAGE_FIELDS, job_key, touch_user, usage_counter
 from memgrpc.services.transfer.checking import day_of
@@ -43,9 +44,11 @@ class Placer:
             case "file":
                 return self._file(value)
         kind = KIND_NAMED[name]
-        added = kind.place(
-            transaction, Arrival(record, value, vectors, self.is_trial, self.warnings)
-        )
+        if kind.expires and has_expired(value):
+            self.warnings.add("memories that have expired were left out")
+            return False
+        arrival = Arrival(record, value, vectors, self.is_trial, self.warnings)
+        added = kind.place(transaction, arrival)
         if added and kind.of_profile and not transaction.get(keys.USER):
             touch_user(transaction)
         return added
