@@ -87,23 +87,20 @@ class Checks:
         except UnicodeEncodeError:
             raise invalid(field, "holds half of a surrogate pair, which is not text") from None
         except ValueError as error:
-            cause = str(error).partition("; use sys.")[
-                0
-            ]  # advice on long integers, not for callers
+            cause = str(error).partition("; use sys.")[0]  # advice on long integers, for no caller
             raise invalid(field, f"is not JSON that can be stored: {cause}") from None
         if text.count("[") + text.count("{") > self.settings.max_json_depth:
             self.within(field, _depth(value), "max_json_depth", "levels")
         return value
 
+    def json_object(self, field: str, text: str) -> None:
+        if text and not isinstance(self.json(field, text, "max_metadata_bytes"), dict):
+            raise invalid(field, "must be a JSON object")
+
     def record(self, field: str, record: Proto) -> None:
         """The fields that every kind of record has."""
         self.name(f"{field}.id", record.id)
-        if record.metadata_json:
-            metadata = f"{field}.metadata_json"
-            if not isinstance(
-                self.json(metadata, record.metadata_json, "max_metadata_bytes"), dict
-            ):
-                raise invalid(metadata, "must be a JSON object")
+        self.json_object(f"{field}.metadata_json", record.metadata_json)
         if record.HasField("provenance"):
             self.provenance(f"{field}.provenance", record.provenance)
         check_time(f"{field}.event_time", record, "event_time")

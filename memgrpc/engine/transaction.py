@@ -62,9 +62,7 @@ class Transaction:
     def require(self, kind: Kind, record_id: str, field: str) -> Proto:
         record = self.find(kind, record_id)
         if record is None:
-            raise NotFound(
-                f"{field} {quoted(record_id)} names no {kind.label} in this scope", field=field
-            )
+            raise missing(field, record_id, kind.label)
         return record
 
     def vectors(self, kind: Kind, record: Proto) -> bytes | None:
@@ -150,6 +148,10 @@ class Transaction:
             position=position,
             old_position=old_position,
         )
+
+
+def missing(field: str, given: str, label: str) -> NotFound:
+    return NotFound(f"{field} {quoted(given)} names no {label} in this scope", field=field)
 
 
 def copy_of(message: Proto) -> Proto:

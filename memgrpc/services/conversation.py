@@ -16,7 +16,8 @@ from memgrpc.engine import (
     new_record,
 )
 from memgrpc.engine.kinds import MESSAGE, Source
-from memgrpc.errors import NotFound, invalid, quoted
+from memgrpc.engine.transaction import missing
+from memgrpc.errors import invalid
 from memgrpc.search import Among, Group, Order
 from memgrpc.v1 import conversation_pb2 as pb
 from memgrpc.v1.common_pb2 import Filter
@@ -90,8 +91,7 @@ class ConversationService:
         def plan(transaction: Transaction) -> pb.DeleteConversationResponse:
             count = self.reader.delete(transaction, MESSAGE, Filter(conversation_ids=[name]))
             if not count:
-                problem = f"conversation_id {quoted(name)} names no conversation in this scope"
-                raise NotFound(problem, field="conversation_id")
+                raise missing("conversation_id", name, "conversation")
             return pb.DeleteConversationResponse(deleted_count=count)
 
         return self.writer.write(call, scope, request, plan, alone=True)

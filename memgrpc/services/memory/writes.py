@@ -13,7 +13,8 @@ from memgrpc.engine.kinds.memory import (
     new_memory,
     with_defaults,
 )
-from memgrpc.errors import Aborted, AlreadyExists, NotFound, invalid, quoted
+from memgrpc.engine.transaction import missing
+from memgrpc.errors import Aborted, AlreadyExists, invalid, quoted
 from memgrpc.search import Among
 from memgrpc.v1 import memory_pb2
 from memgrpc.v1.common_pb2 import Filter
@@ -36,7 +37,7 @@ def check_write(checks: Checks, field: str, write: MemoryWrite) -> None:
 def existing(versions: Versions, memory_id: str, field: str, etag: str = "") -> Memory:
     memory = versions.by_id(memory_id)
     if memory is None:
-        raise NotFound(f"{field} {quoted(memory_id)} names no memory in this scope", field=field)
+        raise missing(field, memory_id, "memory")
     if etag and etag != memory.etag:
         raise Aborted("the memory has changed since that etag", reason="STALE_ETAG", field="etag")
     return memory

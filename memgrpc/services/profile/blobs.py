@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from memgrpc import times
 from memgrpc.engine import Call, Checks, Embedding, Reader, Transaction, Writer, copy_of, new_record
 from memgrpc.engine.kinds import BLOB, ROLES, Source
-from memgrpc.errors import NotFound, invalid, quoted
+from memgrpc.engine.transaction import missing
+from memgrpc.errors import invalid, quoted
 from memgrpc.search import Among, Order
 from memgrpc.services.profile.buffer import BUFFERED_TYPES, Buffer, add_usage, touch_user
 from memgrpc.services.profile.flusher import Flusher
@@ -91,10 +92,7 @@ class BlobMethods:
                 jobs = self.get_buffer(pb.GetBufferRequest(scope=request.scope), call).jobs
                 job = next((job for job in jobs if job.id == request.job_id), None)
                 if job is None:
-                    raise NotFound(
-                        f"job_id {quoted(request.job_id)} names no job in this scope",
-                        field="job_id",
-                    )
+                    raise missing("job_id", request.job_id, "job")
                 if not request.wait or job.state != pb.JOB_STATE_RUNNING:
                     return pb.GetJobResponse(job=job)
                 self.flusher.progress.wait(0.25)

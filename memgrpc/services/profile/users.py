@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from memgrpc import times
 from memgrpc.engine import Call, Catalogue, Checks, Page, ScopeId, Transaction, Writer, check_range
 from memgrpc.engine.kinds import KINDS
-from memgrpc.errors import AlreadyExists, invalid
+from memgrpc.errors import AlreadyExists
 from memgrpc.services.profile.buffer import (
     USAGE_FIELDS,
     existing_user,
@@ -33,7 +33,8 @@ class UserMethods:
     flusher: Flusher
 
     def create_user(self, request: pb.CreateUserRequest, call: Call) -> pb.CreateUserResponse:
-        scope = self._checked(request.scope, request.data_json)
+        self.checks.json_object("data_json", request.data_json)
+        scope = self.checks.scope(request.scope)
 
         def plan(transaction: Transaction) -> pb.CreateUserResponse:
             if transaction.get(keys.USER):
@@ -50,7 +51,8 @@ class UserMethods:
             return pb.GetUserResponse(user=_of(scope, existing_user(transaction.snapshot)))
 
     def update_user(self, request: pb.UpdateUserRequest, call: Call) -> pb.UpdateUserResponse:
-        scope = self._checked(request.scope, request.data_json)
+        self.checks.json_object("data_json", request.data_json)
+        scope = self.checks.scope(request.scope)
 
         def plan(transaction: Transaction) -> pb.UpdateUserResponse:
             before = existing_user(transaction.snapshot)
@@ -126,14 +128,6 @@ class UserMethods:
         for counter, (day, name) in counters.items():
             setattr(usage[day], name, totals[counter])
         return pb.GetUsageResponse(days=usage.values())
-
-    def _checked(self, scope: Scope, data_json: str) -> ScopeId:
-        checks = self.checks
-        if data_json and not isinstance(
-            checks.json("data_json", data_json, "max_metadata_bytes"), dict
-        ):
-            raise invalid("data_json", "must be a JSON object")
-        return checks.scope(scope)
 
 
 def _of(scope: ScopeId, user: pb.User) -> pb.User:
