@@ -226,14 +226,8 @@ class Embedding:
         elif not is_same_embedder(found, known):
             settings = self._settings
             before = "vectors that callers supplied" if known.model == OFF else known.model
-            command = [
-                "memgrpc",
-                "reembed",
-                "--data",
-                str(settings.data),
-                "--embedder",
-                found.model,
-            ]
+            command = ["memgrpc", "reembed", "--data", str(settings.data)]
+            command += ["--embedder", found.model]
             command += ["--store", "URL"] if settings.store else []
             command += ["--embedder-url", "URL"] if settings.embedder_url else []
             raise FailedPrecondition(

@@ -69,12 +69,9 @@ def parse_config(field: str, given: Mapping[str, Any]) -> ProfileConfig:
     )
     if config.language not in ("en", "zh"):
         raise invalid("language", f"is {quoted(config.language)}; choose from en, zh")
-    key = (
-        "overwrite_user_profiles"
-        if given.get("overwrite_user_profiles")
-        else "additional_user_profiles"
-    )
-    if key == "additional_user_profiles":
+    key = "overwrite_user_profiles"
+    if not given.get(key):
+        key = "additional_user_profiles"
         config.topics = dict.fromkeys(DEFAULT_TOPICS, "")
         config.slots = {slot: SlotRules() for slot in DEFAULT_SLOTS}
     for topic in _items(field, given, key, "topic"):

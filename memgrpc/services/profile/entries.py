@@ -143,10 +143,8 @@ def chosen(checks: Checks, entries: list[Entry], choice: EntryChoice) -> list[En
         checks.names(name, getattr(choice, name), "max_batch")
     for limit in (choice.max_per_topic, *choice.topic_limits.values()):
         check_range("a limit on a topic", limit, 0, 2**31)
-    preferred, only = (
-        list(map(slot_name, choice.prefer_topics)),
-        set(map(slot_name, choice.only_topics)),
-    )
+    preferred = list(map(slot_name, choice.prefer_topics))
+    only = set(map(slot_name, choice.only_topics))
     limits = {slot_name(topic): limit for topic, limit in choice.topic_limits.items()}
     taken: Counter[str] = Counter()
     kept = []

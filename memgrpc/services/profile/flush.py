@@ -52,12 +52,9 @@ class Flush:
             times.set_time(event.event_time, max(times.micros(t.source.event_time) for t in turns))
             found.append((extraction, event))
         records = [(ENTRY, entry) for entry in trial.changed]
-        records += [
-            pair
-            for _, event in found
-            if event.summary or event.changes
-            for pair in with_gists(event)
-        ]
+        for _, event in found:
+            if event.summary or event.changes:
+                records += with_gists(event)
         vectors = Embedded(self.embedding, self.call, records)
 
         def plan(transaction: Transaction) -> None:

@@ -87,18 +87,14 @@ class ProfileService(UserMethods, BlobMethods):
             request, pb.ListEventsResponse, [Source(EVENT)], Order(newest_first=True)
         )
         if request.max_tokens:
-            del reply.events[
-                self._fitting(list(map(EVENT.text, reply.events)), request.max_tokens) :
-            ]
+            fitting = self._fitting(list(map(EVENT.text, reply.events)), request.max_tokens)
+            del reply.events[fitting:]
             reply.next_page_token = ""
         return reply
 
     def update_event(self, request: pb.UpdateEventRequest, call: Call) -> pb.UpdateEventResponse:
-        scope, given, paths = (
-            self.checks.scope(request.scope),
-            request.event,
-            request.update_mask.paths,
-        )
+        scope = self.checks.scope(request.scope)
+        given, paths = request.event, request.update_mask.paths
         if not paths or not set(paths) <= set(_EVENT_FIELDS):
             raise invalid(
                 "update_mask", f"is {quoted(list(paths))}; name any of {', '.join(_EVENT_FIELDS)}"

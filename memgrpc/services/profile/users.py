@@ -1,6 +1,5 @@
 """ProfileService's methods for users, their configuration and their usage."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -70,9 +69,8 @@ class UserMethods:
             existing_user(snapshot)
             for kind in (kind for kind in KINDS if kind.of_profile):
                 for position, _ in snapshot.scan(kind.keys.records):
-                    if stored := transaction.get(
-                        kind.keys.records + position
-                    ):  # unless it was derived
+                    # It is gone already if it was derived from an earlier one.
+                    if stored := transaction.get(kind.keys.records + position):
                         transaction.delete(kind, kind.message.FromString(stored))
             for prefix in (keys.USER, keys.BUFFER, keys.JOBS):
                 for rest, _ in snapshot.scan(prefix):
@@ -85,23 +83,14 @@ class UserMethods:
 
     def list_users(self, request: pb.ListUsersRequest, call: Call) -> pb.ListUsersResponse:
         page = Page(self.checks, request)
-
-        def users() -> Iterator[tuple[bytes, pb.User]]:
-            for entry in self.catalogue.entries(self.checks.namespace(request.namespace)):
-                position = keys.position(0, entry.partition)
-                is_wanted = (
-                    request.model_id in ("", entry.model_id) and request.search in entry.user_id
-                )
-                if is_wanted and position > page.after:
-                    with self.store.peek(entry.partition) as snapshot:
-                        user = read_user(snapshot)
-                    if user:
-                        yield (
-                            position,
-                            _of(ScopeId(entry.namespace, entry.user_id, entry.model_id), user),
-                        )
-
-        return page.fill(pb.ListUsersResponse(), users())
+        items = (
+            (position, _of(ScopeId(entry.namespace, entry.user_id, entry.model_id), user))
+            for entry in self.catalogue.entries(self.checks.namespace(request.namespace))
+            if request.model_id in ("", entry.model_id) and request.search in entry.user_id
+            if (position := keys.position(0, entry.partition)) > page.after
+            if (user := self._user_in(entry.partition))
+        )
+        return page.fill(pb.ListUsersResponse(), items)
 
     def get_profile_config(
         self, request: pb.GetProfileConfigRequest, call: Call
@@ -128,6 +117,10 @@ class UserMethods:
         for counter, (day, name) in counters.items():
             setattr(usage[day], name, totals[counter])
         return pb.GetUsageResponse(days=usage.values())
+
+    def _user_in(self, partition: int) -> pb.User | None:
+        with self.store.peek(partition) as snapshot:
+            return read_user(snapshot)
 
 
 def _of(scope: ScopeId, user: pb.User) -> pb.User:

@@ -41,12 +41,8 @@ def inert(text: str) -> str:
 
 class Prompt:
     def __init__(self, budget: int, counter: Counter, zone: tzinfo, template: str = "") -> None:
-        self._budget, self._count, self._zone, self._template = (
-            budget,
-            counter.count,
-            zone,
-            template,
-        )
+        self._budget, self._count = budget, counter.count
+        self._zone, self._template = zone, template
         self._lines: list[Line] = []
         self._speakers: dict[str, set[str]] = {}  # of each text so far
         self.room = budget if template else budget - counter.count(PREFACE)

@@ -152,9 +152,8 @@ class RecallService:
             conditions = source.conditions
             if since is not None:
                 conditions += (Between(source.kind.sequence_field, low=since),)
-            if (
-                as_of is not None and source.kind.message is not MEMORY.message
-            ):  # which has versions
+            # Memories have versions, and so their own test of time.
+            if as_of is not None and source.kind.message is not MEMORY.message:
                 conditions += (Between("event_time", high=as_of),)
             return source._replace(conditions=conditions, lenient=request.lenient_filter)
 
