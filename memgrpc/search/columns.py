@@ -7,13 +7,13 @@ import numpy as np
 
 from memgrpc.api import Proto
 from memgrpc.search.arrays import Bools, Growing, Ints
-from memgrpc.search.index import Rows
+from memgrpc.search.index import Part, Rows
 from memgrpc.search.schema import Values
 
 _BYTES_PER_VALUE = 120  # for the object and its dictionary slot, beside its text
 
 
-class ValueColumn:
+class ValueColumn(Part):
     """Pairs of a row and a value's code, in row order. A row may have any number of values."""
 
     def __init__(self, values_of: Values) -> None:
@@ -39,9 +39,6 @@ class ValueColumn:
         self.rows.extend(owners)
         self.codes.extend(codes)
 
-    def remove(self, rows: Ints) -> None:
-        pass
-
     def having(self, values: Iterable[Hashable], size: int) -> Bools:
         """A mask of the rows that have any of the values."""
         chosen = np.zeros(len(self.code_of), bool)
@@ -57,7 +54,7 @@ class ValueColumn:
         return codes
 
 
-class NumberColumn:
+class NumberColumn(Part):
     """One whole number for each row."""
 
     def __init__(self, number_of: Callable[[Proto], int]) -> None:
@@ -71,6 +68,3 @@ class NumberColumn:
     def add(self, rows: Rows) -> None:
         self.numbers.pad_to(rows.numbers[-1] + 1, 0)
         self.numbers.values[rows.numbers] = list(map(self._number_of, rows.records))
-
-    def remove(self, rows: Ints) -> None:
-        pass

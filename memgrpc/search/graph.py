@@ -18,7 +18,7 @@ import numpy as np
 from memgrpc.locks import ReadWriteLock
 from memgrpc.logs import log_fault
 from memgrpc.search.arrays import Floats, Int8s, Ints, ranges
-from memgrpc.search.index import Rows
+from memgrpc.search.index import Part, Rows
 from memgrpc.search.vectors import Vectors
 from memgrpc.store.folder import replace_durably
 from memgrpc.store.vectors import Quantised
@@ -30,7 +30,7 @@ _ADDED_AT_ONCE = 256
 _CHECKSUM_BYTES = 32
 
 
-class Graph:
+class Graph(Part):
     """An index part that is filled in the background, not row by row.
 
     A node stands for a vector's content, named by a hash. So a saved graph fits any rebuilt index
@@ -52,9 +52,6 @@ class Graph:
         return len(self._hashes) * (4 * self._dimension + 8 * LINKS + 150)
 
     def add(self, rows: Rows) -> None:
-        pass
-
-    def remove(self, rows: Ints) -> None:
         pass
 
     def nearest(self, query: Quantised, count: int) -> tuple[Ints, int] | None:
