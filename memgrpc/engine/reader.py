@@ -35,7 +35,8 @@ class Reader:
             max_bytes=PAGE_BYTES,
         )
         listing = self.records(request.scope, _filter_of(request), sources, order)
-        return page.fill(response(total_size=listing.total), listing.items)
+        reply: R = response(total_size=listing.total)
+        return page.fill(reply, listing.items)
 
     def latest(self, request: Proto, kind: Kind, count: int) -> tuple[Iterator[Proto], int]:
         """So many records, newest first and read in steps; and how many there are in all."""

@@ -29,7 +29,7 @@ class Answer(NamedTuple):
 
     def reply(self, response: type[R], field: str) -> R:
         """A Search reply, whose hits hold their records in that field."""
-        reply = response(info=self.info)
+        reply: R = response(info=self.info)
         for hit in self.hits:
             reply.hits.add(match=hit.match, **{field: hit.record})
         return reply

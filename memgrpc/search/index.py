@@ -51,6 +51,7 @@ class Part(Protocol):
 
     def remove(self, rows: Ints) -> None:
         """Called for parts with statistics to correct; `Index.live` hides the rows anyway."""
+        return
 
 
 P = TypeVar("P", bound=Part)

@@ -178,8 +178,3 @@ def _summary(turns: list[Turn], with_facts: set[str]) -> list[str]:
     lines = list(dict.fromkeys(own or others))
     longest = set(sorted(lines, key=len)[-(_MOST_LINES if own else 3) :])
     return [line for line in lines if line in longest]
-
-
-def _description(slot: Slot, config: ProfileConfig) -> str:
-    about = config.slots[slot].description or config.topics[slot.topic]
-    return f"{slot.topic} {slot.sub_topic}: {about}".replace("_", " ")
