@@ -122,7 +122,7 @@ def _saying(hit: Hit, zone: tzinfo) -> str:
     """The same for records that repeat one another."""
     text = fold(" ".join(hit.kind.text(hit.record).split())).rstrip(".!")
     if hit.kind is MESSAGE and len(text.encode()) < _SHORTEST_REPEAT:
-        return f"{hit.match.scope_index} {hit.record.id}\n"
+        return f"{id(hit)}\n"  # not by its record's id, which buffered messages may share
     if hit.kind is MEMORY and hit.record.HasField("due_time"):
         text += f"\n{hit.record.due_time.seconds}"
     day = local_date(hit.kind.said_at(hit.record), zone)

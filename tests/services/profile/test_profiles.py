@@ -190,3 +190,11 @@ def test_a_role_that_would_lose_the_users_words_is_refused(offline):
         ana.observe([{"role": "customer", "content": "I live in Oslo"}])
     ana.observe([{"role": "User", "content": "I live in Oslo"}])
     assert ana.flush().added_entry_ids
+
+
+def test_short_buffered_turns_that_share_an_id_are_both_in_the_context(offline):
+    ana = offline.scope("ana", "m")
+    for text in ("Yes", "No"):
+        ana.observe(chat(text, id="1"))
+    text = ana.context(include_buffer=True).text
+    assert "] Yes" in text and "] No" in text
