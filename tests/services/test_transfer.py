@@ -95,3 +95,9 @@ def test_an_import_gives_a_token_no_more_than_it_has(offline, tmp_path):
     )
     assert "workspace_roots" in found[1] and "admin" in found[2]
     assert client.scope("ana", "m").get("a").writer == token.id
+
+
+def test_a_gist_without_its_event_makes_no_profile_user(offline):
+    gist = {"id": "g", "event_id": "e", "content": "x", "create_time": {"seconds": 1}}
+    assert outcomes(offline, [{"scope": SCOPE, "gist": gist}]) == ["added"]
+    assert not list(offline.users())

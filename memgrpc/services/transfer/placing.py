@@ -6,7 +6,7 @@ from datetime import tzinfo
 from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.engine import Transaction, copy_of
-from memgrpc.engine.kinds import KIND_NAMED
+from memgrpc.engine.kinds import GIST, KIND_NAMED
 from memgrpc.engine.kinds.kind import Arrival
 from memgrpc.engine.kinds.memory import has_expired
 from memgrpc.errors import NotFound, invalid, quoted
@@ -49,7 +49,7 @@ class Placer:
             return False
         arrival = Arrival(record, value, vectors, self.is_trial, self.warnings)
         added = kind.place(transaction, arrival)
-        if added and kind.of_profile and not transaction.get(keys.USER):
+        if added and kind.of_profile and kind is not GIST and not transaction.get(keys.USER):
             touch_user(transaction)
         return added
 
