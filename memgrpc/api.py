@@ -56,6 +56,11 @@ class Method:
         return bool(self.rule.waits_if and getattr(request, self.rule.waits_if))
 
     @cached_property
+    def scope_field(self) -> str:
+        """The request's own field that holds its one scope or workspace, if it has such a field."""
+        return next((path for path in self.rule.scopes if "." not in path), "")
+
+    @cached_property
     def _scope_paths(self) -> list[list[str]]:
         return [list(filter(None, path.split("."))) for path in self.rule.scopes]
 

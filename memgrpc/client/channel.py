@@ -15,6 +15,7 @@ from memgrpc import errors
 from memgrpc.addresses import DEFAULT_ADDRESS, host_and_port, is_loopback, socket_path
 from memgrpc.api import METHODS, Proto
 from memgrpc.client.requests import known
+from memgrpc.v1.common_pb2 import Scope
 
 # While set, calls carry this token and not their client's: for a proxy that acts for its callers.
 acting_as: ContextVar[str | None] = ContextVar("acting_as", default=None)
@@ -58,11 +59,11 @@ class Target:
     def metadata(self, request: Proto) -> tuple[tuple[str, str], ...]:
         token = acting_as.get()
         found = self._metadata if token is None else _metadata(token)
-        if scope := getattr(request, "scope", None):
-            return (*found, _route(scope.namespace, scope.user_id))
-        if workspace := getattr(request, "workspace", None):
-            return (*found, _route(workspace.namespace, workspace.name))
-        return found
+        if not (field := METHODS[type(request)].scope_field):
+            return found
+        place = getattr(request, field)
+        name = place.user_id if isinstance(place, Scope) else place.name
+        return (*found, _route(place.namespace, name))
 
     def translate(self, failure: Any) -> errors.MemgrpcError:
         """The error for a failed call."""

@@ -45,16 +45,16 @@ class Attempts:
     """The deadline of one request, and the pauses between tries at it."""
 
     def __init__(self, request: Proto, timeout: float | None, retry_seconds: float) -> None:
-        if type(request) not in METHODS:
+        if (method := METHODS.get(type(request))) is None:
             raise invalid("request", f"must be a request of memgrpc.v1, not {quoted(request)}")
         timeout = _NO_DEADLINE if timeout is None else min(timeout, _NO_DEADLINE)
-        # With an id, a write that was stored but not acknowledged is safe to send again.
-        if getattr(request, "request_id", None) == "":
-            request = copy.copy(request)
-            request.request_id = uuid.uuid4().hex
-        self.request = request
-        if hasattr(request, "request_id") or hasattr(request, "validate_only"):
+        if method.rule.writes:
+            # With an id, a write that was stored but not acknowledged is safe to send again.
+            if not request.request_id:
+                request = copy.copy(request)
+                request.request_id = uuid.uuid4().hex
             timeout += max(0, request.ByteSize() - 4096) / _EMBEDDED_BYTES_PER_SECOND
+        self.request = request
         self._deadline = time.monotonic() + timeout
         self._retry_seconds, self._pause = retry_seconds, 0.02
         self._first_failed: float | None = None
