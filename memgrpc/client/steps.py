@@ -1,4 +1,4 @@
-"""What operations are made of, and the state that both clients share."""
+"""What operations are made of: pages, batches and retries."""
 
 import copy
 import random
@@ -83,7 +83,7 @@ def in_batches(
     """Sends any number of writes. Several batches are all checked before any is stored."""
     if isinstance(items, str | bytes | dict) or not isinstance(items, Iterable):
         raise invalid("the items", f"must be a list of dicts, not {quoted(items)}")
-    requests = [request_of(batch) for batch in _batches(items, write_of)]
+    requests = [request_of(batch) for batch in batches(_writes(items, write_of), _BATCH_RECORDS)]
     for number, request in enumerate(requests):
         request.request_id = batch_id(request.request_id, number) or ""
     stored: list[Proto] = []
@@ -122,9 +122,23 @@ def _trials(requests: list[Proto]) -> Iterator[Proto]:
         earlier.discard("")
 
 
-def _batches(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator[list[Proto]]:
+def batches(messages: Iterable[Proto], most: int) -> Iterator[list[Proto]]:
+    """Lists of up to `most` messages, each small enough for one request."""
     batch: list[Proto] = []
-    size, ids = 0, set()
+    size = 0
+    for message in messages:
+        own = message.ByteSize()
+        if batch and (len(batch) == most or size + own > _BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(message)
+        size += own
+    if batch:
+        yield batch
+
+
+def _writes(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator[Proto]:
+    ids = set()
     for number, item in enumerate(items):
         try:
             write = write_of(item)
@@ -137,12 +151,6 @@ def _batches(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator
             raise AlreadyExists(
                 f"item {number}: id {quoted(item['id'])} is given twice", field="id"
             )
-        if batch and (len(batch) == _BATCH_RECORDS or size + write.ByteSize() > _BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(write)
-        size += write.ByteSize()
         if item.get("id"):
             ids.add(item["id"])
-    if batch:
-        yield batch
+        yield write

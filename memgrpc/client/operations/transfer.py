@@ -3,12 +3,12 @@ from collections.abc import Iterable, Iterator
 from memgrpc.api import Proto
 from memgrpc.client.methods import listing, operation
 from memgrpc.client.results import Result
-from memgrpc.client.steps import Pages, Steps, batch_id
+from memgrpc.client.steps import Pages, Steps, batch_id, batches
 from memgrpc.client.values import build
 from memgrpc.errors import invalid, quoted
 from memgrpc.v1 import transfer_pb2 as pb
 
-_BATCH_RECORDS, _BATCH_BYTES = 200, 2 << 20
+_BATCH_RECORDS = 200
 
 
 class _WholePages(Pages[pb.ExportRecordsResponse]):
@@ -57,7 +57,7 @@ class TransferOperations:
         "refused") and `problem`. A refused record does not stop the others.
         """
         replies = pb.ImportRecordsResponse()
-        for number, batch in enumerate(record_batches(records)):
+        for number, batch in enumerate(record_batches(map(_checked, records))):
             reply = yield build(
                 pb.ImportRecordsRequest,
                 records=batch,
@@ -72,16 +72,10 @@ class TransferOperations:
 
 def record_batches(records: Iterable[pb.Record]) -> Iterator[list[pb.Record]]:
     """Small enough that other callers' writes get their turn in between."""
-    batch: list[pb.Record] = []
-    size = 0
-    for record in records:
-        if not isinstance(record, pb.Record):
-            raise invalid("records", f"must hold Record messages, not {quoted(record)}")
-        own = record.ByteSize()
-        if batch and (len(batch) == _BATCH_RECORDS or size + own > _BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(record)
-        size += own
-    if batch:
-        yield batch
+    return batches(records, _BATCH_RECORDS)
+
+
+def _checked(record: object) -> pb.Record:
+    if not isinstance(record, pb.Record):
+        raise invalid("records", f"must hold Record messages, not {quoted(record)}")
+    return record
