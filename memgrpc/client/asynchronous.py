@@ -12,9 +12,7 @@ from memgrpc.client.channel import Stubs, Target, Tls
 from memgrpc.client.methods import Asynchronous, with_methods
 from memgrpc.client.operations import ClientOperations, ScopeOperations
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
-from memgrpc.client.values import build
 from memgrpc.errors import FailedPrecondition, MemgrpcError
-from memgrpc.v1 import common_pb2
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -93,22 +91,12 @@ def _iterator(
 class AsyncScope(ScopeOperations, Asynchronous):
     """One user's memory with one model. Get it from `AsyncClient.scope`."""
 
-    def __init__(self, client: "AsyncClient", ids: common_pb2.Scope) -> None:
-        self.call, self.ids = client.call, ids
-
 
 @with_methods(_method, _iterator)
-class AsyncClient(ClientOperations, Asynchronous):
+class AsyncClient(ClientOperations[AsyncTransport, AsyncScope], Asynchronous):
     """Get it from `connect_async` or `open_async`."""
 
-    def __init__(
-        self,
-        transport: AsyncTransport,
-        timeout: float | None = DEFAULT_TIMEOUT,
-        retry_seconds: float = DEFAULT_RETRY_SECONDS,
-    ) -> None:
-        self.timeout, self.retry_seconds = timeout, retry_seconds
-        self._transport, self._closed = transport, False
+    _scope_class = AsyncScope
 
     async def __aenter__(self) -> Self:
         return self
@@ -119,13 +107,6 @@ class AsyncClient(ClientOperations, Asynchronous):
     async def close(self) -> None:
         self._closed = True
         await self._transport.close()
-
-    def scope(
-        self, user_id: str | None = None, model_id: str | None = None, namespace: str | None = None
-    ) -> AsyncScope:
-        """Ids that are left out take the server's defaults, if it has any."""
-        ids = build(common_pb2.Scope, user_id=user_id, model_id=model_id, namespace=namespace)
-        return AsyncScope(self, ids)
 
     async def call(self, request: Proto) -> Proto:
         """Sends any request message of the API, with retries, and returns the reply message."""

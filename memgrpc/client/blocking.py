@@ -12,9 +12,7 @@ from memgrpc.client.channel import Stubs, Target, Tls
 from memgrpc.client.methods import Blocking, with_methods
 from memgrpc.client.operations import ClientOperations, ScopeOperations
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
-from memgrpc.client.values import build
 from memgrpc.errors import FailedPrecondition, MemgrpcError
-from memgrpc.v1 import common_pb2
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -58,6 +56,13 @@ def run(caller: Any, steps: Steps[T]) -> T:
         return result
 
 
+def iterate(caller: Any, pages: Pages[T]) -> Iterator[T]:
+    more = True
+    while more:
+        items, more = pages.turn(caller.call(pages.request))
+        yield from items
+
+
 def _method(operation: Callable[Concatenate[Any, P], Steps[T]]) -> Callable[Concatenate[Any, P], T]:
     @functools.wraps(operation)
     def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -69,12 +74,6 @@ def _method(operation: Callable[Concatenate[Any, P], Steps[T]]) -> Callable[Conc
 def _iterator(
     operation: Callable[Concatenate[Any, P], Pages[T]],
 ) -> Callable[Concatenate[Any, P], Iterator[T]]:
-    def iterate(self: Any, pages: Pages[T]) -> Iterator[T]:
-        more = True
-        while more:
-            items, more = pages.turn(self.call(pages.request))
-            yield from items
-
     @functools.wraps(operation)
     def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
         return iterate(self, operation(self, *args, **kwargs))
@@ -86,22 +85,12 @@ def _iterator(
 class Scope(ScopeOperations, Blocking):
     """One user's memory with one model. Get it from `Client.scope`."""
 
-    def __init__(self, client: "Client", ids: common_pb2.Scope) -> None:
-        self.call, self.ids = client.call, ids
-
 
 @with_methods(_method, _iterator)
-class Client(ClientOperations, Blocking):
+class Client(ClientOperations[Transport, Scope], Blocking):
     """Get it from `connect` or `open`."""
 
-    def __init__(
-        self,
-        transport: Transport,
-        timeout: float | None = DEFAULT_TIMEOUT,
-        retry_seconds: float = DEFAULT_RETRY_SECONDS,
-    ) -> None:
-        self.timeout, self.retry_seconds = timeout, retry_seconds
-        self._transport, self._closed = transport, False
+    _scope_class = Scope
 
     def __enter__(self) -> Self:
         return self
@@ -112,13 +101,6 @@ class Client(ClientOperations, Blocking):
     def close(self) -> None:
         self._closed = True
         self._transport.close()
-
-    def scope(
-        self, user_id: str | None = None, model_id: str | None = None, namespace: str | None = None
-    ) -> Scope:
-        """Ids that are left out take the server's defaults, if it has any."""
-        ids = build(common_pb2.Scope, user_id=user_id, model_id=model_id, namespace=namespace)
-        return Scope(self, ids)
 
     def call(self, request: Proto) -> Proto:
         """Sends any request message of the API, with retries, and returns the reply message."""

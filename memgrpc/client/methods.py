@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
 from memgrpc.client.steps import Pages, Steps
+from memgrpc.client.values import build
 from memgrpc.v1.common_pb2 import Scope
 
 P = ParamSpec("P")
@@ -20,7 +21,13 @@ A = TypeVar("A")  # and its asynchronous one
 
 
 class Scoped:
-    ids: Scope
+    def __init__(self, client: Any, ids: Scope) -> None:
+        self.call: Callable[[Any], Any] = client.call
+        self.ids = ids
+
+    def _request(self, message: type[T], /, **fields: Any) -> T:
+        """A request for this scope, from the fields that are not None."""
+        return build(message, scope=self.ids, **fields)
 
 
 class Blocking:

@@ -6,7 +6,7 @@ from memgrpc.client.methods import Scoped, listing, operation
 from memgrpc.client.requests import NewMessage, SearchOptions
 from memgrpc.client.results import Hit, Hits, Message, Result, hits_of
 from memgrpc.client.steps import Pages, Steps, in_batches
-from memgrpc.client.values import build, positive
+from memgrpc.client.values import positive
 from memgrpc.v1 import conversation_pb2 as pb
 
 
@@ -23,9 +23,8 @@ class ConversationOperations(Scoped):
         stored = yield from in_batches(
             messages,
             requests.message_write,
-            lambda writes: build(
+            lambda writes: self._request(
                 pb.AppendMessagesRequest,
-                scope=self.ids,
                 conversation_id=conversation_id,
                 writes=writes,
                 request_id=request_id,
@@ -63,9 +62,8 @@ class ConversationOperations(Scoped):
         **filters: Any,
     ) -> Pages[Message]:
         """Iterates in order over one conversation or all: from `offset`, or the `last` N."""
-        request = build(
+        request = self._request(
             pb.ListMessagesRequest,
-            scope=self.ids,
             filter=requests.filter_of({**filters, "conversation_id": conversation_id}),
             last=positive("last", last),
             offset=offset,
@@ -76,7 +74,7 @@ class ConversationOperations(Scoped):
     @listing
     def conversations(self, *, page_size: int = 500) -> Pages[Result]:
         """Iterates over conversations (`id`, `message_count` and their times), latest first."""
-        request = build(pb.ListConversationsRequest, scope=self.ids, page_size=page_size)
+        request = self._request(pb.ListConversationsRequest, page_size=page_size)
         return Pages(request, "conversations")
 
     @operation
@@ -84,11 +82,8 @@ class ConversationOperations(Scoped):
         self, conversation_id: str, *, request_id: str | None = None
     ) -> Steps[int]:
         """Deletes a conversation's messages and returns how many, or raises NotFound."""
-        reply = yield build(
-            pb.DeleteConversationRequest,
-            scope=self.ids,
-            conversation_id=conversation_id,
-            request_id=request_id,
+        reply = yield self._request(
+            pb.DeleteConversationRequest, conversation_id=conversation_id, request_id=request_id
         )
         return int(reply.deleted_count)
 
@@ -98,5 +93,5 @@ class ConversationOperations(Scoped):
     ) -> Steps[Hits[Hit]]:
         """Finds messages. With `around`, each hit has that many turns `before` and `after` it."""
         wanted = requests.query_of(query, limit, options)
-        reply = yield build(pb.SearchMessagesRequest, scope=self.ids, query=wanted, around=around)
+        reply = yield self._request(pb.SearchMessagesRequest, query=wanted, around=around)
         return hits_of(reply)

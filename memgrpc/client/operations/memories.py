@@ -28,9 +28,7 @@ class MemoryOperations(Scoped):
     ) -> Steps[Remembered]:
         """Stores a memory. Under a `key` in use, or with `supersedes`, it adds a version."""
         write = requests.memory_write({"content": content, **fields})
-        reply = yield build(
-            pb.CreateMemoryRequest, scope=self.ids, write=write, request_id=request_id
-        )
+        reply = yield self._request(pb.CreateMemoryRequest, write=write, request_id=request_id)
         return Remembered(reply.result)
 
     @operation
@@ -41,8 +39,8 @@ class MemoryOperations(Scoped):
         results = yield from in_batches(
             memories,
             requests.memory_write,
-            lambda writes: build(
-                pb.BatchCreateMemoriesRequest, scope=self.ids, writes=writes, request_id=request_id
+            lambda writes: self._request(
+                pb.BatchCreateMemoriesRequest, writes=writes, request_id=request_id
             ),
             "results",
         )
@@ -51,7 +49,7 @@ class MemoryOperations(Scoped):
     @operation
     def get(self, memory_id: str) -> Steps[Memory]:
         """Returns a memory, or raises NotFound."""
-        reply = yield build(pb.GetMemoryRequest, scope=self.ids, memory_id=memory_id)
+        reply = yield self._request(pb.GetMemoryRequest, memory_id=memory_id)
         return Memory(reply.memory)
 
     @operation
@@ -73,9 +71,8 @@ class MemoryOperations(Scoped):
         for name in set(names) & set(cleared):
             raise invalid(name, "is both given and named in clear")
         paths = [_PATHS.get(name, name) for name in names + cleared]
-        reply = yield build(
+        reply = yield self._request(
             pb.UpdateMemoryRequest,
-            scope=self.ids,
             memory=requests.memory_of(given | {"id": memory_id, "etag": etag}),
             update_mask=build(FieldMask, paths=paths),
             vector=requests.vector_of(fields),
@@ -88,12 +85,8 @@ class MemoryOperations(Scoped):
         self, memory_id: str, *, etag: str | None = None, request_id: str | None = None
     ) -> Steps[None]:
         """Deletes a memory with all its versions, or raises NotFound."""
-        yield build(
-            pb.DeleteMemoryRequest,
-            scope=self.ids,
-            memory_id=memory_id,
-            etag=etag,
-            request_id=request_id,
+        yield self._request(
+            pb.DeleteMemoryRequest, memory_id=memory_id, etag=etag, request_id=request_id
         )
 
     @operation
@@ -102,8 +95,8 @@ class MemoryOperations(Scoped):
     ) -> Steps[int]:
         """Deletes the memories that pass the filters, and returns how many. None needs all=True."""
         wanted = requests.deletion_filter(filters)
-        reply = yield build(
-            pb.DeleteMemoriesRequest, scope=self.ids, filter=wanted, all=all, request_id=request_id
+        reply = yield self._request(
+            pb.DeleteMemoriesRequest, filter=wanted, all=all, request_id=request_id
         )
         return int(reply.deleted_count)
 
@@ -112,9 +105,8 @@ class MemoryOperations(Scoped):
         self, *, as_of: Time | None = None, page_size: int = 500, **filters: Unpack[Filters]
     ) -> Pages[Memory]:
         """Iterates over the memories that pass the filters, newest first."""
-        request = build(
+        request = self._request(
             pb.ListMemoriesRequest,
-            scope=self.ids,
             filter=requests.filter_of(filters),
             as_of=timestamp("as_of", as_of),
             page_size=page_size,
@@ -130,9 +122,8 @@ class MemoryOperations(Scoped):
         **filters: Unpack[Filters],
     ) -> Pages[Memory]:
         """Iterates over memories whose `due_time` has come, or will by `due_by`, soonest first."""
-        request = build(
+        request = self._request(
             pb.ListRemindersRequest,
-            scope=self.ids,
             filter=requests.filter_of(filters),
             due_by=timestamp("due_by", due_by),
             include_completed=include_completed,
@@ -150,7 +141,7 @@ class MemoryOperations(Scoped):
         self, memory_id: str | None = None, *, key: str | None = None
     ) -> Steps[list[Memory]]:
         """Every version of a memory, named by id or key, oldest first."""
-        request = build(pb.ListMemoryVersionsRequest, scope=self.ids, memory_id=memory_id, key=key)
+        request = self._request(pb.ListMemoryVersionsRequest, memory_id=memory_id, key=key)
         pages: Pages[Memory] = Pages(request, "versions")
         return (yield from pages.all())
 

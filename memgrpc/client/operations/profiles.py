@@ -70,23 +70,23 @@ class ProfileOperations(Scoped):
             data_json=optional_json("data", data),
             metadata_json=optional_json("metadata", metadata),
         )
-        reply = yield build(pb.InsertBlobRequest, scope=self.ids, blob=blob, request_id=request_id)
+        reply = yield self._request(pb.InsertBlobRequest, blob=blob, request_id=request_id)
         return Result(reply)
 
     @operation
     def blob(self, blob_id: str) -> Steps[Result]:
         """Returns a blob, or raises NotFound."""
-        return Result((yield build(pb.GetBlobRequest, scope=self.ids, blob_id=blob_id)).blob)
+        return Result((yield self._request(pb.GetBlobRequest, blob_id=blob_id)).blob)
 
     @listing
     def blobs(self, type: str | None = None) -> Pages[Result]:
         """Iterates over the blobs, oldest first."""
-        return Pages(build(pb.ListBlobsRequest, scope=self.ids, type=type), "blobs")
+        return Pages(self._request(pb.ListBlobsRequest, type=type), "blobs")
 
     @operation
     def delete_blob(self, blob_id: str) -> Steps[None]:
         """Deletes a blob, and takes it out of the buffer."""
-        yield build(pb.DeleteBlobRequest, scope=self.ids, blob_id=blob_id)
+        yield self._request(pb.DeleteBlobRequest, blob_id=blob_id)
 
     @operation
     def flush(self, *, wait: bool = True) -> Steps[Result | None]:
@@ -97,7 +97,7 @@ class ProfileOperations(Scoped):
     @operation
     def job(self, job_id: str, *, wait: bool = False) -> Steps[Result]:
         """A flush's `state` ("running", "succeeded" or "failed"), `reason` and results."""
-        reply = yield build(pb.GetJobRequest, scope=self.ids, job_id=job_id, wait=wait)
+        reply = yield self._request(pb.GetJobRequest, job_id=job_id, wait=wait)
         found = Result(reply.job)
         if wait and found.state == "failed":
             log.warning("the flush failed, and its chats stay buffered: %s", found.reason)
@@ -117,9 +117,8 @@ class ProfileOperations(Scoped):
         **choice: Unpack[Choice],
     ) -> Steps[list[Result]]:
         """The entries, each with `topic`, `sub_topic`, `content`, `sources` and `history`."""
-        reply = yield build(
+        reply = yield self._request(
             pb.GetProfileRequest,
-            scope=self.ids,
             choice=requests.choice_of(choice),
             max_tokens=max_tokens,
             related_to=related_to,
@@ -148,7 +147,7 @@ class ProfileOperations(Scoped):
     @operation
     def delete_entry(self, entry_id: str) -> Steps[None]:
         """Deletes an entry with its earlier values."""
-        yield build(pb.DeleteEntryRequest, scope=self.ids, entry_id=entry_id)
+        yield self._request(pb.DeleteEntryRequest, entry_id=entry_id)
 
     @listing
     def events(self, **filters: Unpack[Filters]) -> Pages[Result]:
@@ -166,15 +165,15 @@ class ProfileOperations(Scoped):
             name for name, value in (("summary", summary), ("tags", tags)) if value is not None
         ]
         event = build(pb.Event, id=event_id, summary=summary, tags=pairs)
-        reply = yield build(
-            pb.UpdateEventRequest, scope=self.ids, event=event, update_mask={"paths": paths}
+        reply = yield self._request(
+            pb.UpdateEventRequest, event=event, update_mask={"paths": paths}
         )
         return Result(reply.event)
 
     @operation
     def delete_event(self, event_id: str) -> Steps[None]:
         """Deletes an event with its gists."""
-        yield build(pb.DeleteEventRequest, scope=self.ids, event_id=event_id)
+        yield self._request(pb.DeleteEventRequest, event_id=event_id)
 
     @operation
     def search_events(
@@ -187,7 +186,7 @@ class ProfileOperations(Scoped):
     ) -> Steps[Hits[Hit]]:
         """Finds events or, with `gists`, single lines of their summaries."""
         wanted = requests.query_of(query, limit, options)
-        reply = yield build(pb.SearchEventsRequest, scope=self.ids, query=wanted, gists=gists)
+        reply = yield self._request(pb.SearchEventsRequest, query=wanted, gists=gists)
         return hits_of(reply)
 
 

@@ -24,9 +24,8 @@ class RecallOperations(Scoped):
         **options: Unpack[SearchOptions],
     ) -> Steps[Hits[Hit]]:
         """Searches all kinds of record, or those in `kinds`, as one list. A hit has its `kind`."""
-        reply = yield build(
+        reply = yield self._request(
             pb.RecallRequest,
-            scope=self.ids,
             query=requests.query_of(query, limit, options),
             kinds=choices("kinds", pb.RecordKind, kinds),
             as_of=timestamp("as_of", as_of),
@@ -61,9 +60,8 @@ class RecallOperations(Scoped):
             ratio=given.pop("profile_ratio", None),
             include_buffer=given.pop("include_buffer", None),
         )
-        reply = yield build(
+        reply = yield self._request(
             pb.BuildContextRequest,
-            scope=self.ids,
             profile=profile,
             template=given.pop("template", None),
             query=requests.query_of(query, limit, given),
@@ -88,9 +86,8 @@ class RecallOperations(Scoped):
         **filters: Unpack[Filters],
     ) -> Steps[Themes]:
         """Groups records by subject. A theme has `terms`, `size`, times and `central` records."""
-        reply = yield build(
+        reply = yield self._request(
             pb.FindThemesRequest,
-            scope=self.ids,
             filter=requests.filter_of(filters),
             kinds=choices("kinds", pb.RecordKind, kinds),
             summarize=summarize,

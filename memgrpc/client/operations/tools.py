@@ -36,9 +36,7 @@ class ToolLogOperations(Scoped):
             conversation_id=conversation_id,
             duration_ms=duration_ms,
         )
-        reply = yield build(
-            pb.LogToolCallRequest, scope=self.ids, tool_call=call, request_id=request_id
-        )
+        reply = yield self._request(pb.LogToolCallRequest, tool_call=call, request_id=request_id)
         return ToolCall(reply.tool_call)
 
     @listing
@@ -47,7 +45,7 @@ class ToolLogOperations(Scoped):
     ) -> Pages[ToolCall]:
         """Iterates over the calls that pass the filters, newest first."""
         wanted = requests.filter_of({**filters, "tool_name": tool_name})
-        request = build(pb.ListToolCallsRequest, scope=self.ids, filter=wanted, page_size=page_size)
+        request = self._request(pb.ListToolCallsRequest, filter=wanted, page_size=page_size)
         return Pages(request, "tool_calls")
 
     @operation
@@ -56,8 +54,8 @@ class ToolLogOperations(Scoped):
     ) -> Steps[int]:
         """Deletes the calls that pass the filters, and returns how many. None needs all=True."""
         wanted = requests.deletion_filter(filters)
-        reply = yield build(
-            pb.DeleteToolCallsRequest, scope=self.ids, filter=wanted, all=all, request_id=request_id
+        reply = yield self._request(
+            pb.DeleteToolCallsRequest, filter=wanted, all=all, request_id=request_id
         )
         return int(reply.deleted_count)
 
@@ -86,9 +84,8 @@ class ToolLogOperations(Scoped):
         **filters: Unpack[Filters],
     ) -> Steps[Result]:
         """`sequences`, `repeated_failures`, `retry_loops` and `slow_tools`, also as `text`."""
-        reply = yield build(
+        reply = yield self._request(
             pb.ReflectRequest,
-            scope=self.ids,
             filter=requests.filter_of(filters),
             limit=positive("limit", limit),
             max_calls=positive("max_calls", max_calls),

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 
 from memgrpc import times
 from memgrpc.api import Proto
-from memgrpc.client.blocking import Client
+from memgrpc.client.blocking import Client, iterate
 from memgrpc.client.steps import Pages
 from memgrpc.client.values import build
 from memgrpc.errors import quoted
@@ -61,10 +61,7 @@ class Request:
 
     def every(self, field: str, request: type[Proto], /, **fields: Any) -> Iterator[Any]:
         pages: Pages[Any] = Pages(build(request, page_size=1000, **fields), field)
-        more = True
-        while more:
-            items, more = pages.turn(self._client.call(pages.request))
-            yield from (item.proto for item in items)
+        return (item.proto for item in iterate(self._client, pages))
 
     def scope(self, user_id: str = "") -> Scope:
         """Of the user given, or else of the one in the path, who must exist."""
