@@ -21,7 +21,7 @@ _BY_PATH = {method.path: method for method in METHODS.values()}
 _JSON, _BINARY = "application/json", "application/proto"
 _QUICK_TO_PARSE = 16 << 10
 _DEFAULT_MILLISECONDS = "600000"
-_STATUSES = {
+STATUSES = {
     "INVALID_ARGUMENT": 400,
     "FAILED_PRECONDITION": 400,
     "UNAUTHENTICATED": 401,
@@ -58,7 +58,7 @@ def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
         call = Call(deadline, secret=given.secret, size=len(given.body))
         reply = pipeline.handle(_parsed(method, form, given.body), call)
     except MemgrpcError as error:
-        return _failure(error, _STATUSES.get(error.code, 500))
+        return _failure(error, STATUSES.get(error.code, 500))
     if form == _BINARY:
         return Reply(200, reply.SerializeToString(), _BINARY)
     return Reply(200, json_format.MessageToJson(reply, indent=None, ensure_ascii=False).encode())

@@ -3,24 +3,14 @@
 from typing import Any
 
 from memgrpc.errors import MemgrpcError
+from memgrpc.server.http.connect import STATUSES
 from memgrpc.server.http.memobase import profile_routes, user_routes  # noqa: F401  # they fill ROUTES
 from memgrpc.server.http.memobase.request import ROUTES, Malformed, Request
 from memgrpc.server.http.port import HttpRequest, Reply, json_reply
 from memgrpc.server.pipeline import Pipeline
 
 PREFIX = "/api/v1"
-_ERRNOS = {
-    "INVALID_ARGUMENT": 400,
-    "UNAUTHENTICATED": 401,
-    "PERMISSION_DENIED": 403,
-    "NOT_FOUND": 404,
-    "ALREADY_EXISTS": 409,
-    "ABORTED": 409,
-    "FAILED_PRECONDITION": 501,
-    "RESOURCE_EXHAUSTED": 503,
-    "UNAVAILABLE": 503,
-    "DEADLINE_EXCEEDED": 504,
-}
+_ERRNOS = STATUSES | {"FAILED_PRECONDITION": 501, "RESOURCE_EXHAUSTED": 503}
 
 
 def envelope(errno: int = 0, problem: str = "", data: Any = None) -> dict[str, Any]:
