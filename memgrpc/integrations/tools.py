@@ -7,7 +7,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Generator, Iterator
 from contextlib import aclosing, contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from memgrpc.client.asynchronous import AsyncScope
 from memgrpc.client.blocking import Scope
@@ -49,6 +49,8 @@ def log_calls(
 
 
 class _Call:
+    """Times its block, and then logs the call however the block ended."""
+
     def __init__(
         self,
         scope: Scope | AsyncScope,
@@ -67,30 +69,28 @@ class _Call:
             left_out = {*hidden, "self", "cls"}
             self._fields["arguments"] = loggable({k: given[k] for k in given if k not in left_out})
 
-    @contextmanager
-    def timed(self) -> Iterator[None]:
-        began = time.perf_counter()
-        try:
-            yield
-        except GeneratorExit:
-            raise
-        except BaseException as error:
-            self._fields["error"] = shortened(f"{type(error).__name__}: {error}")
-            raise
-        finally:
-            self._fields["duration_ms"] = 1000 * (time.perf_counter() - began)
+    def __enter__(self) -> Self:
+        self._began = time.perf_counter()
+        return self
 
-    def save(self) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._warning():
+            self._end(error)
             self._send()
 
-    async def save_async(self) -> None:
+    async def __aenter__(self) -> Self:
+        return self.__enter__()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         with self._warning():
-            await (
-                self._send()
-                if isinstance(self._scope, AsyncScope)
-                else asyncio.to_thread(self._send)
-            )
+            self._end(error)
+            is_async = isinstance(self._scope, AsyncScope)
+            await (self._send() if is_async else asyncio.to_thread(self._send))
+
+    def _end(self, error: BaseException | None) -> None:
+        self._fields["duration_ms"] = 1000 * (time.perf_counter() - self._began)
+        if not isinstance(error, GeneratorExit | None):
+            self._fields["error"] = shortened(f"{type(error).__name__}: {error}")
 
     def _send(self) -> Any:
         result = None if self._hides_result else loggable(self.result)
@@ -106,44 +106,27 @@ class _Call:
 
 def _blocking(function: Callable[..., Any], begin: Callable[[Any, Any], _Call]) -> Any:
     def plain(*args: Any, **kwargs: Any) -> Any:
-        call = begin(args, kwargs)
-        try:
-            with call.timed():
-                call.result = function(*args, **kwargs)
-            return call.result
-        finally:
-            call.save()
+        with begin(args, kwargs) as call:
+            call.result = function(*args, **kwargs)
+        return call.result
 
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        call = begin(args, kwargs)
-        try:
-            with call.timed():
-                call.result = yield from function(*args, **kwargs)
-            return call.result
-        finally:
-            call.save()
+        with begin(args, kwargs) as call:
+            call.result = yield from function(*args, **kwargs)
+        return call.result
 
     return generator if inspect.isgeneratorfunction(function) else plain
 
 
 def _asynchronous(function: Callable[..., Any], begin: Callable[[Any, Any], _Call]) -> Any:
     async def plain(*args: Any, **kwargs: Any) -> Any:
-        call = begin(args, kwargs)
-        try:
-            with call.timed():
-                call.result = await function(*args, **kwargs)
-            return call.result
-        finally:
-            await call.save_async()
+        async with begin(args, kwargs) as call:
+            call.result = await function(*args, **kwargs)
+        return call.result
 
     async def generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        call = begin(args, kwargs)
-        try:
-            with call.timed():
-                async with aclosing(function(*args, **kwargs)) as items:
-                    async for item in items:
-                        yield item
-        finally:
-            await call.save_async()
+        async with begin(args, kwargs), aclosing(function(*args, **kwargs)) as items:
+            async for item in items:
+                yield item
 
     return generator if inspect.isasyncgenfunction(function) else plain
