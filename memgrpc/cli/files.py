@@ -1,8 +1,10 @@
 """The commands for folders of notes."""
 
+import functools
 import json
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,6 @@ from memgrpc.cli.session import FOLDER, Session, client_command
 from memgrpc.errors import NotFound
 
 in_option = click.option("--in", "folder", type=FOLDER, metavar="FOLDER", help="A folder of notes.")
-folder_argument = click.argument("named", metavar="[FOLDER]", type=FOLDER, required=False)
 collection_option = click.option(
     "-f",
     "--filter",
@@ -23,6 +24,20 @@ collection_option = click.option(
     "collection",
     help="all, posts, outlines, prompts, kb, or one of your settings'.",
 )
+
+
+def folder_argument(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command its `folder`, from either FOLDER or --in."""
+
+    @click.argument("named", metavar="[FOLDER]", type=FOLDER, required=False)
+    @in_option
+    @functools.wraps(command)
+    def run(session: Session, named: Path | None, folder: Path | None, **given: Any) -> None:
+        if named and folder:
+            raise click.UsageError("Give FOLDER or --in, not both.")
+        command(session, folder=named or folder, **given)
+
+    return run
 
 
 def open_folder(session: Session, folder: Path, embedded: bool = False) -> str:
@@ -83,12 +98,6 @@ def _read(session: Session, names: list[str], wanted: str) -> Any:
     return min(matches, key=lambda found: (found.path != wanted, len(found.path)))
 
 
-def _one_of(named: Path | None, folder: Path | None) -> Path | None:
-    if named and folder:
-        raise click.UsageError("Give FOLDER or --in, not both.")
-    return named or folder
-
-
 def _chosen(session: Session, folder: Path | None) -> list[str]:
     """The folder's workspace, or else all that there are; each brought up to date."""
     if folder:
@@ -133,7 +142,6 @@ def search(session: Session, query: str, folder: Path | None, **given: Any) -> N
 
 @client_command
 @folder_argument
-@in_option
 @click.option("--force", is_flag=True, help="Read and embed every file again.")
 @click.option("--no-wait", is_flag=True, help="Leave the embedding to go on in the background.")
 @click.option(
@@ -143,12 +151,7 @@ def search(session: Session, query: str, folder: Path | None, **given: Any) -> N
     help="Erase this folder's index instead.",
 )
 def index(
-    session: Session,
-    named: Path | None,
-    folder: Path | None,
-    force: bool,
-    no_wait: bool,
-    remove: Path | None,
+    session: Session, folder: Path | None, force: bool, no_wait: bool, remove: Path | None
 ) -> None:
     """Index a folder, by default the current one, and embed it.
 
@@ -171,7 +174,7 @@ def index(
             client.remove_workspace(name, namespace=namespace)
         session.show({"removed": names}, lambda _: click.echo("Erased the index."))
         return
-    name = client.add_workspace(_one_of(named, folder) or ".", namespace=namespace).name
+    name = client.add_workspace(folder or ".", namespace=namespace).name
     result = _sync(session, name, embedded=not no_wait, force=force)
     result.workspace = _state(session, name)
     counts = (
@@ -183,15 +186,14 @@ def index(
 
 @client_command
 @folder_argument
-@in_option
-def watch(session: Session, named: Path | None, folder: Path | None) -> None:
+def watch(session: Session, folder: Path | None) -> None:
     """Keep a folder indexed and print each change, until Ctrl-C. --json prints an object a line.
 
     \b
     Example:
       memgrpc watch ~/notes
     """
-    client, namespace, place = session.client, session.namespace, _one_of(named, folder) or Path()
+    client, namespace, place = session.client, session.namespace, folder or Path()
     name = open_folder(session, place)
     known = {file.path: file.etag for file in client.files(name, namespace=namespace)}
     output.note(f"Watching {place}. Files: {len(known):,}.")
@@ -215,16 +217,9 @@ def watch(session: Session, named: Path | None, folder: Path | None) -> None:
 
 @client_command
 @folder_argument
-@in_option
 @collection_option
 @click.option("--read", metavar="NAME", help="Print the file whose path or name is most like this.")
-def files(
-    session: Session,
-    named: Path | None,
-    folder: Path | None,
-    collection: str | None,
-    read: str | None,
-) -> None:
+def files(session: Session, folder: Path | None, collection: str | None, read: str | None) -> None:
     """List the files of a folder, or of all indexed folders.
 
     \b
@@ -232,7 +227,7 @@ def files(
       memgrpc files ~/notes -f posts
       memgrpc files ~/notes --read "reading list"
     """
-    names = _chosen(session, _one_of(named, folder))
+    names = _chosen(session, folder)
     if read:
         found = _read(session, names, read)
         output.note(", or ".join([found.path, *found.other_matches]))
@@ -261,15 +256,14 @@ def files(
 
 @client_command
 @folder_argument
-@in_option
-def stats(session: Session, named: Path | None, folder: Path | None) -> None:
+def stats(session: Session, folder: Path | None) -> None:
     """Count the memories, and the files of a folder or of all indexed folders.
 
     \b
     Example:
       memgrpc stats --in ~/notes
     """
-    names, memories = _chosen(session, _one_of(named, folder)), session.scope.stats()
+    names, memories = _chosen(session, folder), session.scope.stats()
     workspaces = [
         session.client.workspace_stats(name, namespace=session.namespace) for name in names
     ]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from memgrpc.cli import output
-from memgrpc.cli.session import Session, client_command, data_options, json_option
+from memgrpc.cli.session import Session, client_command, config_option, data_options, json_option
 from memgrpc.errors import FailedPrecondition
 from memgrpc.logs import start_logging
 from memgrpc.run_folder import is_held, require_data_folder
@@ -26,16 +26,11 @@ def settings_options(command: F) -> F:
         if spec.type is bool:
             command = click.option(f"{flag}/--no-{flag[2:]}", default=None, help=text)(command)
         else:
-            text += (
-                f"  [default: {spec.default}]"
-                if spec.default and spec.default is not MISSING
-                else ""
-            )
+            if spec.default and spec.default is not MISSING:
+                text += f"  [default: {spec.default}]"
             metavar = _METAVARS.get(getattr(spec.type, "__name__", ""), "TEXT")
             command = click.option(flag, metavar=metavar, help=text)(command)
-    return click.option("--config", metavar="FILE", help="Settings: TOML, or Memobase's YAML.")(
-        command
-    )
+    return config_option(command)
 
 
 @click.command()

@@ -29,9 +29,9 @@ def options(*each: Callable[[Any], Any]) -> Callable[[F], F]:
     return lambda command: functools.reduce(lambda made, add: add(made), reversed(each), command)
 
 
+config_option = click.option("--config", metavar="FILE", help="Settings: TOML, or Memobase's YAML.")
 data_options = options(
-    click.option("--data", metavar="DIR", help="The data folder."),
-    click.option("--config", metavar="FILE", help="Settings: TOML, or Memobase's YAML."),
+    click.option("--data", metavar="DIR", help="The data folder."), config_option
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 server_options = options(
