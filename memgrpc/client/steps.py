@@ -1,6 +1,7 @@
 """What operations are made of: pages, batches and retries."""
 
 import copy
+import os
 import random
 import time
 import uuid
@@ -52,7 +53,7 @@ class Attempts:
             # With an id, a write that was stored but not acknowledged is safe to send again.
             if not request.request_id:
                 request = copy.copy(request)
-                request.request_id = uuid.uuid4().hex
+                request.request_id = os.urandom(16).hex()
             timeout += max(0, request.ByteSize() - 4096) / _EMBEDDED_BYTES_PER_SECOND
         self.request = request
         self._deadline = time.monotonic() + timeout
