@@ -1,6 +1,7 @@
-"""What operations are made of, and the state that both clients share."""
+"""What operations are made of: pages, batches and retries."""
 
 import copy
+import os
 import random
 import time
 import uuid
@@ -45,16 +46,16 @@ class Attempts:
     """The deadline of one request, and the pauses between tries at it."""
 
     def __init__(self, request: Proto, timeout: float | None, retry_seconds: float) -> None:
-        if type(request) not in METHODS:
+        if (method := METHODS.get(type(request))) is None:
             raise invalid("request", f"must be a request of memgrpc.v1, not {quoted(request)}")
         timeout = _NO_DEADLINE if timeout is None else min(timeout, _NO_DEADLINE)
-        # With an id, a write that was stored but not acknowledged is safe to send again.
-        if getattr(request, "request_id", None) == "":
-            request = copy.copy(request)
-            request.request_id = uuid.uuid4().hex
-        self.request = request
-        if hasattr(request, "request_id") or hasattr(request, "validate_only"):
+        if method.rule.writes:
+            # With an id, a write that was stored but not acknowledged is safe to send again.
+            if not request.request_id:
+                request = copy.copy(request)
+                request.request_id = os.urandom(16).hex()
             timeout += max(0, request.ByteSize() - 4096) / _EMBEDDED_BYTES_PER_SECOND
+        self.request = request
         self._deadline = time.monotonic() + timeout
         self._retry_seconds, self._pause = retry_seconds, 0.02
         self._first_failed: float | None = None
@@ -83,7 +84,7 @@ def in_batches(
     """Sends any number of writes. Several batches are all checked before any is stored."""
     if isinstance(items, str | bytes | dict) or not isinstance(items, Iterable):
         raise invalid("the items", f"must be a list of dicts, not {quoted(items)}")
-    requests = [request_of(batch) for batch in _batches(items, write_of)]
+    requests = [request_of(batch) for batch in batches(_writes(items, write_of), _BATCH_RECORDS)]
     for number, request in enumerate(requests):
         request.request_id = batch_id(request.request_id, number) or ""
     stored: list[Proto] = []
@@ -122,9 +123,23 @@ def _trials(requests: list[Proto]) -> Iterator[Proto]:
         earlier.discard("")
 
 
-def _batches(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator[list[Proto]]:
+def batches(messages: Iterable[Proto], most: int) -> Iterator[list[Proto]]:
+    """Lists of up to `most` messages, each small enough for one request."""
     batch: list[Proto] = []
-    size, ids = 0, set()
+    size = 0
+    for message in messages:
+        own = message.ByteSize()
+        if batch and (len(batch) == most or size + own > _BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(message)
+        size += own
+    if batch:
+        yield batch
+
+
+def _writes(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator[Proto]:
+    ids = set()
     for number, item in enumerate(items):
         try:
             write = write_of(item)
@@ -137,12 +152,6 @@ def _batches(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator
             raise AlreadyExists(
                 f"item {number}: id {quoted(item['id'])} is given twice", field="id"
             )
-        if batch and (len(batch) == _BATCH_RECORDS or size + write.ByteSize() > _BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(write)
-        size += write.ByteSize()
         if item.get("id"):
             ids.add(item["id"])
-    if batch:
-        yield batch
+        yield write
