@@ -15,24 +15,14 @@ from typing import Any, Generic, TypeVar
 
 from memgrpc import times
 from memgrpc.api import Proto, enum_word
+from memgrpc.v1.recall_pb2 import RecallHit
 
 log = logging.getLogger("memgrpc")
 
 # Nested messages whose fields are read as if they were the outer message's own.
 _INLINED = (
-    "memory",
-    "message",
-    "tool_call",
-    "passage",
-    "match",
-    "provenance",
-    "scope",
-    "info",
-    "file",
-    "entry",
-    "event",
-    "gist",
-    "token",
+    *(field.name for field in RecallHit.DESCRIPTOR.oneofs_by_name["record"].fields),
+    *("match", "provenance", "scope", "info", "file", "token"),
 )
 
 

@@ -21,7 +21,7 @@ class _Detached(Executor):
         def run() -> None:
             try:
                 done.set_result(work(*args, **kwargs))
-            except Exception as error:
+            except BaseException as error:
                 done.set_exception(error)
 
         threading.Thread(target=run, name=work.__name__, daemon=True).start()

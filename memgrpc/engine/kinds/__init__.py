@@ -150,5 +150,6 @@ PASSAGE: Kind = _Passages(
 )
 
 KINDS: list[Kind] = [MEMORY, MEMORY_VERSION, MESSAGE, TOOL_CALL, PASSAGE, BLOB, ENTRY, EVENT, GIST]
+assert len({kind.code for kind in KINDS}) == len(KINDS), "two kinds have one code"
 KIND_NAMED = {kind.name: kind for kind in KINDS}
 KIND_OF = {kind.message: kind for kind in reversed(KINDS)}  # the first with that message

@@ -89,7 +89,7 @@ class Import:
         records = [self._records[at] for at in numbers]
         part = pb.ImportRecordsRequest()  # each scope saves the reply for its own records
         if self._request.request_id:
-            part.request_id = f"{self._request.request_id} {numbers[0]}"
+            part.request_id = f"{self._request.request_id} {numbers[0]}".removesuffix(" 0")
             part.records.extend(records)
 
         def plan(transaction: Transaction, is_trial: bool = False) -> pb.ImportRecordsResponse:
