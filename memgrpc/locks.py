@@ -1,4 +1,4 @@
-"""A readers-writer lock, and the order in which all locks are taken.
+"""Locks whose waits end with their caller, and the order in which all locks are taken.
 
 A thread that holds one of these may take those below it, and never one above:
 
@@ -14,6 +14,9 @@ Every other lock guards a few fields in memory, and its holder takes none of the
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from weakref import WeakValueDictionary
+
+from memgrpc.pacing import WAIT_STEP, checkpoint
 
 
 class ReadWriteLock:
@@ -30,7 +33,7 @@ class ReadWriteLock:
             while self._writers:
                 if not wait:
                     return False
-                self._changed.wait()
+                self._wait()
             self._readers += 1
             return True
 
@@ -53,8 +56,13 @@ class ReadWriteLock:
         """With then_read, a block that succeeds ends holding a read lock, with no gap between."""
         with self._changed:
             self._writers += 1
-            while self._writing or self._readers:
-                self._changed.wait()
+            try:
+                while self._writing or self._readers:
+                    self._wait()
+            except BaseException:
+                self._writers -= 1
+                self._changed.notify_all()
+                raise
             self._writing = True
         readers = 0
         try:
@@ -66,3 +74,30 @@ class ReadWriteLock:
                 self._writing = False
                 self._readers += readers
                 self._changed.notify_all()
+
+    def _wait(self) -> None:
+        self._changed.wait(WAIT_STEP)
+        checkpoint()
+
+
+class PartitionLocks:
+    """A lock for each partition, so that no scope waits for another's. It lasts while in use."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[int, ReadWriteLock] = WeakValueDictionary()
+        self._making = threading.Lock()
+
+    def __getitem__(self, partition: int) -> ReadWriteLock:
+        with self._making:
+            return self._locks.get(partition) or self._locks.setdefault(partition, ReadWriteLock())
+
+
+@contextmanager
+def holding(lock: "threading.Lock | threading.RLock | threading.Semaphore") -> Iterator[None]:
+    """Like `with lock`, for one that may be held for long."""
+    while not lock.acquire(timeout=WAIT_STEP):
+        checkpoint()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -10,6 +10,7 @@ from memgrpc.engine.call import BACKGROUND, Call
 from memgrpc.errors import DeadlineExceeded
 from memgrpc.logs import cause_of, log_fault
 from memgrpc.models.files import ModelError
+from memgrpc.pacing import working_for
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,8 @@ class Tasks:
         def loop() -> None:
             while not self.stopping.is_set():
                 try:
-                    step()
+                    with working_for(self.call.checkpoint):
+                        step()
                     self.failures.pop(name, None)
                 except (DeadlineExceeded, ModelError):
                     pass  # stopping, or the embedder is down, which health tells already

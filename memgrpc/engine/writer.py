@@ -1,11 +1,9 @@
 """Runs a plan of changes against a snapshot and commits it, again if another write came first."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TypeVar, cast
-from weakref import WeakValueDictionary
 
 from memgrpc.api import METHODS, Proto
 from memgrpc.engine import replay
@@ -13,7 +11,7 @@ from memgrpc.engine.call import BACKGROUND, Call
 from memgrpc.engine.scopes import NOWHERE, Catalogue, ScopeId, add_scope
 from memgrpc.engine.transaction import PositionTaken, Transaction
 from memgrpc.errors import Aborted
-from memgrpc.locks import ReadWriteLock
+from memgrpc.locks import PartitionLocks
 from memgrpc.store import keys
 from memgrpc.store.contract import DROPPED, Batch, Conflict, Store
 from memgrpc.store.v1.format_pb2 import OPERATION_DELETE
@@ -29,8 +27,7 @@ class ScopeMissing(Exception):
 class Writer:
     def __init__(self, store: Store, catalogue: Catalogue) -> None:
         self._store, self._catalogue = store, catalogue
-        self._locks: WeakValueDictionary[int, ReadWriteLock] = WeakValueDictionary()
-        self._making_lock = threading.Lock()
+        self._locks = PartitionLocks()
         self.on_pending: Callable[[int], None] = lambda partition: None
 
     def read(self, scope: ScopeId) -> AbstractContextManager[Transaction]:
@@ -115,8 +112,7 @@ class Writer:
         Other plans run together and so share a commit. One that meets a conflict is run again
         alone, so that it cannot lose for ever.
         """
-        with self._making_lock:
-            lock = self._locks.get(partition) or self._locks.setdefault(partition, ReadWriteLock())
+        lock = self._locks[partition]
         # Background work visits many scopes once, and a request's scope is likely to come again.
         read = self._store.peek if actor == BACKGROUND else self._store.read
         for attempt in range(_ATTEMPTS):

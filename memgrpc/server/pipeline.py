@@ -11,6 +11,7 @@ from memgrpc.api import METHODS, Method, Proto
 from memgrpc.engine import DEFAULT_NAMESPACE, Call, Catalogue, Checks, Embedding, ScopeId, Tokens
 from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
+from memgrpc.pacing import working_for
 from memgrpc.server.admission import SLOW, Gate, Lane
 from memgrpc.server.auth import Guard, check_declared
 from memgrpc.store import keys
@@ -68,7 +69,8 @@ class Pipeline:
             if method.rule.skips_queue:
                 self._guard.admit(method, request, call)
                 return self._handlers[type(request)](request, call)
-            with self._store.caught_up(partial(self._partitions, method, call, request)):
+            partitions = partial(self._partitions, method, call, request)
+            with working_for(call.checkpoint), self._store.caught_up(partitions):
                 return self._serve(method, request, call)
         except MemgrpcError as error:
             code = error.code
