@@ -3,6 +3,7 @@
 from memgrpc.engine.call import BACKGROUND, Call
 from memgrpc.engine.checks import Checks, check_enum, check_range, check_time
 from memgrpc.engine.embedding import Embedding
+from memgrpc.engine.fences import Fences
 from memgrpc.engine.kinds.kind import Kind
 from memgrpc.engine.paging import Page
 from memgrpc.engine.reader import Reader
@@ -20,6 +21,7 @@ __all__ = [
     "Catalogue",
     "Checks",
     "Embedding",
+    "Fences",
     "Kind",
     "Page",
     "Reader",

@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from memgrpc.errors import DeadlineExceeded
+from memgrpc.errors import Aborted, DeadlineExceeded
 from memgrpc.times import Stopwatch
 from memgrpc.v1.access_pb2 import Token
 
 BACKGROUND = "memgrpc"  # the actor of the server's own work
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Call:
     deadline: float = math.inf  # on the monotonic clock
     is_wanted: Callable[[], bool] = lambda: True
@@ -21,9 +21,20 @@ class Call:
     secret: str = field(default="", repr=False)  # the bearer value that it sent
     size: int = 0  # of the request, in bytes
     token: Token | None = None  # that it was admitted with
+    owner: tuple[str, str] = ("", "")  # the namespace and user whose data it works on
+    revision: int | None = None  # of the system partition, when it was admitted
+    is_erased: bool = False  # its owner has been, since then
     watch: Stopwatch = field(default_factory=Stopwatch)
 
     def checkpoint(self) -> None:
         """Long work calls this between steps, to stop once nobody waits for it."""
+        if self.is_erased:
+            raise user_erased()
         if time.monotonic() > self.deadline or not self.is_wanted():
             raise DeadlineExceeded("the call ran out of time or was cancelled; nothing was stored")
+
+
+def user_erased() -> Aborted:
+    return Aborted(
+        "the user was erased while this call ran; nothing was kept", reason="USER_ERASED"
+    )

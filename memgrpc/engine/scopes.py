@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from memgrpc.engine.call import Call
+from memgrpc.engine.fences import check_fence
 from memgrpc.engine.transaction import Transaction
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Snapshot, Store
@@ -24,8 +26,11 @@ class Catalogue:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def find(self, scope: ScopeId) -> int:
+    def find(self, scope: ScopeId, writer: Call | None = None) -> int:
+        """A writer is refused if the user was erased after its call began."""
         with self._store.read(keys.SYSTEM) as system:
+            if writer:
+                check_fence(system, writer, scope.namespace, scope.user_id)
             entry = system.get(_key(scope))
         return CatalogueEntry.FromString(entry).partition if entry else NOWHERE
 
@@ -50,7 +55,8 @@ class Catalogue:
         )
 
 
-def add_scope(scope: ScopeId, system: Transaction) -> None:
+def add_scope(call: Call, scope: ScopeId, system: Transaction) -> None:
+    check_fence(system, call, scope.namespace, scope.user_id)
     if system.get(_key(scope)) is None:
         partition = int(system.get(keys.LAST_PARTITION) or 0) + 1
         entry = CatalogueEntry(partition=partition, **scope._asdict())

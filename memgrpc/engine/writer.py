@@ -52,11 +52,11 @@ class Writer:
         call.watch.lap("prepare")
         while True:
             try:
-                reply = self.apply(self._catalogue.find(scope), call.actor, once, alone)
+                reply = self.apply(self._catalogue.find(scope, call), call.actor, once, alone)
                 call.watch.lap("commit")
                 return reply
             except ScopeMissing:
-                self.apply(keys.SYSTEM, call.actor, partial(add_scope, scope))
+                self.apply(keys.SYSTEM, call.actor, partial(add_scope, call, scope))
 
     def write_system(
         self,

@@ -3,7 +3,17 @@
 from contextlib import ExitStack, closing
 from functools import partial
 
-from memgrpc.engine import Catalogue, Checks, Embedding, Reader, Searcher, Tasks, Tokens, Writer
+from memgrpc.engine import (
+    Catalogue,
+    Checks,
+    Embedding,
+    Fences,
+    Reader,
+    Searcher,
+    Tasks,
+    Tokens,
+    Writer,
+)
 from memgrpc.engine.planner import Planner
 from memgrpc.maintenance.backfill import Backfill
 from memgrpc.maintenance.sweep import Sweeper
@@ -70,6 +80,7 @@ class App:
     def _build(self) -> Pipeline:
         settings, store, tasks, analyzer = self.settings, self.store, self.tasks, self.analyzer
         checks, tokens = Checks(settings), Tokens(store)
+        self.fences = Fences(store)
         self.catalogue = catalogue = Catalogue(store)
         writer = Writer(store, catalogue)
         builder = tasks.pool("graph", 1)
@@ -98,7 +109,16 @@ class App:
         importer = Importer(checks, writer, embedding, registry, configs, self.flusher)
 
         self.admin = AdminService(
-            checks, store, catalogue, writer, embedding, indexes, sweeper, tasks, self.lifetime
+            checks,
+            store,
+            catalogue,
+            writer,
+            embedding,
+            indexes,
+            sweeper,
+            tasks,
+            self.lifetime,
+            self.fences,
         )
         services = [
             self.admin,
@@ -113,7 +133,7 @@ class App:
             TransferService(checks, store, catalogue, embedding, importer),
             WorkspaceService(checks, store, writer, searcher, registry, self._syncer, sweeper),
         ]
-        return Pipeline(services, checks, store, catalogue, tokens, embedding)
+        return Pipeline(services, checks, store, catalogue, tokens, self.fences, embedding)
 
     def _start_background_work(self) -> None:
         tasks, seconds = self.tasks, self.settings.maintenance_seconds
@@ -121,7 +141,9 @@ class App:
             search()
             if self.store.is_shared:  # for what other nodes add, or leave when they die
                 self.sweeper.searches.append(search)
-        self.sweeper.searches.append(self.flusher.find_work)
+        self.sweeper.searches += [self.flusher.find_work, self.fences.forget_old]
+        if self.store.is_shared:  # other nodes erase too
+            tasks.repeat("fencing", self.fences.stop_erased, 0.25)
         tasks.repeat("embedding", self.backfill.run, seconds, self.backfill.wake)
         tasks.repeat("maintenance", self.maintain, seconds)
         tasks.repeat("trimming", self.sweeper.trim_logs, 100 * seconds)  # it looks at every scope

@@ -8,11 +8,20 @@ from contextlib import suppress
 from functools import partial
 
 from memgrpc.api import METHODS, Method, Proto
-from memgrpc.engine import DEFAULT_NAMESPACE, Call, Catalogue, Checks, Embedding, ScopeId, Tokens
+from memgrpc.engine import (
+    DEFAULT_NAMESPACE,
+    Call,
+    Catalogue,
+    Checks,
+    Embedding,
+    Fences,
+    ScopeId,
+    Tokens,
+)
 from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
 from memgrpc.pacing import working_for
-from memgrpc.server.admission import SLOW, Gate, Lane
+from memgrpc.server.admission import SLOW, Gate
 from memgrpc.server.auth import Guard, check_declared
 from memgrpc.store import keys
 from memgrpc.store.contract import Store
@@ -30,10 +39,12 @@ class Pipeline:
         store: Store,
         catalogue: Catalogue,
         tokens: Tokens,
+        fences: Fences,
         embedding: Embedding,
     ) -> None:
         self.checks, self.settings, self.tokens = checks, checks.settings, tokens
         self._store, self._catalogue, self._embedding = store, catalogue, embedding
+        self._fences = fences
         self._guard, self.gate = Guard(tokens, self.settings.rate_limit), Gate(self.settings)
         self._idle = threading.Condition(threading.Lock())
         self.running, self._closed = 0, False
@@ -70,7 +81,11 @@ class Pipeline:
                 self._guard.admit(method, request, call)
                 return self._handlers[type(request)](request, call)
             partitions = partial(self._partitions, method, call, request)
-            with working_for(call.checkpoint), self._store.caught_up(partitions):
+            with (
+                working_for(call.checkpoint),
+                self._store.caught_up(partitions),
+                self._fences.admitting(call),
+            ):
                 return self._serve(method, request, call)
         except MemgrpcError as error:
             code = error.code
@@ -96,13 +111,25 @@ class Pipeline:
         if method.rule.writes:
             self.checks.name("request_id", request.request_id)
         self._embedding.follow_other_nodes()
-        lane = _lane(method, request)
+        call.owner = self._owner(method, request)
+        # Reads, writes and calls that wait for an LLM queue apart, as do namespaces.
+        sort = SLOW if method.waits(request) else "write" if method.rule.writes else "read"
+        lane = call.owner[0], sort
         self.gate.enter(lane, call)
         try:
             call.watch.lap("queue")
             return self._handlers[type(request)](request, call)
         finally:
             self.gate.leave(lane, call)
+
+    def _owner(self, method: Method, request: Proto) -> tuple[str, str]:
+        """By its first scope. An erasure is no work of the user's that it would have to stop."""
+        for _, scope in method.scopes_in(request)[:1]:
+            user_id = "" if method.rule.names_user else getattr(scope, "user_id", "")
+            if isinstance(scope, Scope):
+                user_id = user_id or self.settings.default_user_id
+            return scope.namespace or DEFAULT_NAMESPACE, user_id
+        return DEFAULT_NAMESPACE, ""
 
     def _partitions(self, method: Method, call: Call, request: Proto) -> Iterator[int]:
         """A guess at those that a request will read. A wrong one costs only a round trip."""
@@ -127,10 +154,3 @@ class Pipeline:
         with self._idle:
             self._closed = True
             self._idle.wait_for(lambda: not self.running)
-
-
-def _lane(method: Method, request: Proto) -> Lane:
-    """Reads, writes and calls that wait for an LLM queue apart, as do namespaces."""
-    scopes = method.scopes_in(request)
-    namespace = (scopes[0][1].namespace if scopes else "") or DEFAULT_NAMESPACE
-    return namespace, SLOW if method.waits(request) else "write" if method.rule.writes else "read"

@@ -10,6 +10,7 @@ from memgrpc.engine import (
     Catalogue,
     Checks,
     Embedding,
+    Fences,
     Page,
     Tasks,
     Transaction,
@@ -17,6 +18,7 @@ from memgrpc.engine import (
     replay,
     scope_in,
 )
+from memgrpc.engine.fences import add_fence
 from memgrpc.engine.kinds import KINDS
 from memgrpc.engine.scopes import retire_scopes
 from memgrpc.engine.tokens import revoke
@@ -51,6 +53,7 @@ class AdminService:
     sweeper: Sweeper
     tasks: Tasks
     lifetime: Lifetime
+    fences: Fences
 
     def get_health(self, request: pb.GetHealthRequest, call: Call) -> pb.GetHealthResponse:
         try:
@@ -110,6 +113,7 @@ class AdminService:
 
         def plan(system: Transaction) -> pb.EraseUserResponse:
             tokens = revoke(system, namespace, request.user_id)
+            add_fence(system, namespace, request.user_id)
             system.log.erased_token_ids.extend(token.id for token in tokens)
             scopes = retire_scopes(system, namespace, request.user_id)
             return pb.EraseUserResponse(
@@ -119,6 +123,7 @@ class AdminService:
             )
 
         reply = self.writer.write_system(call, request, plan, namespace, request.user_id)
+        self.fences.stop_erased()
         self.sweeper.empty_retired_scopes()
         return reply
 

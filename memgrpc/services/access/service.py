@@ -8,6 +8,7 @@ from functools import partial
 
 from memgrpc import times
 from memgrpc.engine import Call, Catalogue, Checks, Page, Tokens, Transaction, Writer, check_enum
+from memgrpc.engine.fences import check_fence
 from memgrpc.engine.tokens import add_secret, add_token, new_secret, revoke
 from memgrpc.errors import NotFound, invalid
 from memgrpc.services.access.audit import audit_entries
@@ -43,6 +44,7 @@ class AccessService:
         secret = new_secret()
 
         def plan(system: Transaction) -> pb.CreateTokenResponse:
+            check_fence(system, call, token.namespace, token.user_id)
             add_token(system, token, secret)
             system.log.token_id = token.id
             return pb.CreateTokenResponse(token={"id": token.id})  # all that may be saved of it
