@@ -1,7 +1,8 @@
 """Keeps a call that began before an erasure from bringing anything of the user back.
 
 An erasure leaves a fence in the system partition, with its revision. A call notes the revision at
-which it was admitted, and may not pass a later fence. Revisions, unlike clocks, compare across nodes.
+which it was admitted, and may not pass a later fence. Revisions compare across nodes, as clocks
+do not.
 """
 
 import struct
@@ -53,7 +54,7 @@ class Fences:
                 self._ended.notify_all()
 
     def stop_erased(self) -> None:
-        """Ends this node's calls for erased users, so that no text goes on to a cache or a model."""
+        """Ends this node's calls for erased users, before more text reaches a cache or a model."""
         with self._ended:
             calls = [call for call in self._running if call.owner[1]]
         if not calls:

@@ -10,11 +10,13 @@ from itertools import islice, takewhile
 
 from memgrpc import times
 from memgrpc.api import METHODS, Proto
-from memgrpc.engine.kinds import KIND_OF, Kind
+from memgrpc.engine.kinds import KIND_OF
 from memgrpc.engine.transaction import Transaction, copy_of
 from memgrpc.errors import AlreadyExists, quoted
 from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import Replay
+from memgrpc.v1.profile_pb2 import User
+from memgrpc.v1.workspace_pb2 import SyncResult
 
 KEPT_FOR = times.DAY
 
@@ -33,17 +35,22 @@ def earlier_reply(transaction: Transaction, request: Proto) -> Proto | None:
             field="request_id",
         )
     reply = METHODS[type(request)].response.FromString(replay.reply)
-    for kind, stub in _records_in(reply):
-        record = kind.recover(transaction, stub)
-        if record and record.create_time == stub.create_time:  # not a new one under an old id
-            stub.CopyFrom(record)
+    for stub in _holders_in(reply):
+        found = _recovered(transaction, stub)
+        if found and found.create_time == stub.create_time:  # not a new one under an old id
+            stub.MergeFrom(found)
     return reply
 
 
 def save_reply(transaction: Transaction, request: Proto, reply: Proto) -> None:
     saved = type(reply).FromString(reply.SerializeToString())
-    for kind, record in _records_in(saved):
-        record.CopyFrom(kind.stub(record))
+    for holder in _holders_in(saved):
+        if isinstance(holder, User):
+            holder.ClearField("data_json")
+        else:
+            holder.CopyFrom(KIND_OF[type(holder)].stub(holder))
+    if isinstance(result := getattr(saved, "result", None), SyncResult):
+        result.ClearField("warnings")  # they name and quote files; the workspace's stats have them
     replay = Replay(request_digest=_digest(request), reply=saved.SerializeToString())
     name = _name(transaction, request)
     transaction.put(keys.REPLAYS + name, replay.SerializeToString())
@@ -75,11 +82,16 @@ def _digest(request: Proto) -> bytes:
     return blake2b(content, digest_size=16).digest()
 
 
-def _records_in(message: Proto) -> Iterator[tuple[Kind, Proto]]:
+def _holders_in(message: Proto) -> Iterator[Proto]:
+    """The parts of a reply that hold what callers have stored."""
     for field, value in message.ListFields():
         if field.message_type and not field.message_type.GetOptions().map_entry:
             for item in value if field.is_repeated else [value]:
-                if type(item) in KIND_OF:
-                    yield KIND_OF[type(item)], item
-                else:
-                    yield from _records_in(item)
+                yield from [item] if type(item) in (User, *KIND_OF) else _holders_in(item)
+
+
+def _recovered(transaction: Transaction, stub: Proto) -> Proto | None:
+    if isinstance(stub, User):
+        user = User.FromString(transaction.get(keys.USER) or b"")
+        return User(create_time=user.create_time, data_json=user.data_json)
+    return KIND_OF[type(stub)].recover(transaction, stub)

@@ -45,9 +45,10 @@ class Catalogue:
             return self.entries(namespace or DEFAULT_NAMESPACE, user_id)
         return self.entries(namespace) if namespace else self.entries()
 
-    def retired(self) -> list[int]:
+    def retired(self, namespace: str | None = None) -> list[int]:
         with self._store.read(keys.SYSTEM) as system:
-            return [int(partition) for partition, _ in system.scan(keys.DROPS)]
+            drops = list(system.scan(keys.DROPS))
+        return [int(p) for p, own in drops if namespace is None or own == keys.digest(namespace)]
 
     def mark_emptied(self, partition: int) -> None:
         self._store.commit(
@@ -69,7 +70,7 @@ def retire_scopes(system: Transaction, *leading_ids: str) -> list[CatalogueEntry
     entries, system.batch.makes_room = _entries(system.snapshot, leading_ids), True
     for entry in entries:
         system.put(_key([entry.namespace, entry.user_id, entry.model_id]), None)
-        system.put(keys.DROPS + b"%d" % entry.partition, b"")
+        system.put(keys.DROPS + b"%d" % entry.partition, keys.digest(entry.namespace))
     return entries
 
 

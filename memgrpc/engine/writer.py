@@ -93,8 +93,10 @@ class Writer:
             reply = replay.earlier_reply(transaction, request)
             if reply is None:
                 reply = plan(transaction)
+                transaction.batch.makes_room |= _only_deletes(transaction)
                 # A request that changes nothing is no reason to create a scope.
                 is_kept = even_unchanged and transaction.partition != NOWHERE
+                is_kept &= not self._store.write_failure  # nor to be refused for want of room
                 if request.request_id and (transaction.batch.writes or is_kept):
                     replay.save_reply(transaction, request, reply)
             if getattr(request, "validate_only", False):
@@ -131,10 +133,8 @@ class Writer:
                     return result
                 if partition == NOWHERE or head.epoch == DROPPED:
                     raise ScopeMissing
+                batch.makes_room |= _only_deletes(transaction)
                 batch.log_entry = transaction.log.SerializeToString()
-                batch.makes_room |= partition != keys.SYSTEM and all(
-                    c.operation == OPERATION_DELETE for c in transaction.log.changes
-                )
                 batch.expected_revision = head.revision if alone else None
                 try:
                     self._store.commit(partition, batch)
@@ -144,3 +144,10 @@ class Writer:
                 self.on_pending(partition)
             return result
         raise Aborted("other writes kept changing the same records; try again")
+
+
+def _only_deletes(transaction: Transaction) -> bool:
+    """Such a write is taken even by a full store."""
+    if changes := transaction.log.changes:
+        return all(change.operation == OPERATION_DELETE for change in changes)
+    return set(transaction.batch.writes.values()) == {None}

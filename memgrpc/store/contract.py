@@ -63,7 +63,10 @@ class Store(Protocol):
     """Writes return once they are durable. Any may raise ResourceExhausted or Unavailable."""
 
     is_shared: bool  # with other nodes
-    write_failure: str  # why the latest write failed, if the fault was the store's
+
+    @property
+    def write_failure(self) -> str:
+        """Why writes fail, if the fault is the store's."""
 
     def read(self, partition: int) -> AbstractContextManager[Snapshot]: ...
 

@@ -54,7 +54,7 @@ MIGRATING = b"M"  # set while the store is an unfinished copy
 TOKENS = b"T"  # + SHA-256 of the secret
 TOKENS_REQUIRED = b"A"  # set with the first token, for good
 FENCES = b"E"  # + digests of namespace and user: the revision and time of their erasure
-DROPS = b"j"  # + partition number: left the catalogue, and must still be emptied
+DROPS = b"j"  # + number of a partition that is yet to be emptied: its namespace's digest
 
 # In a workspace's partition.
 WORKSPACE = b"w"

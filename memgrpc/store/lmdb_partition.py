@@ -18,7 +18,8 @@ from memgrpc.store.contract import (
     new_epoch,
 )
 
-_COUNTERS, _DATA, _HEAD, _LOG = b"c", b"d", b"h", b"l"
+_COUNTERS, _DATA, _HEAD, _LOG, _VOID = b"c", b"d", b"h", b"l", b"-"
+_CLEARED_AT_ONCE = 1000
 _NUMBER = struct.Struct(">q")
 _HEAD_VALUE = struct.Struct(">qqq")
 
@@ -28,11 +29,13 @@ class LmdbPartition:
 
     def __init__(self, transaction: Any, number: int) -> None:
         self._transaction = transaction
-        self._prefix = _NUMBER.pack(number)
-        self._data = self._prefix + _DATA
-        head = transaction.get(self._prefix + _HEAD)
+        self._own = _NUMBER.pack(number)
+        head = transaction.get(self._own + _HEAD)
         self.has_head = head is not None
         self.head = Head(*_HEAD_VALUE.unpack(head)) if head else Head()
+        # A dropped partition reads as empty, even while it is being cleared.
+        self._prefix = self._own + _VOID if self.head.epoch == DROPPED else self._own
+        self._data = self._prefix + _DATA
 
     def get(self, key: bytes) -> bytes | None:
         value: bytes | None = self._transaction.get(self._data + key)
@@ -69,7 +72,7 @@ class LmdbPartition:
         return self.set_head(Head(head.epoch or new_epoch(), revision, head.trimmed_through))
 
     def apply(self, batch: Batch) -> None:
-        self.write(batch.writes.items())
+        self.write(sorted(batch.writes.items()))  # in order, a page that is emptied is used again
         self.set_counters({name: self.count(name) + step for name, step in batch.counts.items()})
 
     def write(self, items: Iterable[tuple[bytes, bytes | None]]) -> None:
@@ -85,7 +88,9 @@ class LmdbPartition:
             self._transaction.put(self._prefix + _COUNTERS + name, _NUMBER.pack(count))
 
     def load(self, source: Snapshot) -> int:
-        self.clear()
+        self.remove_head()
+        while self.clear_some():
+            pass
         self.write(source.scan(b""))
         self.set_counters(source.counters())
         for revision, entry in source.changes(source.head.trimmed_through):
@@ -98,15 +103,18 @@ class LmdbPartition:
             self._transaction.delete(self._prefix + _LOG + _NUMBER.pack(revision))
         return self.set_head(self.head._replace(trimmed_through=through))
 
-    def drop(self) -> int:
-        self.clear()
-        return self.set_head(Head(DROPPED))
-
-    def clear(self) -> None:
+    def clear_some(self) -> int:
+        """Deletes some of its keys, but not its head, and returns how many."""
         # Keys are collected first, because deleting under a moving cursor skips some.
-        while keys := [key for key, _ in islice(self._range(self._prefix), 10_000)]:
-            for key in keys:
-                self._transaction.delete(self._prefix + key)
+        found = (key for key, _ in self._range(self._own) if key != _HEAD)
+        keys = list(islice(found, _CLEARED_AT_ONCE))
+        for key in keys:
+            self._transaction.delete(self._own + key)
+        return len(keys)
+
+    def remove_head(self) -> None:
+        self._transaction.delete(self._own + _HEAD)
+        self._prefix, self._data = self._own, self._own + _DATA
 
     def close(self) -> None:
         """A finished transaction keeps its reader slot for as long as it is referred to."""
@@ -118,7 +126,7 @@ class LmdbPartition:
         return int(used * pages["psize"])
 
     def set_head(self, head: Head) -> int:
-        self._transaction.put(self._prefix + _HEAD, _HEAD_VALUE.pack(*head))
+        self._transaction.put(self._own + _HEAD, _HEAD_VALUE.pack(*head))
         return head.revision
 
     def _range(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:

@@ -1,7 +1,5 @@
 """The store on LMDB, with group commit."""
 
-import errno
-import shutil
 import subprocess
 import sys
 import threading
@@ -14,13 +12,14 @@ from typing import Any, TypeAlias
 
 import lmdb
 
-from memgrpc.errors import FailedPrecondition, MemgrpcError, ResourceExhausted, Unavailable
-from memgrpc.store.contract import DROPPED, Batch, Conflict, Snapshot, check_keys
+from memgrpc.errors import FailedPrecondition, Unavailable
+from memgrpc.pacing import checkpoint
+from memgrpc.store.contract import DROPPED, Batch, Conflict, Head, Snapshot, check_keys
 from memgrpc.store.folder import replace_durably
 from memgrpc.store.lmdb_partition import LmdbPartition, holding
+from memgrpc.store.lmdb_room import Room, mapped
 
 _NOTHING = nullcontext()
-_NO_ROOM = (errno.EDQUOT, errno.EFBIG)
 _OPTIONS = {"mode": 0o700, "max_readers": 16_384, "lib_version": 0}
 _READ_ALL = """import lmdb, sys
 for _ in lmdb.open(sys.argv[1], readonly=True, lock=False).begin().cursor(): pass"""
@@ -34,13 +33,19 @@ class LmdbStore:
     is_shared = False
 
     def __init__(self, path: Path, max_bytes: int, **options: bool) -> None:
-        self.write_failure = ""
-        self._path, self._max_bytes = path, max_bytes
+        self._path = path
         # The map is larger, because a deletion too must write new pages before it frees old ones.
         self._environment = _open(path, 3 * max_bytes, options)
+        self._room = Room(self._environment, path / "data.mdb", max_bytes)
+        if not options.get("readonly"):
+            self._room.prepare(self.size())
         self._turn = threading.Condition(threading.Lock())  # guards the next three
         self._jobs: list[_Job] = []
         self._is_writing = self._closed = False
+
+    @property
+    def write_failure(self) -> str:
+        return self._room.failure
 
     @contextmanager
     def read(self, partition: int) -> Iterator[LmdbPartition]:
@@ -90,11 +95,14 @@ class LmdbStore:
 
         def change(target: LmdbPartition) -> int:
             revision = target.commit(batch)
-            if not batch.makes_room and target.store_bytes() > self._max_bytes:
-                raise lmdb.MapFullError
+            if not batch.makes_room:
+                self._room.require(target.store_bytes(), len(batch.writes))
             return revision
 
-        return self._submit(partition, change)
+        revision = self._submit(partition, change)
+        if self._room.failure:
+            self._room.note_commit(self.size(), has_grown=not batch.makes_room)
+        return revision
 
     def load(self, partition: int, source: Snapshot) -> None:
         self._submit(partition, lambda target: target.load(source))
@@ -103,7 +111,11 @@ class LmdbStore:
         self._submit(partition, lambda target: target.trim_log(through))
 
     def drop(self, partition: int) -> None:
-        self._submit(partition, LmdbPartition.drop)
+        """In steps, so that others commit in between, and so that each step needs little room."""
+        self._submit(partition, lambda target: target.set_head(Head(DROPPED)))
+        while self._submit(partition, LmdbPartition.clear_some):
+            checkpoint()
+        self._room.note_commit(self.size(), has_grown=False)
 
     def close(self) -> None:
         with self._turn:
@@ -119,7 +131,7 @@ class LmdbStore:
         """
         size = self._environment.info()["map_size"]
         try:
-            copy = lmdb.open(str(file), size, subdir=False, lock=False, sync=False, **_OPTIONS)
+            copy = mapped(file, size, subdir=False, lock=False, sync=False, **_OPTIONS)
             with copy, self._environment.begin() as source:
                 entries = iter(source.cursor())
                 while some := list(islice(entries, 256)):
@@ -179,45 +191,18 @@ class LmdbStore:
                 for job in group:
                     self._write([job])
             else:
-                group[0][2].set_exception(self._translated(error))
+                group[0][2].set_exception(self._room.refusal(error, self.size()))
             return
-        self.write_failure = ""
         for (_, _, done), outcome in zip(group, outcomes, strict=True):
             if isinstance(outcome, Conflict):
                 done.set_exception(outcome)
             else:
                 done.set_result(outcome)
 
-    def _is_out_of_room(self, error: Exception) -> bool:
-        if isinstance(error, lmdb.DiskError) or getattr(error, "code", 0) in _NO_ROOM:
-            return True
-        try:  # LMDB reports a write that was cut short as an I/O error
-            return shutil.disk_usage(self._path).free < 1 << 20
-        except OSError:
-            return False
-
-    def _translated(self, error: Exception) -> Exception:
-        failure: MemgrpcError
-        if isinstance(error, lmdb.MapFullError):
-            failure = ResourceExhausted(
-                "the store is full: delete records, or raise max_store_bytes", reason="STORE_FULL"
-            )
-        elif isinstance(error, lmdb.Error) and self._is_out_of_room(error):
-            failure = ResourceExhausted("the data folder's disk is full", reason="STORE_FULL")
-        elif isinstance(error, lmdb.Error):
-            failure = Unavailable(
-                f"the store cannot be written, and its disk may be full: {error}",
-                reason="STORE_FAILED",
-            )
-        else:
-            return error
-        self.write_failure = str(failure)
-        return failure
-
 
 def _open(path: Path, max_bytes: int, options: dict[str, bool]) -> Any:
     try:
-        environment = lmdb.open(str(path), map_size=max_bytes, **_OPTIONS | options)
+        environment = mapped(path, max_bytes, **_OPTIONS | options)
     except lmdb.Error as error:
         raise FailedPrecondition(f"cannot open the store: {error}") from None
     if _is_cut_short(environment, path):

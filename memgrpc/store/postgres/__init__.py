@@ -2,16 +2,21 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from typing import TypeVar
 
-from memgrpc.errors import MemgrpcError, ResourceExhausted
+from memgrpc.errors import Aborted, DeadlineExceeded, MemgrpcError, ResourceExhausted
+from memgrpc.locks import PartitionLocks
+from memgrpc.pacing import checkpoint
 from memgrpc.run_folder import make_data_folder
 from memgrpc.settings import Settings
 from memgrpc.store.contract import DROPPED, Batch, Conflict, Snapshot, check_keys, new_epoch
 from memgrpc.store.postgres.claims import Claims
 from memgrpc.store.postgres.copies import Copies
-from memgrpc.store.postgres.database import Connection, Database
+from memgrpc.store.postgres.database import Connection, Database, Locked, translated
 from memgrpc.store.postgres.snapshots import DirectSnapshot, heads, key_range
+
+T = TypeVar("T")
 
 _COMMIT = """SELECT memgrpc.commit(%s, %s, %s, %b::bytea[], %b::bytea[], %b::bytea[], %b::bytea[],
     %b::bytea[], %s::bigint[], %b)"""
@@ -36,6 +41,8 @@ class PostgresStore:
         self._database = Database(settings.store, settings.store_connections, create)
         self._copies = Copies(self._database, settings.data, settings.store_cache_bytes)
         self._claims, self._trusted = Claims(self._database), _Trusted()
+        # Only one of this node's writers to a partition uses a connection; the rest wait here.
+        self._turns = PartitionLocks()
 
     @contextmanager
     def read(self, partition: int) -> Iterator[Snapshot]:
@@ -119,9 +126,13 @@ class PostgresStore:
         arrays = [list(side) for items in maps for side in (items.keys(), items.values())]
         given = [partition, new_epoch(), batch.expected_revision, *arrays, batch.log_entry]
         try:
-            with self._database.connection() as connection:
-                revision: int | None = next(connection.execute(_COMMIT, given))[0]
-                connection.commit()  # within `alone`; otherwise there is nothing to send
+            if pinned := self._database.pinned:  # within `alone`
+                with translated():
+                    revision: int | None = next(pinned.execute(_COMMIT, given))[0]
+                    pinned.commit()
+            else:
+                with self._turns[partition].writing():
+                    revision = self._when_free(lambda: self._database.rows(_COMMIT, *given)[0][0])
         except MemgrpcError as error:
             self.write_failure = str(error) if isinstance(error, ResourceExhausted) else ""
             raise
@@ -129,7 +140,9 @@ class PostgresStore:
         if revision is None:
             self._distrust()
             raise Conflict
-        with suppress(ResourceExhausted):  # it is stored, whatever becomes of the copy
+        with suppress(
+            ResourceExhausted, DeadlineExceeded, Aborted
+        ):  # it is stored, whatever becomes of the copy
             if self._copies.note_commit(partition, batch, revision):
                 return revision
         self._distrust()
@@ -173,9 +186,24 @@ class PostgresStore:
     @contextmanager
     def _locked(self, partition: int) -> Iterator[Connection]:
         self._distrust()
-        with self._database.transaction() as connection:
-            connection.execute(_LOCK_HEAD, [partition])
-            yield connection
+
+        def lock() -> tuple[ExitStack, Connection]:
+            with ExitStack() as attempt:
+                connection = attempt.enter_context(self._database.transaction())
+                connection.execute(_LOCK_HEAD, [partition])
+                return attempt.pop_all(), connection
+
+        with self._turns[partition].writing():
+            held, connection = self._when_free(lock)
+            with held:
+                yield connection
+
+    def _when_free(self, attempt: Callable[[], T]) -> T:
+        """Waits for another node's lock on a head in spells, with no connection in between."""
+        while True:
+            with suppress(Locked):
+                return attempt()
+            checkpoint()
 
     def _empty(self, connection: Connection, partition: int, *head: int) -> None:
         for table in _TABLES:

@@ -5,7 +5,6 @@ They are a cache, in an LMDB file that has no name and is never synced.
 
 import struct
 import tempfile
-import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -16,9 +15,11 @@ from typing import Any
 import lmdb
 
 from memgrpc.errors import ResourceExhausted
+from memgrpc.locks import PartitionLocks
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Head
 from memgrpc.store.lmdb_partition import LmdbPartition
+from memgrpc.store.lmdb_room import mapped
 from memgrpc.store.postgres.database import Database
 from memgrpc.store.postgres.snapshots import CopiedSnapshot
 
@@ -42,9 +43,9 @@ class Copies:
     def __init__(self, database: Database, folder: Path, max_bytes: int) -> None:
         self._database, self._max_bytes = database, max_bytes
         with tempfile.TemporaryDirectory(dir=folder) as path:
-            self._environment = lmdb.open(path, _MAP_BYTES, sync=False, max_readers=16_384)
+            self._environment = mapped(Path(path), _MAP_BYTES, sync=False, max_readers=16_384)
         self._heads: OrderedDict[int, Head] = OrderedDict()  # the least recently used first
-        self._locks = [threading.Lock() for _ in range(256)]  # held to change a copy
+        self._locks = PartitionLocks()  # held to change a copy
 
     def __contains__(self, partition: int) -> bool:
         return partition in self._heads
@@ -68,7 +69,7 @@ class Copies:
     def reach(self, partition: int, head: Head) -> None:
         """Brings a copy to that head, or past it."""
         if not self._has_reached(partition, head):
-            with self._lock(partition):
+            with self._locks[partition].writing():
                 if not self._has_reached(partition, head) and not self._follow(partition, head):
                     self._fetch(partition)
             self._make_room(partition)
@@ -77,7 +78,7 @@ class Copies:
 
     def note_commit(self, partition: int, batch: Batch, revision: int) -> bool:
         """Returns whether the copy is now at that revision."""
-        with self._lock(partition):
+        with self._locks[partition].writing():
             own = self._heads.get(partition)
             if not own or own.epoch <= 0 or own.revision != revision - 1:
                 return False
@@ -88,7 +89,7 @@ class Copies:
             return True
 
     def evict(self, partition: int) -> None:
-        with self._lock(partition):
+        with self._locks[partition].writing():
             self._clear(partition)
 
     def _has_reached(self, partition: int, head: Head) -> bool:
@@ -145,7 +146,11 @@ class Copies:
     def _clear(self, partition: int) -> None:
         self._heads.pop(partition, None)
         with self._writing(partition) as copy:
-            copy.clear()
+            copy.remove_head()
+        more = True
+        while more:  # in steps, so that other copies need not wait
+            with self._writing(partition) as copy:
+                more = copy.clear_some() > 0
 
     def _make_room(self, wanted: int) -> None:
         def is_full() -> bool:
@@ -157,10 +162,6 @@ class Copies:
                 self.evict(partition)
                 if not is_full():
                     return
-
-    def _lock(self, partition: int) -> threading.Lock:
-        # The system partition has its own, since every request needs it.
-        return self._locks[partition and 1 + partition % (len(self._locks) - 1)]
 
     @contextmanager
     def _writing(self, partition: int) -> Iterator[LmdbPartition]:

@@ -12,6 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from memgrpc.errors import FailedPrecondition, ResourceExhausted, Unavailable, invalid
+from memgrpc.locks import holding
 from memgrpc.store.contract import Head
 
 Connection: TypeAlias = psycopg.Connection[Any]
@@ -29,9 +30,13 @@ _SESSION = """
     SET default_transaction_isolation = 'read committed';
     SET idle_in_transaction_session_timeout = '10min';
     SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 5;
-    SET jit = off;
+    SET jit = off; SET lock_timeout = '200ms';
     SELECT set_config('synchronous_commit', 'on', false)
         WHERE current_setting('synchronous_commit') = 'off'"""
+
+
+class Locked(Unavailable):
+    """Another session has held a lock for longer than lock_timeout. Nothing was changed."""
 
 
 class Database:
@@ -49,6 +54,10 @@ class Database:
             "autocommit": True,
         }
         self._timeline, self._pinned = 0, threading.local()
+        # A transaction lasts as long as its work, so some connections are kept for quick queries.
+        self._transactions = threading.Semaphore(connections - max(1, connections // 4))
+        with translated():
+            self._refuse_shared_sessions()
         with translated(), self.connect() as connection:
             _prepare_schema(connection, create)
         logging.getLogger("psycopg").setLevel(logging.ERROR)  # our own errors say it once
@@ -100,7 +109,7 @@ class Database:
         if self.pinned:
             yield self.pinned
             return
-        with self.connection() as connection:
+        with holding(self._transactions), self.connection() as connection:
             connection.execute(f"BEGIN {mode}")
             self._pinned.connection = connection
             try:
@@ -113,6 +122,19 @@ class Database:
     def rows(self, query: str, *values: Any) -> list[Any]:
         with self.connection() as connection:
             return connection.execute(query, values, binary=True).fetchall()
+
+    def _refuse_shared_sessions(self) -> None:
+        """Claims and settings belong to a session, which a pooler in transaction mode lends out."""
+        with psycopg.connect(**self._options) as one, psycopg.connect(**self._options) as other:
+            mine, theirs = set[Any](), set[Any]()
+            for _ in range(3):
+                mine.update(one.execute("SELECT pg_backend_pid()"))
+                theirs.update(other.execute("SELECT pg_backend_pid()"))
+        if len(mine) > 1 or mine & theirs:
+            raise FailedPrecondition(
+                "store leads to a pooler in transaction mode, such as PgBouncer's. memgrpc needs "
+                "sessions of its own: use pool_mode = session, or connect to PostgreSQL directly"
+            )
 
     def _configure(self, connection: Connection) -> None:
         connection.execute(_SESSION)
@@ -127,6 +149,8 @@ def translated() -> Iterator[None]:
         yield
     except psycopg.errors.DiskFull:
         raise ResourceExhausted("PostgreSQL's disk is full", reason="STORE_FULL") from None
+    except psycopg.errors.LockNotAvailable:
+        raise Locked("PostgreSQL kept a table or a scope locked", reason="STORE_FAILED") from None
     except PoolTimeout:
         problem = f"PostgreSQL gave no connection in {_WAIT_SECONDS} seconds: it is down, or busy"
         raise Unavailable(problem, reason="STORE_FAILED") from None
@@ -142,6 +166,7 @@ def _prepare_schema(connection: Connection, create: bool) -> None:
         return next(connection.execute(query))[0]
 
     with connection.transaction():
+        connection.execute("SET LOCAL lock_timeout = 0")  # another node may be making the tables
         connection.execute("SELECT pg_advisory_xact_lock(hashtextextended('memgrpc schema', 0))")
         if not first("SELECT count(*) FROM pg_tables WHERE schemaname = 'memgrpc'"):
             if not create:

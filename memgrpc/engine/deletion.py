@@ -1,0 +1,53 @@
+"""Deletes the records that pass a filter: in one commit, unless the disk is too full for that."""
+
+from functools import partial
+
+from memgrpc.api import METHODS, Proto
+from memgrpc.engine.call import Call
+from memgrpc.engine.kinds import Kind, Source
+from memgrpc.engine.reader import Reader
+from memgrpc.engine.transaction import Transaction
+from memgrpc.engine.writer import Writer
+from memgrpc.errors import NotFound, ResourceExhausted
+from memgrpc.pacing import checkpoint
+from memgrpc.search import NEVER, Order
+from memgrpc.v1.common_pb2 import Filter
+
+
+def delete_matching(
+    writer: Writer,
+    reader: Reader,
+    call: Call,
+    request: Proto,
+    kind: Kind,
+    passing: Filter,
+    if_none: NotFound | None = None,
+) -> Proto:
+    """Returns the request's reply, with its deleted_count."""
+    scope, deleted, step = reader.checks.scope(request.scope), 0, 8
+
+    def delete(limit: int, transaction: Transaction) -> int:
+        sources = [(transaction.partition, Source(kind))]
+        doomed = reader.indexes.records(sources, passing, Order(False, limit=limit)).items
+        for _, record in doomed:
+            checkpoint()
+            transaction.delete(kind, record)
+        return len(doomed)
+
+    def plan(transaction: Transaction) -> Proto:
+        count = deleted + delete(NEVER, transaction)
+        if if_none and not count:
+            raise if_none
+        return METHODS[type(request)].response(deleted_count=count)
+
+    try:
+        return writer.write(call, scope, request, plan, alone=True)
+    except ResourceExhausted:
+        partition = reader.catalogue.find(scope, call)
+    while step:  # each step frees room for a larger one
+        try:
+            count = writer.apply(partition, call.actor, partial(delete, step), alone=True)
+            deleted, step = deleted + count, 2 * step if count else 0
+        except ResourceExhausted:
+            step //= 2
+    return writer.write(call, scope, request, plan, alone=True)
