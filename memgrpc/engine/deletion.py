@@ -1,8 +1,10 @@
 """Deletes the records that pass a filter: in one commit, unless the disk is too full for that."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
-from memgrpc.api import METHODS, Proto
+from memgrpc.api import Proto
 from memgrpc.engine.call import Call
 from memgrpc.engine.kinds import Kind, Source
 from memgrpc.engine.reader import Reader
@@ -13,17 +15,20 @@ from memgrpc.pacing import checkpoint
 from memgrpc.search import NEVER, Order
 from memgrpc.v1.common_pb2 import Filter
 
+T = TypeVar("T")
+
 
 def delete_matching(
     writer: Writer,
     reader: Reader,
     call: Call,
     request: Proto,
+    response: Callable[..., T],
     kind: Kind,
     passing: Filter,
     if_none: NotFound | None = None,
-) -> Proto:
-    """Returns the request's reply, with its deleted_count."""
+) -> T:
+    """The response gets a deleted_count."""
     scope, deleted, step = reader.checks.scope(request.scope), 0, 8
 
     def delete(limit: int, transaction: Transaction) -> int:
@@ -34,11 +39,11 @@ def delete_matching(
             transaction.delete(kind, record)
         return len(doomed)
 
-    def plan(transaction: Transaction) -> Proto:
+    def plan(transaction: Transaction) -> T:
         count = deleted + delete(NEVER, transaction)
         if if_none and not count:
             raise if_none
-        return METHODS[type(request)].response(deleted_count=count)
+        return response(deleted_count=count)
 
     try:
         return writer.write(call, scope, request, plan, alone=True)

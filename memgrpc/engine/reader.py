@@ -67,13 +67,6 @@ class Reader:
         listing = self.indexes.records([(transaction.partition, source)], passing, order)
         return [record for _, record in listing.items]
 
-    def delete(self, transaction: Transaction, kind: Kind, passing: Filter) -> int:
-        """Returns how many. The transaction must run alone."""
-        doomed = self.matching(transaction, Source(kind), passing)
-        for record in doomed:
-            transaction.delete(kind, record)
-        return len(doomed)
-
     def placed(
         self, scope: Scope, passing: Filter, sources: Sequence[Source]
     ) -> list[tuple[int, Source]]:

@@ -44,8 +44,8 @@ class Sweeper:
         for search in self.searches:
             search()
 
-    def empty_retired_scopes(self) -> None:
-        for partition in self._catalogue.retired():
+    def empty_retired_scopes(self, namespace: str | None = None) -> None:
+        for partition in self._catalogue.retired(namespace):
             self._store.drop(partition)
             self.on_emptied(partition)
             self._catalogue.mark_emptied(partition)

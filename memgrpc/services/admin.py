@@ -124,7 +124,7 @@ class AdminService:
 
         reply = self.writer.write_system(call, request, plan, namespace, request.user_id)
         self.fences.stop_erased()
-        self.sweeper.empty_retired_scopes()
+        self.sweeper.empty_retired_scopes(namespace)
         return reply
 
     def stop_server(self, request: pb.StopServerRequest, call: Call) -> pb.StopServerResponse:

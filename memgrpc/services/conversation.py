@@ -15,6 +15,7 @@ from memgrpc.engine import (
     check_range,
     new_record,
 )
+from memgrpc.engine.deletion import delete_matching
 from memgrpc.engine.kinds import MESSAGE, Source
 from memgrpc.engine.transaction import missing
 from memgrpc.errors import invalid
@@ -85,16 +86,22 @@ class ConversationService:
     def delete_conversation(
         self, request: pb.DeleteConversationRequest, call: Call
     ) -> pb.DeleteConversationResponse:
-        scope, name = self.checks.scope(request.scope), request.conversation_id
+        name = request.conversation_id
         self.checks.name("conversation_id", name, required=True)
-
-        def plan(transaction: Transaction) -> pb.DeleteConversationResponse:
-            count = self.reader.delete(transaction, MESSAGE, Filter(conversation_ids=[name]))
-            if not count:
-                raise missing("conversation_id", name, "conversation")
-            return pb.DeleteConversationResponse(deleted_count=count)
-
-        return self.writer.write(call, scope, request, plan, alone=True)
+        named, absent = (
+            Filter(conversation_ids=[name]),
+            missing("conversation_id", name, "conversation"),
+        )
+        return delete_matching(
+            self.writer,
+            self.reader,
+            call,
+            request,
+            pb.DeleteConversationResponse,
+            MESSAGE,
+            named,
+            absent,
+        )
 
     def search_messages(
         self, request: pb.SearchMessagesRequest, call: Call

@@ -6,7 +6,6 @@ therefore kept longer than its content, and only deletions may use up that reser
 
 import errno
 import logging
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -47,7 +46,7 @@ class Room:
         self.failure = ""
 
     def require(self, used: int, keys: int = 0) -> None:
-        """Raises unless the store may grow to so many bytes. Call it within the commit of the keys."""
+        """Raises unless the store may grow to so many bytes. Call it while committing."""
         if used > self._max_bytes:
             raise lmdb.MapFullError
         reserve = _LEAST_RESERVE * self._page + min(used // 64, _MOST_RESERVE)

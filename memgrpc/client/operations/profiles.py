@@ -14,9 +14,11 @@ Json = Mapping[str, Any] | None
 
 class ProfileOperations(Scoped):
     @operation
-    def create_user(self, data: Json = None) -> Steps[Result]:
+    def create_user(self, data: Json = None, *, request_id: str | None = None) -> Steps[Result]:
         """Creates the scope's profile user, with `data` of your own. `observe` does so too."""
-        reply = yield pb.CreateUserRequest(scope=self.ids, data_json=optional_json("data", data))
+        reply = yield self._request(
+            pb.CreateUserRequest, request_id=request_id, data_json=optional_json("data", data)
+        )
         return Result(reply.user)
 
     @operation
@@ -25,15 +27,17 @@ class ProfileOperations(Scoped):
         return Result((yield pb.GetUserRequest(scope=self.ids)).user)
 
     @operation
-    def update_user(self, data: Json) -> Steps[Result]:
+    def update_user(self, data: Json, *, request_id: str | None = None) -> Steps[Result]:
         """Replaces the user's data."""
-        reply = yield pb.UpdateUserRequest(scope=self.ids, data_json=optional_json("data", data))
+        reply = yield self._request(
+            pb.UpdateUserRequest, request_id=request_id, data_json=optional_json("data", data)
+        )
         return Result(reply.user)
 
     @operation
-    def delete_user(self) -> Steps[None]:
+    def delete_user(self, *, request_id: str | None = None) -> Steps[None]:
         """Deletes the user's blobs, profile and events. Memories and messages stay."""
-        yield pb.DeleteUserRequest(scope=self.ids)
+        yield self._request(pb.DeleteUserRequest, request_id=request_id)
 
     @operation
     def observe(
@@ -84,14 +88,14 @@ class ProfileOperations(Scoped):
         return Pages(self._request(pb.ListBlobsRequest, type=type), "blobs")
 
     @operation
-    def delete_blob(self, blob_id: str) -> Steps[None]:
+    def delete_blob(self, blob_id: str, *, request_id: str | None = None) -> Steps[None]:
         """Deletes a blob, and takes it out of the buffer."""
-        yield self._request(pb.DeleteBlobRequest, blob_id=blob_id)
+        yield self._request(pb.DeleteBlobRequest, request_id=request_id, blob_id=blob_id)
 
     @operation
-    def flush(self, *, wait: bool = True) -> Steps[Result | None]:
+    def flush(self, *, wait: bool = True, request_id: str | None = None) -> Steps[Result | None]:
         """Extracts from all that is buffered. Returns the job, or None if nothing was."""
-        job_id = (yield pb.FlushBufferRequest(scope=self.ids)).job_id
+        job_id = (yield self._request(pb.FlushBufferRequest, request_id=request_id)).job_id
         return (yield from ProfileOperations.job.steps(self, job_id, wait=wait)) if job_id else None
 
     @operation
@@ -126,10 +130,13 @@ class ProfileOperations(Scoped):
         return list(map(Result, reply.entries))
 
     @operation
-    def add_entry(self, topic: str, sub_topic: str, content: str) -> Steps[Result]:
+    def add_entry(
+        self, topic: str, sub_topic: str, content: str, *, request_id: str | None = None
+    ) -> Steps[Result]:
         """Adds a profile entry as it is given."""
         entry = build(pb.Entry, topic=topic, sub_topic=sub_topic, content=content)
-        return Result((yield pb.CreateEntryRequest(scope=self.ids, entry=entry)).entry)
+        reply = yield self._request(pb.CreateEntryRequest, request_id=request_id, entry=entry)
+        return Result(reply.entry)
 
     @operation
     def update_entry(
@@ -139,15 +146,17 @@ class ProfileOperations(Scoped):
         *,
         topic: str | None = None,
         sub_topic: str | None = None,
+        request_id: str | None = None,
     ) -> Steps[Result]:
         """Changes an entry, and keeps its earlier value."""
         entry = build(pb.Entry, id=entry_id, topic=topic, sub_topic=sub_topic, content=content)
-        return Result((yield pb.UpdateEntryRequest(scope=self.ids, entry=entry)).entry)
+        reply = yield self._request(pb.UpdateEntryRequest, request_id=request_id, entry=entry)
+        return Result(reply.entry)
 
     @operation
-    def delete_entry(self, entry_id: str) -> Steps[None]:
+    def delete_entry(self, entry_id: str, *, request_id: str | None = None) -> Steps[None]:
         """Deletes an entry with its earlier values."""
-        yield self._request(pb.DeleteEntryRequest, entry_id=entry_id)
+        yield self._request(pb.DeleteEntryRequest, request_id=request_id, entry_id=entry_id)
 
     @listing
     def events(self, **filters: Unpack[Filters]) -> Pages[Result]:
@@ -157,7 +166,12 @@ class ProfileOperations(Scoped):
 
     @operation
     def update_event(
-        self, event_id: str, summary: str | None = None, *, tags: Mapping[str, str] | None = None
+        self,
+        event_id: str,
+        summary: str | None = None,
+        *,
+        tags: Mapping[str, str] | None = None,
+        request_id: str | None = None,
     ) -> Steps[Result]:
         """Replaces an event's summary, its tags, or both."""
         pairs = [build(pb.EventTag, name=name, value=value) for name, value in (tags or {}).items()]
@@ -166,14 +180,14 @@ class ProfileOperations(Scoped):
         ]
         event = build(pb.Event, id=event_id, summary=summary, tags=pairs)
         reply = yield self._request(
-            pb.UpdateEventRequest, event=event, update_mask={"paths": paths}
+            pb.UpdateEventRequest, request_id=request_id, event=event, update_mask={"paths": paths}
         )
         return Result(reply.event)
 
     @operation
-    def delete_event(self, event_id: str) -> Steps[None]:
+    def delete_event(self, event_id: str, *, request_id: str | None = None) -> Steps[None]:
         """Deletes an event with its gists."""
-        yield self._request(pb.DeleteEventRequest, event_id=event_id)
+        yield self._request(pb.DeleteEventRequest, request_id=request_id, event_id=event_id)
 
     @operation
     def search_events(

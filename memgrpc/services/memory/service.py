@@ -16,6 +16,7 @@ from memgrpc.engine import (
     Writer,
     check_time,
 )
+from memgrpc.engine.deletion import delete_matching
 from memgrpc.engine.kinds import MEMORY
 from memgrpc.engine.kinds.memory import (
     Versions,
@@ -117,14 +118,16 @@ class MemoryService:
     def delete_memories(
         self, request: pb.DeleteMemoriesRequest, call: Call
     ) -> pb.DeleteMemoriesResponse:
-        scope = self.checks.scope(request.scope)
         self.checks.deletion_filter(request)
-
-        def plan(transaction: Transaction) -> pb.DeleteMemoriesResponse:
-            count = self.reader.delete(transaction, MEMORY, request.filter)
-            return pb.DeleteMemoriesResponse(deleted_count=count)
-
-        return self.writer.write(call, scope, request, plan, alone=True)
+        return delete_matching(
+            self.writer,
+            self.reader,
+            call,
+            request,
+            pb.DeleteMemoriesResponse,
+            MEMORY,
+            request.filter,
+        )
 
     def list_memories(self, request: pb.ListMemoriesRequest, call: Call) -> pb.ListMemoriesResponse:
         sources = holding_at(check_time("as_of", request, "as_of"))

@@ -12,6 +12,7 @@ from memgrpc.engine import (
     check_range,
     new_record,
 )
+from memgrpc.engine.deletion import delete_matching
 from memgrpc.engine.kinds import MAX_MILLISECONDS, TOOL_CALL, Source
 from memgrpc.engine.summaries import summarise
 from memgrpc.models.llm import Llm
@@ -52,14 +53,16 @@ class ToolLogService:
     def delete_tool_calls(
         self, request: pb.DeleteToolCallsRequest, call: Call
     ) -> pb.DeleteToolCallsResponse:
-        scope = self.checks.scope(request.scope)
         self.checks.deletion_filter(request)
-
-        def plan(transaction: Transaction) -> pb.DeleteToolCallsResponse:
-            count = self.reader.delete(transaction, TOOL_CALL, request.filter)
-            return pb.DeleteToolCallsResponse(deleted_count=count)
-
-        return self.writer.write(call, scope, request, plan, alone=True)
+        return delete_matching(
+            self.writer,
+            self.reader,
+            call,
+            request,
+            pb.DeleteToolCallsResponse,
+            TOOL_CALL,
+            request.filter,
+        )
 
     def search_tool_calls(
         self, request: pb.SearchToolCallsRequest, call: Call

@@ -43,7 +43,7 @@ class WorkspaceService:
             return pb.RemoveWorkspaceResponse()
 
         reply = self.writer.write_system(call, request, plan, scope.namespace)
-        self.sweeper.empty_retired_scopes()
+        self.sweeper.empty_retired_scopes(scope.namespace)
         return reply
 
     def list_workspaces(
