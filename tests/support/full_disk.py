@@ -1,6 +1,7 @@
 """Fills the data folder's disk under a running server, then frees it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,19 @@ def run(data: Path, shrink: Callable[[Server], Any], grow: Callable[[Server], An
                 refusals.add(f"{error.code}: {error}")
         assert refusals and all("disk" in refusal for refusal in refusals), refusals
         assert client.health().status == "critical" and ana.search("n0")[0].id == stored[0]
+        # With no more room on the disk, a deletion and an erasure must make some.
+        bo = client.scope("bo", "m")
+        ana.forget(stored.pop())
+        assert ana.forget_where(all=True) == len(stored)
+        acknowledged, stored = len(stored) + 1, []
+        with suppress(MemgrpcError):
+            while True:
+                bo.remember("n " * 2000)
+        assert client.erase_user("bo").record_counts["memory"] > acknowledged // 2
+        stored.append(ana.remember("room by deleting").id)
         grow(server)
         stored.append(ana.remember("room again").id)
         assert client.health().status == "healthy"
         assert [memory.id for memory in ana.memories()] == stored[::-1]
     assert not verify(load_settings(data=data)).problems
-    return {"acknowledged": len(stored), "refusals": sorted(refusals)}
+    return {"acknowledged": acknowledged, "refusals": sorted(refusals)}
