@@ -15,19 +15,25 @@ R = TypeVar("R", bound=Proto)
 DEFAULT_PAGE_SIZE = 100
 PAGE_BYTES = 3 << 20  # gRPC clients take 4 MiB unless told otherwise
 _SEAL_BYTES = 8
+_POSITION_SIZES = (keys.POSITION_BYTES, keys.POSITION_BYTES + 8)  # the longer breaks ties
 
 
 class Page:
     """A token holds the position of the last item, so writes between pages shift nothing."""
 
     def __init__(self, checks: Checks, request: Proto, by_name: bool = False) -> None:
-        self._cursor_sizes = range(1, 1 << 16) if by_name else [len(keys.position(0, 0))]
+        self._cursor_sizes = range(1, 1 << 16) if by_name else _POSITION_SIZES
         asked = min(request.page_size, checks.settings.max_results)  # the rest is on later pages
         self.size = checks.count("page_size", asked, DEFAULT_PAGE_SIZE)
         constant = copy_of(request)
         constant.page_size, constant.page_token = 0, ""
         self._request = type(request).__name__.encode() + constant.SerializeToString()
         self.after = self._cursor(request.page_token) if request.page_token else b""
+
+    @property
+    def after_partition(self) -> int:
+        """For a list of scopes, each at `keys.position(0, partition)`."""
+        return keys.time_and_sequence(self.after[: keys.POSITION_BYTES])[1] if self.after else 0
 
     def later(self, items: Iterable[tuple[bytes, Proto]]) -> Iterable[tuple[bytes, Proto]]:
         """Of items in rising order, those that no earlier page had."""

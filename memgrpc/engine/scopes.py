@@ -1,10 +1,12 @@
 """The list of scopes, which gives each the number of its partition."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from memgrpc.engine.call import Call
 from memgrpc.engine.fences import check_fence
+from memgrpc.engine.orders import KeyOrders
 from memgrpc.engine.transaction import Transaction
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Snapshot, Store
@@ -14,6 +16,7 @@ from memgrpc.v1.common_pb2 import Scope
 # Stands for every scope that does not exist. It is never written, so reading it finds nothing.
 NOWHERE = 2**62
 DEFAULT_NAMESPACE = "default"
+_AT_ONCE = 64
 
 
 class ScopeId(NamedTuple):
@@ -25,6 +28,7 @@ class ScopeId(NamedTuple):
 class Catalogue:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._by_age = KeyOrders(_place_of, grows_at_end=True)
 
     def find(self, scope: ScopeId, writer: Call | None = None) -> int:
         """A writer is refused if the user was erased after its call began."""
@@ -41,9 +45,18 @@ class Catalogue:
 
     def reached(self, namespace: str, user_id: str) -> list[CatalogueEntry]:
         """The scopes that a request's optional namespace and user id stand for."""
-        if user_id:
-            return self.entries(namespace or DEFAULT_NAMESPACE, user_id)
-        return self.entries(namespace) if namespace else self.entries()
+        return self.entries(*ids_reached(namespace, user_id))
+
+    def entries_after(self, partition: int, *leading_ids: str) -> Iterator[CatalogueEntry]:
+        """Those of `entries` beyond a partition, for a page: it costs only what is taken."""
+        place = keys.position(0, partition) if partition > 0 else b""
+        while True:
+            with self._store.read(keys.SYSTEM) as system:
+                some = list(islice(self._by_age.after(system, _key(leading_ids), place), _AT_ONCE))
+            yield from (CatalogueEntry.FromString(stored) for _, stored in some)
+            if len(some) < _AT_ONCE:
+                return
+            place = some[-1][0]
 
     def retired(self, namespace: str | None = None) -> list[int]:
         with self._store.read(keys.SYSTEM) as system:
@@ -54,6 +67,12 @@ class Catalogue:
         self._store.commit(
             keys.SYSTEM, Batch({keys.DROPS + b"%d" % partition: None}, makes_room=True)
         )
+
+
+def ids_reached(namespace: str, user_id: str) -> list[str]:
+    if user_id:
+        return [namespace or DEFAULT_NAMESPACE, user_id]
+    return [namespace] if namespace else []
 
 
 def add_scope(call: Call, scope: ScopeId, system: Transaction) -> None:
@@ -81,6 +100,10 @@ def scope_in(entry: CatalogueEntry) -> Scope:
 def _entries(system: Snapshot, leading_ids: Iterable[str]) -> list[CatalogueEntry]:
     found = (CatalogueEntry.FromString(value) for _, value in system.scan(_key(leading_ids)))
     return sorted(found, key=lambda entry: entry.partition)
+
+
+def _place_of(stored: bytes) -> bytes:
+    return keys.position(0, CatalogueEntry.FromString(stored).partition)
 
 
 def _key(ids: Iterable[str]) -> bytes:

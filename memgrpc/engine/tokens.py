@@ -36,12 +36,6 @@ class Tokens:
             )
         return Token.FromString(stored)
 
-    def matching(self, namespace: str, user_id: str) -> list[Token]:
-        """Oldest first."""
-        with self._store.read(keys.SYSTEM) as system:
-            found = {token.id: token for _, token in _stored(system, namespace, user_id)}
-        return sorted(found.values(), key=lambda token: token.create_time.ToNanoseconds())
-
 
 def new_secret() -> str:
     return f"mg_{secrets.token_urlsafe(32)}"

@@ -5,14 +5,18 @@ Everything that is read becomes a precondition, so the batch applies only if it 
 
 from __future__ import annotations
 
+import heapq
 import uuid
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.errors import AlreadyExists, NotFound, quoted
+from memgrpc.pacing import checkpoint
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Snapshot
 from memgrpc.store.v1 import format_pb2
@@ -32,6 +36,10 @@ class Transaction:
         self.batch = Batch()
         self.log = format_pb2.LogEntry(actor=actor, time=times.now())
         self.leaves_pending = False
+        self.mended: set[str] = set()  # the owners whose records are known to have their lookups
+        self._new_lookups: list[bytes] = []  # in order; some may have been deleted again
+        self._ids_by_owner: dict[Kind, dict[Hashable, list[str]]] = {}
+        self._undo: list[tuple[bytes, bool, bytes | None]] | None = None
 
     def get(self, key: bytes) -> bytes | None:
         """Sees this transaction's own writes."""
@@ -41,19 +49,56 @@ class Transaction:
         return value
 
     def put(self, key: bytes, value: bytes | None) -> None:
+        if self._undo is not None:
+            self._undo.append((key, key in self.batch.writes, self.batch.writes.get(key)))
         self.batch.writes[key] = value
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
-        """If the block raises, its changes are undone and the earlier ones stay."""
-        writes, counts = dict(self.batch.writes), dict(self.batch.counts)
-        logged = len(self.log.changes)
+        """If the block raises, its changes are undone and the earlier ones stay. Do not nest it."""
+        counts, logged = dict(self.batch.counts), len(self.log.changes)
+        self._undo = []
         try:
             yield
         except Exception:
-            self.batch.writes, self.batch.counts = writes, counts
+            for key, was_written, value in reversed(self._undo):
+                self.batch.writes[key] = value
+                if not was_written:
+                    del self.batch.writes[key]
+            self.batch.counts = counts
             del self.log.changes[logged:]
+            self.mended.clear()
             raise
+        finally:
+            self._undo = None
+
+    def lookups(self, prefix: bytes, start: bytes = b"") -> Iterator[bytes]:
+        """Lookup keys in order, with this transaction's own. Change none while reading them."""
+        new, writes = self._new_lookups, self.batch.writes
+        later = (new[at] for at in range(bisect_left(new, prefix + start), len(new)))
+        own = takewhile(lambda key: key.startswith(prefix), later)
+        stored = (prefix + rest for rest, _ in self.snapshot.scan(prefix, start))
+        return heapq.merge(
+            (key for key in own if writes.get(key) is not None),
+            (key for key in stored if key not in writes),
+        )
+
+    def stored_ids_by_owner(self, kind: Kind) -> dict[Hashable, list[str]]:
+        """As the snapshot has them. It reads every record of the kind, once."""
+        if kind not in self._ids_by_owner:
+            found: dict[Hashable, list[str]] = {}
+            for _, stored in self.snapshot.scan(kind.keys.records):
+                checkpoint()
+                record = kind.message.FromString(stored)
+                for owner in kind.facets["owner"](record):
+                    found.setdefault(owner, []).append(record.id)
+            self._ids_by_owner[kind] = found
+        return self._ids_by_owner[kind]
+
+    def mend(self, kind: Kind, record: Proto) -> None:
+        """Adds the keys of a stored record that early releases left out."""
+        self._set_lookups(kind, record, True)
+        self._set_expiry(kind, record, True)
 
     def find(self, kind: Kind, record_id: str) -> Proto | None:
         position = self.get(kind.keys.ids + keys.digest(record_id))
@@ -96,9 +141,11 @@ class Transaction:
         if self.get(kind.keys.records + position):
             raise PositionTaken("another record has the same event_time and create_time")
         self.put(kind.keys.records + position, record.SerializeToString())
-        self.batch.writes.update(kind.links(record, position))
+        for key, value in kind.links(record, position).items():
+            self.put(key, value)
         self._put_vectors(kind, position, vectors)
-        self._put_expiry(kind, record, record.id.encode())
+        self._set_lookups(kind, record, True)
+        self._set_expiry(kind, record, True)
         for counter in (kind.keys.records, *kind.counters(record)):
             self.count(counter, 1)
         return position
@@ -107,9 +154,11 @@ class Transaction:
         position = kind.position(record)
         self._set_pending(kind, position, False)
         self.put(kind.keys.records + position, None)
-        self.batch.writes.update(dict.fromkeys(kind.links(record, position)))
+        for key in kind.links(record, position):
+            self.put(key, None)
         self.put(kind.keys.vectors + position, None)
-        self._put_expiry(kind, record, None)
+        self._set_lookups(kind, record, False)
+        self._set_expiry(kind, record, False)
         for counter in (kind.keys.records, *kind.counters(record)):
             self.count(counter, -1)
         return position
@@ -124,11 +173,24 @@ class Transaction:
             self.put(kind.keys.pending + position, b"" if pending else None)
             self.count(kind.keys.pending, 1 if pending else -1)
 
-    def _put_expiry(self, kind: Kind, record: Proto, value: bytes | None) -> None:
-        if kind.expires and record.HasField("expire_time"):
-            sequence = times.micros(getattr(record, kind.sequence_field))
-            when = keys.position(times.micros(record.expire_time), sequence)
-            self.put(kind.keys.expiries + when, value)
+    def _set_lookups(self, kind: Kind, record: Proto, present: bool) -> None:
+        own = [kind.keys.lookups + rest for rest in kind.lookups(record)]
+        if not own or (self.get(own[0]) is not None) == present:
+            return
+        self.count(kind.keys.lookups, 1 if present else -1)
+        for key in own:
+            self.put(key, b"" if present else None)
+            at = bisect_left(self._new_lookups, key)
+            if present and self._new_lookups[at : at + 1] != [key]:
+                self._new_lookups.insert(at, key)
+
+    def _set_expiry(self, kind: Kind, record: Proto, present: bool) -> None:
+        holders = {key: self.get(key) for key in kind.expiry_keys(record)}
+        own = next((key for key, held in holders.items() if held == record.id.encode()), None)
+        if own and not present:
+            self.put(own, None)
+        elif holders and present and not own:
+            self.put(next(key for key, held in holders.items() if not held), record.id.encode())
 
     def count(self, counter: bytes, step: int) -> None:
         self.batch.counts[counter] = self.batch.counts.get(counter, 0) + step

@@ -40,6 +40,7 @@ def verify_store(store: Store) -> Findings:
         with store.read(keys.SYSTEM) as system:
             if system.get(keys.MIGRATING) is not None:
                 return Findings(problems=["it is an unfinished copy: run the migration again"])
+            is_upgraded = system.get(keys.UPGRADED) is not None
             known = Fingerprint.FromString(system.get(keys.FINGERPRINT) or b"")
     except DecodeError:
         return Findings(problems=["the list of scopes cannot be read"])
@@ -49,16 +50,16 @@ def verify_store(store: Store) -> Findings:
         with store.peek(partition) as snapshot:
             found.record_count += sum(snapshot.count(kind.keys.records) for kind in KINDS)
             try:
-                for problem in islice(_problems(snapshot, space), _MOST_PROBLEMS):
+                for problem in islice(_problems(snapshot, space, is_upgraded), _MOST_PROBLEMS):
                     found.problems.append(f"{name}: {problem}")
             except (DecodeError, ValueError, OverflowError):
                 found.problems.append(f"{name}: a value cannot be read")
     return found
 
 
-def _problems(snapshot: Snapshot, space: Space) -> Iterator[str]:
+def _problems(snapshot: Snapshot, space: Space, is_upgraded: bool) -> Iterator[str]:
     for kind in KINDS:
-        records = embedded = pending = 0
+        records = embedded = pending = expiring = 0
         for position, stored in snapshot.scan(kind.keys.records):
             record = kind.message.FromString(stored)
             vectors = snapshot.get(kind.keys.vectors + position)
@@ -70,7 +71,13 @@ def _problems(snapshot: Snapshot, space: Space) -> Iterator[str]:
                 yield f"{kind.label} {record.id!r} is neither embedded nor waiting, or is both"
             if not kind.is_linked(snapshot, position, record):
                 yield f"{kind.label} {record.id!r} cannot be found by its id, key or time"
+            holders = [snapshot.get(key) for key in kind.expiry_keys(record)]
+            expiring += record.id.encode() in holders
+            # Early releases lost some of these keys, which the upgrade puts back.
+            if is_upgraded and holders and record.id.encode() not in holders:
+                yield f"{kind.label} {record.id!r} would outlive its expire_time"
         tallies = {
+            "expiry keys": (_size(snapshot, kind.keys.expiries), expiring),
             "count": (snapshot.count(kind.keys.records), records),
             "count of waiting records": (snapshot.count(kind.keys.pending), pending),
             "ids": (_size(snapshot, kind.keys.ids), records),

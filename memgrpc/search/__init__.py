@@ -15,7 +15,9 @@ from memgrpc.search.plan import (
     Listing,
     Order,
     Plan,
+    Reached,
     Source,
+    Span,
 )
 from memgrpc.search.schema import Schema
 from memgrpc.search.signals import WEIGHTS
@@ -32,6 +34,8 @@ __all__ = [
     "Listing",
     "Order",
     "Plan",
+    "Reached",
     "Schema",
     "Source",
+    "Span",
 ]

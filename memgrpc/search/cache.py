@@ -28,14 +28,15 @@ class IndexCache:
         Do not nest these blocks, or write inside one.
         """
         kinds = {(partition, kind.code): kind for partition, kind in wanted}
-        views = {}
+        indexes, views = {}, {}
         with ExitStack() as stack:
-            for key in sorted(kinds):  # one order of locking, so no deadlock
-                views[key] = self._open(self._index(key, kinds[key]), stack)
             try:
+                for key in sorted(kinds):  # one order of locking, so no deadlock
+                    indexes[key] = self._index(key, kinds[key])
+                    views[key] = self._open(indexes[key], stack)
                 yield [views[partition, kind.code] for partition, kind in wanted]
-            finally:
-                self._account(views)
+            finally:  # a build that was cut short takes room too
+                self._account(indexes)
 
     def cached(self) -> list[Index]:
         with self._lock:
@@ -68,8 +69,8 @@ class IndexCache:
         stack.callback(index.lock.release_read)
         return View(index, snapshot)
 
-    def _account(self, used: dict[tuple[int, int], View]) -> None:
-        sizes = {key: view.index.nbytes for key, view in used.items()}
+    def _account(self, used: dict[tuple[int, int], Index]) -> None:
+        sizes = {key: index.nbytes for key, index in used.items()}
         with self._lock:
             for key, size in sizes.items():
                 if key in self._indexes:

@@ -8,7 +8,6 @@ import numpy as np
 from memgrpc.api import Proto
 from memgrpc.search.arrays import Bools, Growing, Ints
 from memgrpc.search.index import Part, Rows
-from memgrpc.search.schema import Values
 
 _BYTES_PER_VALUE = 120  # for the object and its dictionary slot, beside its text
 
@@ -16,7 +15,7 @@ _BYTES_PER_VALUE = 120  # for the object and its dictionary slot, beside its tex
 class ValueColumn(Part):
     """Pairs of a row and a value's code, in row order. A row may have any number of values."""
 
-    def __init__(self, values_of: Values) -> None:
+    def __init__(self, values_of: Callable[[Rows], Iterable[Iterable[Hashable]]]) -> None:
         self._values_of = values_of
         self._value_bytes = 0
         self.code_of: dict[Any, int] = {}  # in the order of the codes
@@ -28,8 +27,8 @@ class ValueColumn(Part):
 
     def add(self, rows: Rows) -> None:
         owners, codes = [], []
-        for row, record in zip(rows.numbers, rows.records, strict=True):
-            for value in self._values_of(record):
+        for row, values in zip(rows.numbers, self._values_of(rows), strict=True):
+            for value in values:
                 code = self.code_of.get(value)
                 if code is None:
                     code = self.code_of[value] = len(self.code_of)

@@ -4,16 +4,20 @@ import json
 import operator
 from collections.abc import Callable, Hashable, Iterable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from memgrpc.api import Proto
+from memgrpc import times
 from memgrpc.errors import invalid
+from memgrpc.pacing import checkpoint
 from memgrpc.search.arrays import Bools
-from memgrpc.search.plan import Between, Condition, Globs, Source
+from memgrpc.search.columns import ValueColumn
+from memgrpc.search.plan import NEVER, Between, Condition, Globs, Reached, Source
 from memgrpc.search.schema import FACETS
 from memgrpc.search.view import View
+from memgrpc.store import keys
 from memgrpc.text.globs import glob_test
 from memgrpc.times import micros
 from memgrpc.v1.common_pb2 import Filter, MetadataCondition
@@ -43,8 +47,11 @@ def select(view: View, wanted: Filter, source: Source[Any]) -> Bools:
         elif field.name == "end_time":
             mask &= view.times < micros(value)
         elif field.name == "metadata":
+            makers = {f"metadata {c.key}": partial(_metadata_column, c.key) for c in value}
+            columns = view.index.several_parts(makers, view.snapshot)
             for condition in value:
-                mask &= _passing(view, condition)
+                checkpoint()
+                mask &= _passing(view, columns[f"metadata {condition.key}"], condition)
         elif field.name not in unsupported:
             column = view.facet(FACETS[field.name])
             for choices in _choices(field.name, value, column.code_of):
@@ -52,7 +59,23 @@ def select(view: View, wanted: Filter, source: Source[Any]) -> Bools:
     return mask
 
 
+def next_change(view: View, source: Source[Any], now: int) -> int:
+    """When the clock alone may next change what `select` gives."""
+    moments, kind = [NEVER], view.kind
+    for expiring in filter(None, [kind if kind.expires else None, kind.owner]):
+        for key, _ in view.snapshot.scan(expiring.keys.expiries, keys.position(now + 1, 0)):
+            moments.append(keys.time_and_sequence(key[: keys.POSITION_BYTES])[0])
+            break
+    columns = [c.column for c in source.conditions if isinstance(c, Reached)]
+    for column in columns + ["expire_time"] * (kind.expires and view.index.shares_sequences):
+        numbers = view.numbers(column)
+        moments.append(int(numbers.min(initial=NEVER, where=numbers > now)))
+    return min(moments)
+
+
 def _meeting(view: View, condition: Condition) -> Bools:
+    if isinstance(condition, Reached):
+        return view.numbers(condition.column) <= times.now()
     if isinstance(condition, Between):
         numbers = view.numbers(condition.column)
         return (condition.low <= numbers) & (numbers <= condition.high)
@@ -73,9 +96,11 @@ def _choices(name: str, value: Any, known: Iterable[Any]) -> list[Iterable[Hasha
     return [[value] if isinstance(value, int) else value]
 
 
-def _passing(view: View, condition: MetadataCondition) -> Bools:
-    key = condition.key
-    column = view.column(f"metadata {key}", lambda record: _lookup(record, key))
+def _metadata_column(key: str) -> ValueColumn:
+    return ValueColumn(lambda rows: (_lookup(metadata, key) for metadata in rows.metadata))
+
+
+def _passing(view: View, column: ValueColumn, condition: MetadataCondition) -> Bools:
     values: Iterable[_Value]
     match condition.WhichOneof("test"):
         case "equals_json":
@@ -92,8 +117,7 @@ def _passing(view: View, condition: MetadataCondition) -> Bools:
     return column.having(values, view.size)
 
 
-def _lookup(record: Proto, key: str) -> list[_Value]:
-    value = json.loads(record.metadata_json or "{}")
+def _lookup(value: Any, key: str) -> list[_Value]:
     for step in [key] if key in value else key.split("."):
         if not isinstance(value, dict) or step not in value:
             return []

@@ -2,17 +2,21 @@
 
 An index numbers its records as rows. Everything else is a part (the postings, the vectors, a
 column for each filtered field) that is built when first needed and kept up to date from then on.
+A part knows how many rows it covers, so a build that is cut short goes on from there next time.
 """
 
+import json
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
 from memgrpc.api import Proto
-from memgrpc.locks import ReadWriteLock
+from memgrpc.locks import ReadWriteLock, holding
+from memgrpc.pacing import checkpoint, working_for
 from memgrpc.search.arrays import Growing, Ints
 from memgrpc.search.schema import Schema
 from memgrpc.store import keys
@@ -20,8 +24,8 @@ from memgrpc.store.contract import HistoryTrimmed, Snapshot
 from memgrpc.store.v1 import format_pb2
 
 _ROWS_AT_ONCE = 512
-_MAX_PARTS = 40
 _CHOSEN = ("metadata ", "dates ")  # parts that callers can make any number of
+_MOST_CHOSEN = 160  # enough for two filters on as many keys as are allowed
 
 
 class Rows:
@@ -36,6 +40,10 @@ class Rows:
     def records(self) -> list[Proto]:
         get, prefix, parse = self._snapshot.get, self._kind.keys.records, self._kind.message
         return [parse.FromString(get(prefix + position)) for position in self._positions]
+
+    @cached_property
+    def metadata(self) -> list[Any]:
+        return [json.loads(record.metadata_json or "{}") for record in self.records]
 
     @property
     def vectors(self) -> list[bytes | None]:
@@ -58,6 +66,12 @@ P = TypeVar("P", bound=Part)
 VECTORS = "vectors"  # the part that also follows embeddings which arrive late
 
 
+@dataclass(slots=True)
+class Built:
+    part: Part
+    covered: int = 0  # it has every live row before this one, and no other
+
+
 class Index:
     def __init__(self, partition: int, kind: Schema) -> None:
         self.partition, self.kind = partition, kind
@@ -69,13 +83,17 @@ class Index:
         self._at = (0, -1)  # epoch and revision
         self.times, self.sequences = Growing(np.int64), Growing(np.int64)
         self.live = Growing(np.bool_)
-        self.parts: dict[str, Part] = {}
+        # Other threads may be reading these two, so they are replaced and never changed.
+        self.parts: dict[str, Built] = {}
+        self.ahead: list[tuple[str, Any]] = []  # what listing has read ahead, for each walk
         self.live_count = 0
+        self.shares_sequences = False  # as only imported records do
 
     @property
     def nbytes(self) -> int:
         rows = self.times.nbytes + self.sequences.nbytes + self.live.nbytes
-        return 4096 + rows + sum(part.nbytes for part in self.parts.values())
+        ahead = sum(len(walk) + stretch.nbytes for walk, stretch in self.ahead)
+        return 4096 + rows + ahead + sum(built.part.nbytes for built in self.parts.values())
 
     def is_at(self, snapshot: Snapshot) -> bool:
         return self._at == snapshot.head[:2]
@@ -86,25 +104,60 @@ class Index:
 
     def part(self, name: str, make: Callable[[], P], snapshot: Snapshot) -> P:
         """The caller holds the read lock, and a snapshot at this index's revision."""
-        part = self.parts.get(name)
-        if part is None:
-            with self._building:
-                part = self.parts.get(name)
-                if part is None:
-                    part = make()
-                    for rows in self._batches(snapshot, np.flatnonzero(self.live.values)):
-                        part.add(rows)
-                    self._keep(name, part)
-        return cast(P, part)
+        built = self.parts.get(name)
+        if built and built.covered == len(self.live):
+            return cast(P, built.part)
+        return self.several_parts({name: make}, snapshot)[name]
 
-    def _keep(self, name: str, part: Part) -> None:
-        parts = self.parts | {name: part}  # a new dict, since others may be reading the old one
-        if len(parts) > _MAX_PARTS:
-            del parts[next(other for other in parts if other.startswith(_CHOSEN))]
-        self.parts = parts
+    def several_parts(
+        self, makers: Mapping[str, Callable[[], P]], snapshot: Snapshot
+    ) -> dict[str, P]:
+        """Like `part`, with one reading of the records for all that are not built."""
+        known = self.parts
+        if not all(name in known and known[name].covered == len(self.live) for name in makers):
+            with holding(self._building):
+                known = {name: self.parts.get(name) or Built(makers[name]()) for name in makers}
+                parts = {name: built for name, built in self.parts.items() if name not in known}
+                parts |= known
+                for name in [name for name in parts if name.startswith(_CHOSEN)][:-_MOST_CHOSEN]:
+                    del parts[name]
+                self.parts = parts
+                self._fill(snapshot, known)
+        return {name: cast(P, known[name].part) for name in makers}
+
+    def _fill(self, snapshot: Snapshot, parts: dict[str, Built]) -> None:
+        """Each call makes some headway, however little time its caller has."""
+        size = len(self.live)
+        while (start := min((built.covered for built in parts.values()), default=size)) < size:
+            further = (built.covered for built in parts.values() if built.covered > start)
+            end = min(start + _ROWS_AT_ONCE, size, *further)
+            rows = Rows(self, snapshot, start + np.flatnonzero(self.live.values[start:end]))
+            for name, built in parts.items():
+                if built.covered == start:
+                    self._add(name, built.part, rows)
+                    built.covered = end
+            if end < size:
+                checkpoint()
+
+    def _add(self, name: str, part: Part, rows: Rows) -> None:
+        try:
+            with working_for(_nobody):
+                if rows.numbers:
+                    part.add(rows)
+        except BaseException:  # it may have some of the rows
+            self.parts = {other: built for other, built in self.parts.items() if other != name}
+            raise
 
     def catch_up(self, snapshot: Snapshot) -> None:
         """Moves to the snapshot's revision. The caller holds the write lock."""
+        size, self.ahead = len(self.live), []
+        with working_for(_nobody):
+            self._move_rows(snapshot)
+        # The parts that most reads need share one reading of the new records.
+        usual = {name: built for name, built in self.parts.items() if not name.startswith(_CHOSEN)}
+        self._fill(snapshot, {name: b for name, b in usual.items() if b.covered == size})
+
+    def _move_rows(self, snapshot: Snapshot) -> None:
         epoch, revision = self._at
         try:
             if not (epoch == snapshot.head.epoch and 0 <= revision <= snapshot.head.revision):
@@ -117,7 +170,8 @@ class Index:
             stale = True
         if stale:
             self._clear()
-            self._append(snapshot, [at for at, _ in snapshot.scan(self.kind.keys.records)])
+            self._append([at for at, _ in snapshot.scan(self.kind.keys.records)])
+            self.shares_sequences = not np.diff(np.sort(self.sequences.values)).all()
         self._at = snapshot.head[:2]
 
     def _apply_log(self, snapshot: Snapshot, after: int) -> None:
@@ -136,14 +190,15 @@ class Index:
         gone = self._find(set(present))
         self.live.values[gone] = False
         self.live_count -= len(gone)
-        for part in self.parts.values():
-            part.remove(gone)
-        if VECTORS in self.parts:
+        for built in self.parts.values():
+            built.part.remove(gone[gone < built.covered])
+        if vectors := self.parts.get(VECTORS):
             late = self._find(embedded)
-            self.parts[VECTORS].remove(late)
+            late = late[late < vectors.covered]
+            vectors.part.remove(late)
             for rows in self._batches(snapshot, late):
-                self.parts[VECTORS].add(rows)
-        self._append(snapshot, [position for position, there in present.items() if there])
+                vectors.part.add(rows)
+        self._append([position for position, there in present.items() if there])
 
     def _find(self, positions: set[bytes]) -> Ints:
         """The live rows at these positions."""
@@ -155,18 +210,18 @@ class Index:
         rows = rows[self.live.values[rows] & np.isin(self.sequences.values[rows], sequences)]
         return np.compress([at in positions for at in self.positions(rows)], rows)
 
-    def _append(self, snapshot: Snapshot, positions: list[bytes]) -> None:
+    def _append(self, positions: list[bytes]) -> None:
         first = len(self.live)
         pairs = np.frombuffer(b"".join(positions), ">i8").reshape(-1, 2)
         self.times.extend(pairs[:, 0] - keys.TIME_BIAS)
         self.sequences.extend(pairs[:, 1])
         self.live.pad_to(first + len(positions), True)
         self.live_count += len(positions)
-        if self.parts:
-            for rows in self._batches(snapshot, np.arange(first, len(self.live))):
-                for part in self.parts.values():
-                    part.add(rows)
 
     def _batches(self, snapshot: Snapshot, numbers: Ints) -> Iterator[Rows]:
         for start in range(0, len(numbers), _ROWS_AT_ONCE):
             yield Rows(self, snapshot, numbers[start : start + _ROWS_AT_ONCE])
+
+
+def _nobody() -> None:
+    """The caller of a step that must not stop half way, since all later callers need it."""

@@ -12,8 +12,8 @@ from memgrpc.search._scan import available_kernels
 from memgrpc.search.cache import IndexCache
 from memgrpc.search.graph import Graph, Graphs
 from memgrpc.search.hits import describe
-from memgrpc.search.listing import grouped, listed
-from memgrpc.search.plan import Found, Group, K, Listing, Order, Plan, Sources, Theme
+from memgrpc.search.listing import Lister, grouped
+from memgrpc.search.plan import Found, Group, K, Listing, Order, Plan, Sources, Span, Theme
 from memgrpc.search.rankers import Rankers
 from memgrpc.search.ranking import Ranked, Ranking
 from memgrpc.search.selection import Selection
@@ -57,8 +57,15 @@ class Indexes:
             return Found(*describe(self._analyzer, selection, plan, ranking), watch.stages)
 
     def records(self, sources: Sources[K], passing: Filter, order: Order) -> Listing:
-        with self._select(sources, passing) as selection:
-            return listed(selection, order)
+        with self._cache.views([(partition, s.kind) for partition, s in sources]) as views:
+            return Lister(views, [source for _, source in sources], passing, order).records()
+
+    def spans(
+        self, sources: Sources[K], passing: Filter, facet: str, order: Order
+    ) -> tuple[list[Span], int]:
+        """Some groups of the one source's records, by their latest; and how many there are."""
+        with self._cache.views([(partition, s.kind) for partition, s in sources]) as views:
+            return Lister(views, [source for _, source in sources], passing, order).spans(facet)
 
     def groups(
         self, sources: Sources[K], passing: Filter, facets: Sequence[str], number: str
@@ -95,7 +102,7 @@ class Indexes:
 
     @property
     def graph_count(self) -> int:
-        parts = (part for index in self._cache.cached() for part in index.parts.values())
+        parts = (built.part for index in self._cache.cached() for built in index.parts.values())
         return sum(isinstance(part, Graph) and part.covered > 0 for part in parts)
 
     @contextmanager

@@ -24,6 +24,12 @@ class Between(NamedTuple):
     high: int = NEVER
 
 
+class Reached(NamedTuple):
+    """A time field is now or earlier."""
+
+    column: str
+
+
 class Among(NamedTuple):
     """One of the schema's facets or numbers has any of these values."""
 
@@ -38,7 +44,7 @@ class Globs(NamedTuple):
     lines: tuple[str, ...]
 
 
-Condition: TypeAlias = Between | Among | Globs
+Condition: TypeAlias = Between | Reached | Among | Globs
 
 
 class Source(NamedTuple, Generic[K]):
@@ -114,6 +120,16 @@ class Group(NamedTuple):
     first: bytes  # the position of the oldest
     last: bytes
     numbers: Ints  # one for each record, oldest first
+
+
+class Span(NamedTuple):
+    """The same, in a list of such groups."""
+
+    position: bytes
+    value: Hashable
+    size: int
+    start_time: int
+    end_time: int
 
 
 class Theme(NamedTuple, Generic[K]):

@@ -12,7 +12,6 @@ from memgrpc.api import Proto
 from memgrpc.search._scan import top_rows
 from memgrpc.search.arrays import Bools, Floats, Ints
 from memgrpc.search.view import View
-from memgrpc.store import keys
 
 
 class Selection:
@@ -40,25 +39,15 @@ class Selection:
         at, own_row = self.locate(row)
         return self.views[at].record(own_row)
 
-    def sort_by(self, time: str) -> None:
-        """Makes positions and orders go by this time."""
-        self.times = _joined([view.numbers(time) for view in self.views])
-
-    def position(self, row: int) -> bytes:
-        return keys.position(self.times.item(row), self.sequences.item(row))
-
     def best(self, scores: Floats, count: int, above: float = -np.inf) -> Ints:
         return top_rows(scores, self.times, self.sequences, count, above)
 
-    def in_order(self, count: int, newest_first: bool, after: bytes = b"") -> Ints:
-        """The first count allowed rows by position, beyond the position `after` if given."""
+    def in_order(self, count: int, newest_first: bool) -> Ints:
+        """The first count allowed rows by position."""
         sign = -1 if newest_first else 1
         rows = np.flatnonzero(self.allowed)
         times, sequences = sign * self.times[rows], sign * self.sequences[rows]
         keep = np.ones(len(rows), bool)
-        if after:
-            time, sequence = (sign * number for number in keys.time_and_sequence(after))
-            keep = (times > time) | ((times == time) & (sequences > sequence))
         if count < np.count_nonzero(keep):  # sort only what can be on the page
             keep &= times <= np.partition(times[keep], count)[count]
         return rows[keep][np.lexsort((sequences[keep], times[keep]))[:count]]

@@ -10,7 +10,6 @@ from memgrpc.search.arrays import Bools, Ints
 from memgrpc.search.columns import NumberColumn, ValueColumn
 from memgrpc.search.index import Index, P
 from memgrpc.search.plan import NEVER
-from memgrpc.search.schema import Values
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 
@@ -26,11 +25,9 @@ class View:
     def part(self, name: str, make: Callable[[], P]) -> P:
         return self.index.part(name, make, self.snapshot)
 
-    def column(self, name: str, values_of: Values) -> ValueColumn:
-        return self.part(name, lambda: ValueColumn(values_of))
-
     def facet(self, name: str) -> ValueColumn:
-        return self.column(name, self.kind.facets[name])
+        values_of = self.kind.facets[name]
+        return self.part(name, lambda: ValueColumn(lambda rows: map(values_of, rows.records)))
 
     def numbers(self, name: str) -> Ints:
         """One of the kind's numbers or times, for each row. Only live rows' mean anything."""
@@ -45,7 +42,8 @@ class View:
     def present(self) -> Bools:
         """A new mask of the rows that are live and have not expired, nor have their owners."""
         kind, mask = self.kind, self.index.live.values.copy()
-        if kind.expires and any(kind.expired_ids(self.snapshot)):
+        # Early releases gave records that share a sequence only one expiry key between them.
+        if kind.expires and (self.index.shares_sequences or any(kind.expired_ids(self.snapshot))):
             mask &= self.numbers("expire_time") > times.now()
         if kind.owner and (gone := list(kind.owner.expired_ids(self.snapshot))):
             mask &= ~self.facet("owner").having(gone, self.size)
@@ -55,6 +53,9 @@ class View:
         return keys.position(self.times.item(row), self.sequences.item(row))
 
     def record(self, row: int) -> Proto:
+        return self.record_at(self.position(row))
+
+    def record_at(self, position: bytes) -> Proto:
         """As callers see it."""
-        stored = self.snapshot.get(self.kind.keys.records + self.position(row))
+        stored = self.snapshot.get(self.kind.keys.records + position)
         return self.kind.public(self.kind.message.FromString(stored))

@@ -17,6 +17,7 @@ from memgrpc.engine import (
 from memgrpc.engine.planner import Planner
 from memgrpc.maintenance.backfill import Backfill
 from memgrpc.maintenance.sweep import Sweeper
+from memgrpc.maintenance.upgrade import upgrade
 from memgrpc.models.embedder import bulk_threads
 from memgrpc.models.llm import Llm
 from memgrpc.models.reranker import Reranker
@@ -96,6 +97,7 @@ class App:
 
         self.backfill = Backfill(store, catalogue, writer, embedding, tasks.call)
         self.sweeper = sweeper = Sweeper(settings, store, catalogue, writer, tasks.call)
+        self._upgrade = partial(upgrade, store, catalogue, writer)
         sweeper.on_emptied = self._forget
         registry, configs = (
             Registry(checks, store, catalogue, writer),
@@ -122,7 +124,7 @@ class App:
         )
         services = [
             self.admin,
-            AccessService(checks, store, catalogue, writer, tokens),
+            AccessService(checks, store, catalogue, writer),
             ConversationService(checks, writer, reader, searcher, embedding),
             MemoryService(checks, writer, reader, searcher, embedding),
             ProfileService(
@@ -146,6 +148,7 @@ class App:
             tasks.repeat("fencing", self.fences.stop_erased, 0.25)
         tasks.repeat("embedding", self.backfill.run, seconds, self.backfill.wake)
         tasks.repeat("maintenance", self.maintain, seconds)
+        tasks.repeat("upgrading", self._upgrade, 10 * seconds)
         tasks.repeat("trimming", self.sweeper.trim_logs, 100 * seconds)  # it looks at every scope
         tasks.repeat(
             "watching", partial(self._syncer.watch, tasks.call), self.settings.watch_seconds

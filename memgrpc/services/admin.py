@@ -98,12 +98,11 @@ class AdminService:
     def list_scopes(self, request: pb.ListScopesRequest, call: Call) -> pb.ListScopesResponse:
         self.checks.name("namespace", request.namespace)
         self.checks.name("user_id", request.user_id)
-        page = Page(self.checks, request)
+        page, leading_ids = Page(self.checks, request), filter(None, [request.namespace])
         items = (
-            (position, self._summary(entry))
-            for entry in self.catalogue.entries(*filter(None, [request.namespace]))
+            (keys.position(0, entry.partition), self._summary(entry))
+            for entry in self.catalogue.entries_after(page.after_partition, *leading_ids)
             if entry.user_id and request.user_id in ("", entry.user_id)
-            if (position := keys.position(0, entry.partition)) > page.after
         )
         return page.fill(pb.ListScopesResponse(), items)
 

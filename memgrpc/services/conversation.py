@@ -19,7 +19,7 @@ from memgrpc.engine.deletion import delete_matching
 from memgrpc.engine.kinds import MESSAGE, Source
 from memgrpc.engine.transaction import missing
 from memgrpc.errors import invalid
-from memgrpc.search import Among, Group, Order
+from memgrpc.search import Among, Order, Span
 from memgrpc.v1 import conversation_pb2 as pb
 from memgrpc.v1.common_pb2 import Filter
 
@@ -75,13 +75,11 @@ class ConversationService:
         self, request: pb.ListConversationsRequest, call: Call
     ) -> pb.ListConversationsResponse:
         page = Page(self.checks, request)
-        (groups,) = self.reader.groups(request, MESSAGE, ["conversation"])
-        later = (
-            (group.last, _conversation(name, group))
-            for name, group in sorted(groups.items(), key=lambda item: item[1].last, reverse=True)
-            if not page.after or group.last < page.after
-        )
-        return page.fill(pb.ListConversationsResponse(total_size=len(groups)), later)
+        passing, order = Filter(), Order(True, after=page.after, limit=page.size + 1)
+        sources = self.reader.placed(request.scope, passing, [Source(MESSAGE)])
+        spans, total = self.reader.indexes.spans(sources, passing, "conversation", order)
+        items = ((span.position, _conversation(span)) for span in spans)
+        return page.fill(pb.ListConversationsResponse(total_size=total), items)
 
     def delete_conversation(
         self, request: pb.DeleteConversationRequest, call: Call
@@ -116,8 +114,8 @@ class ConversationService:
         return reply
 
 
-def _conversation(name: str, messages: Group) -> pb.Conversation:
-    conversation = pb.Conversation(id=name, message_count=messages.size)
-    times.set_time(conversation.start_time, messages.numbers.item(0))
-    times.set_time(conversation.end_time, messages.numbers.item(-1))
+def _conversation(messages: Span) -> pb.Conversation:
+    conversation = pb.Conversation(id=str(messages.value), message_count=messages.size)
+    times.set_time(conversation.start_time, messages.start_time)
+    times.set_time(conversation.end_time, messages.end_time)
     return conversation

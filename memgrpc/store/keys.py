@@ -8,6 +8,7 @@ import struct
 from hashlib import blake2b
 
 _POSITION = struct.Struct(">QQ")
+POSITION_BYTES = _POSITION.size
 TIME_BIAS = 1 << 62  # makes times before 1970 sort first
 
 
@@ -37,7 +38,9 @@ class KindKeys:
         self.pending = PENDING + tag  # + position: waits to be embedded
         self.ids = b"i" + tag  # + digest of the id: the position
         self.names = b"k" + tag  # + digest of a key: the id
-        self.expiries = b"x" + tag  # + position of (expiry, sequence): the id
+        # + position of (expiry, sequence), and the id's digest if that is taken: the id
+        self.expiries = b"x" + tag
+        self.lookups = b"h" + tag  # + what the kind chooses; counts the records that have theirs
 
 
 REMINDERS = b"R"  # a counter
@@ -51,6 +54,7 @@ LAST_PARTITION = b"n"
 FINGERPRINT = b"f"
 PROFILE_CONFIGS = b"P"  # + digest of the namespace
 MIGRATING = b"M"  # set while the store is an unfinished copy
+UPGRADED = b"G"  # set once every record has its lookup keys and its expiry key
 TOKENS = b"T"  # + SHA-256 of the secret
 TOKENS_REQUIRED = b"A"  # set with the first token, for good
 FENCES = b"E"  # + digests of namespace and user: the revision and time of their erasure

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 
+from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.transaction import Transaction, new_record
@@ -29,6 +30,7 @@ class Arrival:
     vectors: bytes | None
     is_trial: bool  # and so what came before it in the file may not have been stored
     warnings: set[str]
+    protect_trusted: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +40,8 @@ class Kind(Schema):
     check: Callable[[Checks, str, Proto], None] = Checks.record  # one that a caller sent
     completed: Callable[[Proto], Proto] = lambda record: record  # with what follows from the rest
     counters: Callable[[Proto], Iterable[bytes]] = lambda record: ()  # that it adds one to
+    # Keys that find it in other orders than by time. Stores of early releases may lack them.
+    lookups: Callable[[Proto], list[bytes]] = lambda record: []
     embeds_later: bool = False  # in the background, so that its writer does not wait
 
     section: str = ""  # of a context
@@ -53,6 +57,14 @@ class Kind(Schema):
     def links(self, record: Proto, position: bytes) -> dict[bytes, bytes]:
         """The keys that lead to a record, with their values."""
         return {self.keys.ids + keys.digest(record.id): position}
+
+    def expiry_keys(self, record: Proto) -> list[bytes]:
+        """One of these holds its id. Imported records can share the first, so there is a spare."""
+        if not (self.expires and record.HasField("expire_time")):
+            return []
+        sequence = times.micros(getattr(record, self.sequence_field))
+        usual = self.keys.expiries + keys.position(times.micros(record.expire_time), sequence)
+        return [usual, usual + keys.digest(record.id)]
 
     def delete_derived(self, transaction: Transaction, record: Proto) -> None:
         """Deletes what cannot outlive a record."""

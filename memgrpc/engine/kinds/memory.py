@@ -4,35 +4,35 @@ Versions are ordered by valid_from, then by number. Each holds until the next be
 is current. The current one is a MEMORY record, and the others are MEMORY_VERSION records.
 """
 
+from collections.abc import Iterable, Iterator
 from datetime import tzinfo
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from memgrpc import times
+from memgrpc.api import enum_word
 from memgrpc.engine.checks import Checks, check_range, check_time
+from memgrpc.engine.kinds.chain import Chain, lookups_of, memory_id_of, order, version_id
 from memgrpc.engine.kinds.kind import PROVENANCE_FACETS, Arrival, Kind
 from memgrpc.engine.transaction import Transaction, copy_of, new_record
-from memgrpc.errors import AlreadyExists, quoted
-from memgrpc.search import NEVER, Between, Source
+from memgrpc.errors import AlreadyExists, FailedPrecondition, quoted
+from memgrpc.search import NEVER, Between, Reached, Source
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.times import micros
-from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER
+from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER, TrustLevel
 from memgrpc.v1.memory_pb2 import Memory
 
 DEFAULT_BANK, DEFAULT_CATEGORY, DEFAULT_IMPORTANCE = "general", "note", 5
-
-
-def order(memory: Memory) -> tuple[int, int]:
-    return micros(memory.valid_from), memory.version
 
 
 def has_expired(memory: Memory) -> bool:
     return memory.HasField("expire_time") and micros(memory.expire_time) <= times.now()
 
 
-def version_id(memory_id: str, version: int) -> str:
-    """The id that a past version is stored under."""
-    return f"{version}:{memory_id}"
+def visible(past: Iterable[Memory]) -> Iterator[Memory]:
+    """The past versions that have not expired, as callers see them."""
+    return (MEMORY_VERSION.public(old) for old in past if not has_expired(old))
 
 
 def new_memory(given: Memory) -> Memory:
@@ -69,10 +69,35 @@ def holding_at(moment: int | None) -> list[Source[Kind]]:
     return [Source(MEMORY, held), Source(MEMORY_VERSION, held)]
 
 
-def due_by(moment: int, include_completed: bool = False) -> Source[Kind]:
-    """A reminder is a memory with a due time."""
-    due = Between("due_time", high=moment)
+def due_by(moment: int | None, include_completed: bool = False) -> Source[Kind]:
+    """A reminder is a memory with a due time. With no moment, it is now."""
+    due = Reached("due_time") if moment is None else Between("due_time", high=moment)
     return Source(MEMORY, (due,) if include_completed else (due, Between("complete_time", NEVER)))
+
+
+class Guard(NamedTuple):
+    """Stops a write from taking the place of a version that has more trust than it has."""
+
+    trust: TrustLevel
+    field: str  # of the request, which gives that trust
+
+    @classmethod
+    def of(cls, given: Memory, field: str) -> "Guard":
+        return cls(given.provenance.trust or TRUST_LEVEL_USER, f"{field}.provenance.trust")
+
+    def check(self, old: Memory) -> None:
+        if old.provenance.trust > self.trust:
+            ours, theirs = (
+                enum_word("TrustLevel", TrustLevel.Name(level))
+                for level in (self.trust, old.provenance.trust)
+            )
+            raise FailedPrecondition(
+                f"{self.field} is {ours}, and protect_trusted keeps it from replacing version "
+                f"{old.version} of the memory, which is {theirs}. It was not stored: give it that "
+                "trust, or store it as a memory of its own",
+                reason="LESS_TRUSTED",
+                field=self.field,
+            )
 
 
 class Versions:
@@ -93,15 +118,8 @@ class Versions:
         memory_id = self._transaction.get(MEMORY.keys.names + keys.digest(key))
         return self.by_id(memory_id.decode()) if memory_id else None
 
-    def past(self, current: Memory) -> list[Memory]:
-        """As stored, oldest first."""
-        numbers = (n for n in range(1, current.version_count + 1) if n != current.version)
-        found = (self._transaction.find(MEMORY_VERSION, version_id(current.id, n)) for n in numbers)
-        return sorted(filter(None, found), key=order)
-
-    def history(self, current: Memory) -> list[Memory]:
-        """The past versions that have not expired, as callers see them."""
-        return [MEMORY_VERSION.public(old) for old in self.past(current) if not has_expired(old)]
+    def past(self, current: Memory) -> Chain:
+        return Chain(self._transaction, MEMORY_VERSION, current)
 
     def create(self, memory: Memory, vectors: bytes | None, field: str) -> None:
         self.by_id(memory.id)
@@ -113,32 +131,46 @@ class Versions:
         if memory.key not in ("", old_key) and self.by_key(memory.key):
             raise AlreadyExists(f"key {quoted(memory.key)} belongs to another memory", field="key")
 
-    def add(self, current: Memory, new: Memory, vectors: bytes | None, force: bool = False) -> bool:
+    def add(
+        self,
+        current: Memory,
+        new: Memory,
+        vectors: bytes | None,
+        force: bool = False,
+        guard: Guard | None = None,
+    ) -> bool:
         """Adds a version, and returns whether it became current. With force, it does."""
         transaction = self._transaction
         new.id = current.id
         new.create_time.CopyFrom(current.create_time)
         self._stamp(new, current.version_count + 1)
         if order(new) < order(current) and not force:
-            self._backdate(current, new, vectors)
+            self._backdate(current, new, vectors, guard)
             return False
+        if guard:
+            guard.check(current)
         retired = _as_past(current)
         if order(new) < order(current):  # the new version claims their time
-            for old in self.past(current):
-                self._end_by(old, new)
+            past = self.past(current)
+            for old in filter(None, [past.just_before(new), *past.later_than(new)]):
+                self._end_by(old, new, guard)
             retired.valid_from.CopyFrom(new.valid_from)
         retired.valid_until.CopyFrom(new.valid_from)
+        # Imported memories can share both of the times that place a past version.
+        while transaction.get(MEMORY_VERSION.keys.records + MEMORY_VERSION.position(retired)):
+            times.set_time(retired.update_time, micros(retired.update_time) + 1)
         transaction.insert(MEMORY_VERSION, retired, transaction.vectors(MEMORY, current))
         self.claim_key(new, current.key)
         transaction.replace(MEMORY, current, new, vectors)
         return True
 
-    def _backdate(self, current: Memory, new: Memory, vectors: bytes | None) -> None:
+    def _backdate(
+        self, current: Memory, new: Memory, vectors: bytes | None, guard: Guard | None
+    ) -> None:
         transaction, past = self._transaction, self.past(current)
-        earlier = [old for old in past if order(old) < order(new)]
-        if earlier:
-            self._end_by(earlier[-1], new)
-        new.valid_until.CopyFrom([*past, current][len(earlier)].valid_from)
+        if earlier := past.just_before(new):
+            self._end_by(earlier, new, guard)
+        new.valid_until.CopyFrom(next(past.later_than(new), current).valid_from)
         new.version_count = 0
         transaction.insert(MEMORY_VERSION, _as_past(new), vectors)
         counted = copy_of(current)
@@ -147,10 +179,12 @@ class Versions:
         self.claim_key(counted, current.key)
         transaction.replace(MEMORY, current, counted, transaction.vectors(MEMORY, current))
 
-    def _end_by(self, old: Memory, new: Memory) -> None:
+    def _end_by(self, old: Memory, new: Memory, guard: Guard | None) -> None:
         """Cuts a past version's validity off where a new version begins."""
         begin = micros(new.valid_from)
         if micros(old.valid_until) > begin:
+            if guard and not has_expired(old):
+                guard.check(old)
             cut = copy_of(old)
             times.set_time(cut.valid_from, min(micros(old.valid_from), begin))
             times.set_time(cut.valid_until, begin)
@@ -179,7 +213,7 @@ class _Current(Kind):
         return links
 
     def delete_derived(self, transaction: Transaction, record: Memory) -> None:
-        for old in Versions(transaction).past(record):
+        for old in list(Versions(transaction).past(record).after()):
             transaction.delete(MEMORY_VERSION, old)
 
     def stub(self, record: Memory) -> Memory:
@@ -195,7 +229,9 @@ class _Current(Kind):
     def place(self, transaction: Transaction, arrival: Arrival) -> bool:
         memory, versions = arrival.value, Versions(transaction)
         if there := versions.by_id(memory.id):
-            self.require_same(memory, [there, *versions.past(there)])
+            self.require_same(
+                memory, [there, *islice(versions.past(there).saying(memory.content), 1)]
+            )
             if any(value != getattr(there, field.name) for field, value in memory.ListFields()):
                 arrival.warnings.add(
                     "some memories here differ from the file's, and were left alone"
@@ -207,11 +243,13 @@ class _Current(Kind):
             versions.claim_key(memory)
             transaction.insert(self, _with_times(memory), arrival.vectors)
         elif keyed := memory.key and versions.by_key(memory.key):
-            for version in [keyed, *versions.past(keyed)]:
+            then = micros(memory.event_time) if is_dated else None
+            for version in chain([keyed], versions.past(keyed).saying(memory.content, then)):
                 is_of_then = not is_dated or version.event_time == memory.event_time
                 if is_of_then and version.content == memory.content:
                     return False
-            versions.add(keyed, new_memory(memory), arrival.vectors, force=not is_dated)
+            guard = Guard.of(memory, "memory") if arrival.protect_trusted else None
+            versions.add(keyed, new_memory(memory), arrival.vectors, not is_dated, guard)
         else:
             versions.create(new_memory(memory), arrival.vectors, "record.memory.id")
         return True
@@ -219,8 +257,18 @@ class _Current(Kind):
 
 class _Past(Kind):
     def is_linked(self, snapshot: Snapshot, position: bytes, record: Memory) -> bool:
-        owner = snapshot.get(MEMORY.keys.ids + keys.digest(_memory_id(record.id)))
+        owner = snapshot.get(MEMORY.keys.ids + keys.digest(memory_id_of(record.id)))
         return owner is not None and super().is_linked(snapshot, position, record)
+
+    def problems(self, snapshot: Snapshot) -> Iterator[str]:
+        found = {rest for rest, _ in snapshot.scan(self.keys.lookups)}
+        linked = 0
+        for _, stored in snapshot.scan(self.keys.records):
+            if found.issuperset(own := self.lookups(Memory.FromString(stored))):
+                found.difference_update(own)
+                linked += 1
+        if found or linked != snapshot.count(self.keys.lookups):
+            yield "its past versions and their lookup keys disagree"
 
     def place(self, transaction: Transaction, arrival: Arrival) -> bool:
         memory = arrival.value
@@ -240,10 +288,6 @@ class _Past(Kind):
             return False
         transaction.insert(self, _with_times(past), arrival.vectors)
         return True
-
-
-def _memory_id(past_id: str) -> str:
-    return past_id.partition(":")[2]
 
 
 def _with_times(memory: Memory) -> Memory:
@@ -300,9 +344,10 @@ MEMORY: Kind = _Current(
 MEMORY_VERSION: Kind = _Past(
     name="memory_version",
     code=2,
-    facets={**_FACETS, "owner": lambda past: [_memory_id(past.id)]},
+    facets={**_FACETS, "owner": lambda past: [memory_id_of(past.id)]},
     owner=MEMORY,
-    public_id=_memory_id,
+    public_id=memory_id_of,
+    lookups=lookups_of,
     sequence_field="update_time",
     ages_by="valid_until",
     **_COMMON,

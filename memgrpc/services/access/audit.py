@@ -2,11 +2,13 @@
 
 import struct
 from collections.abc import Generator, Iterator
+from itertools import chain
 
 from memgrpc import times
 from memgrpc.api import enum_word
 from memgrpc.engine import DEFAULT_NAMESPACE, Call, Catalogue, check_time, scope_in
 from memgrpc.engine.kinds import KINDS
+from memgrpc.engine.scopes import ids_reached
 from memgrpc.store import keys
 from memgrpc.store.contract import Store
 from memgrpc.store.v1.format_pb2 import OPERATION_EMBED, LogEntry, Operation
@@ -21,9 +23,10 @@ def audit_entries(
     store: Store, catalogue: Catalogue, call: Call, request: ListAuditEntriesRequest, after: bytes
 ) -> Generator[tuple[bytes, AuditEntry], None, None]:
     since = check_time("start_time", request, "start_time") or 0
-    scopes = catalogue.reached(request.namespace, request.user_id)
-    first, revision, _ = _CURSOR.unpack(after.ljust(_CURSOR.size, b"\0")[: _CURSOR.size])
-    for partition, scope in [(keys.SYSTEM, None), *((e.partition, scope_in(e)) for e in scopes)]:
+    first, revision, change = _CURSOR.unpack(after.ljust(_CURSOR.size, b"\0")[: _CURSOR.size])
+    entries = catalogue.entries_after(first - 1, *ids_reached(request.namespace, request.user_id))
+    scopes = ((entry.partition, scope_in(entry)) for entry in entries)
+    for partition, scope in chain([(keys.SYSTEM, None)], scopes):
         if partition < first:
             continue
         with store.peek(partition) as snapshot:
@@ -33,7 +36,9 @@ def audit_entries(
                 logged = LogEntry.FromString(stored)
                 if logged.time < since or request.actor not in ("", logged.actor):
                     continue
-                for at, entry in _in_scope(logged, scope) if scope else _outside(logged, request):
+                start = change if (partition, number) == (first, revision) else 0
+                found = _in_scope(logged, scope, start) if scope else _outside(logged, request)
+                for at, entry in found:
                     cursor = _CURSOR.pack(partition, number, at)
                     if cursor > after and request.record_id in ("", entry.record_id):
                         entry.actor, entry.method = logged.actor, logged.method
@@ -41,10 +46,11 @@ def audit_entries(
                         yield cursor, entry
 
 
-def _in_scope(logged: LogEntry, scope: Scope) -> Iterator[tuple[int, AuditEntry]]:
+def _in_scope(logged: LogEntry, scope: Scope, start: int) -> Iterator[tuple[int, AuditEntry]]:
     if logged.method and not logged.changes:
         yield 0, AuditEntry(scope=scope)
-    for at, change in enumerate(logged.changes):
+    for at in range(start, len(logged.changes)):
+        change = logged.changes[at]
         kind = _KINDS[change.kind]
         if change.operation != OPERATION_EMBED:
             entry = AuditEntry(scope=scope, kind=kind.name, record_id=change.id)

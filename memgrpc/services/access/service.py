@@ -3,12 +3,13 @@
 import re
 import secrets
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from memgrpc import times
-from memgrpc.engine import Call, Catalogue, Checks, Page, Tokens, Transaction, Writer, check_enum
+from memgrpc.engine import Call, Catalogue, Checks, Page, Transaction, Writer, check_enum
 from memgrpc.engine.fences import check_fence
+from memgrpc.engine.orders import KeyOrders
 from memgrpc.engine.tokens import add_secret, add_token, new_secret, revoke
 from memgrpc.errors import NotFound, invalid
 from memgrpc.services.access.audit import audit_entries
@@ -17,13 +18,19 @@ from memgrpc.store.contract import Store
 from memgrpc.v1 import access_pb2 as pb
 
 
+def _place_of(stored: bytes) -> bytes:
+    """Two nodes can make a token in one microsecond."""
+    token = pb.Token.FromString(stored)
+    return keys.position(times.micros(token.create_time), 0) + keys.digest(token.id)[:8]
+
+
 @dataclass
 class AccessService:
     checks: Checks
     store: Store
     catalogue: Catalogue
     writer: Writer
-    tokens: Tokens
+    _by_age: KeyOrders = field(default_factory=partial(KeyOrders, _place_of, True), init=False)
 
     def create_token(self, request: pb.CreateTokenRequest, call: Call) -> pb.CreateTokenResponse:
         self.checks.name("user_id", request.user_id)
@@ -58,9 +65,15 @@ class AccessService:
 
     def list_tokens(self, request: pb.ListTokensRequest, call: Call) -> pb.ListTokensResponse:
         page = Page(self.checks, request)
-        tokens = self.tokens.matching(request.namespace, request.user_id)
-        items = ((keys.position(times.micros(token.create_time), 0), token) for token in tokens)
-        return page.fill(pb.ListTokensResponse(), page.later(items))
+        with self.store.read(keys.SYSTEM) as system:
+            items = (
+                (place, token)
+                for place, stored in self._by_age.after(system, keys.TOKENS, page.after)
+                for token in [pb.Token.FromString(stored)]
+                if request.namespace in ("", token.namespace)
+                if request.user_id in ("", token.user_id)
+            )
+            return page.fill(pb.ListTokensResponse(), items)
 
     def revoke_token(self, request: pb.RevokeTokenRequest, call: Call) -> pb.RevokeTokenResponse:
         def plan(system: Transaction) -> pb.RevokeTokenResponse:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from memgrpc import times
 from memgrpc.engine import (
@@ -18,12 +19,13 @@ from memgrpc.engine import (
 )
 from memgrpc.engine.deletion import delete_matching
 from memgrpc.engine.kinds import MEMORY
+from memgrpc.engine.kinds.chain import order
 from memgrpc.engine.kinds.memory import (
     Versions,
     check_memory,
     due_by,
     holding_at,
-    order,
+    visible,
 )
 from memgrpc.errors import NotFound, invalid, quoted
 from memgrpc.search import Order
@@ -38,6 +40,9 @@ from memgrpc.store import keys
 from memgrpc.v1 import memory_pb2 as pb
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.search_pb2 import SEARCH_MODE_SEMANTIC, Query
+
+_CUT = "some similar memories were left out to keep to max_message_bytes"
+_FRAMING = 12  # bytes, at most, that nesting adds to a message
 
 
 @dataclass
@@ -57,7 +62,7 @@ class MemoryService:
             return pb.CreateMemoryResponse(result=result)
 
         reply = self.writer.write(call, scope, request, plan, request.write.skip_duplicate)
-        self._add_similar(call, request.scope, request.write, reply.result)
+        self._add_similar(call, request.scope, [request.write], [reply.result])
         return reply
 
     def batch_create_memories(
@@ -73,8 +78,7 @@ class MemoryService:
 
         alone = any(write.skip_duplicate for write in request.writes)
         reply = self.writer.write(call, scope, request, plan, alone)
-        for write, result in zip(request.writes, reply.results, strict=False):
-            self._add_similar(call, request.scope, write, result)
+        self._add_similar(call, request.scope, request.writes, reply.results)
         return reply
 
     def get_memory(self, request: pb.GetMemoryRequest, call: Call) -> pb.GetMemoryResponse:
@@ -150,15 +154,15 @@ class MemoryService:
                 current = keyed
             else:
                 raise NotFound(f"key {quoted(request.key)} names no memory", field="key")
-            chain = [*versions.history(current), current]
-        items = ((keys.position(*order(memory)), memory) for memory in chain)
-        return page.fill(pb.ListMemoryVersionsResponse(), page.later(items))
+            later = chain(visible(versions.past(current).after(page.after)), [current])
+            items = ((keys.position(*order(memory)), memory) for memory in later)
+            return page.fill(pb.ListMemoryVersionsResponse(), page.later(items))
 
     def list_reminders(
         self, request: pb.ListRemindersRequest, call: Call
     ) -> pb.ListRemindersResponse:
         moment = check_time("due_by", request, "due_by")
-        due = due_by(times.now() if moment is None else moment, request.include_completed)
+        due = due_by(moment, request.include_completed)
         soonest_first = Order(newest_first=False, by="due_time")
         return self.reader.page(request, pb.ListRemindersResponse, [due], soonest_first)
 
@@ -197,10 +201,35 @@ class MemoryService:
         return scope_id, self.embedding.for_writes(call, MEMORY, given, validate_only)
 
     def _add_similar(
-        self, call: Call, scope: Scope, write: pb.MemoryWrite, result: pb.WriteResult
+        self,
+        call: Call,
+        scope: Scope,
+        writes: Sequence[pb.MemoryWrite],
+        results: Sequence[pb.WriteResult],
     ) -> None:
-        if not write.similar_limit:
+        """The results share the room that the reply has left, first come first served."""
+        asking = [
+            (w, result) for w, result in zip(writes, results, strict=False) if w.similar_limit
+        ]
+        if not asking:
             return
+        room = self.checks.settings.max_message_bytes - len(asking) * (len(_CUT) + _FRAMING)
+        room -= sum(result.ByteSize() + _FRAMING for result in results)
+        for write, result in asking:
+            if room > 0:
+                found = self._similar(call, scope, write)
+                others = [hit for hit in found.hits if hit.memory.id != result.memory.id]
+                if (room := room - found.info.ByteSize()) > 0:
+                    result.info.CopyFrom(found.info)
+                for hit in others[: write.similar_limit]:
+                    if (room := room - hit.ByteSize() - _FRAMING) > 0:
+                        result.similar.append(hit)
+            if room <= 0:
+                result.info.warnings.append(_CUT)
+
+    def _similar(
+        self, call: Call, scope: Scope, write: pb.MemoryWrite
+    ) -> pb.SearchMemoriesResponse:
         limits = self.checks.settings
         query = Query(
             text=write.memory.content.strip()[: limits.max_query_bytes // 4],
@@ -208,7 +237,4 @@ class MemoryService:
             mode=SEARCH_MODE_SEMANTIC,
             limit=min(write.similar_limit + 1, limits.max_results),
         )
-        found = self.search_memories(pb.SearchMemoriesRequest(scope=scope, query=query), call)
-        others = [hit for hit in found.hits if hit.memory.id != result.memory.id]
-        result.info.CopyFrom(found.info)
-        result.similar.extend(others[: write.similar_limit])
+        return self.search_memories(pb.SearchMemoriesRequest(scope=scope, query=query), call)

@@ -6,15 +6,18 @@ from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.engine import Checks, Reader, Transaction, check_range, copy_of
 from memgrpc.engine.kinds import MEMORY, Source
+from memgrpc.engine.kinds.chain import order
 from memgrpc.engine.kinds.memory import (
     Versions,
     check_memory,
     has_expired,
     new_memory,
+    visible,
     with_defaults,
 )
 from memgrpc.engine.transaction import missing
 from memgrpc.errors import Aborted, AlreadyExists, invalid, quoted
+from memgrpc.pacing import checkpoint
 from memgrpc.search import Among
 from memgrpc.v1 import memory_pb2
 from memgrpc.v1.common_pb2 import Filter
@@ -53,6 +56,7 @@ def apply_writes(
     versions, results = Versions(transaction), []
     twins = _possible_twins(transaction, reader, [w for _, w in writes if w.skip_duplicate])
     for (field, write), stored in zip(writes, vectors, strict=True):
+        checkpoint()
         memory = new_memory(write.memory)
         target = _target(versions, field, write)
         twin = _twin(versions, write, memory, target, twins) if write.skip_duplicate else None
@@ -137,7 +141,8 @@ def _twin(
             [] if memory.key else list(filter(None, map(versions.by_id, twins[memory.content])))
         )
     elif write.memory.HasField("event_time"):  # that it held at another time is news
-        known = [target, *versions.history(target)]
+        past = versions.past(target).saying(memory.content, times.micros(memory.event_time))
+        known = [target, *visible(sorted(past, key=order))]
         rivals = [version for version in known if version.event_time == memory.event_time]
     else:
         rivals = [target]

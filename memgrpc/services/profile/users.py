@@ -82,12 +82,12 @@ class UserMethods:
         return reply
 
     def list_users(self, request: pb.ListUsersRequest, call: Call) -> pb.ListUsersResponse:
-        page = Page(self.checks, request)
+        page, namespace = Page(self.checks, request), self.checks.namespace(request.namespace)
         items = (
-            (position, _of(ScopeId(entry.namespace, entry.user_id, entry.model_id), user))
-            for entry in self.catalogue.entries(self.checks.namespace(request.namespace))
+            (keys.position(0, entry.partition), _of(scope, user))
+            for entry in self.catalogue.entries_after(page.after_partition, namespace)
             if request.model_id in ("", entry.model_id) and request.search in entry.user_id
-            if (position := keys.position(0, entry.partition)) > page.after
+            for scope in [ScopeId(entry.namespace, entry.user_id, entry.model_id)]
             if (user := self._user_in(entry.partition))
         )
         return page.fill(pb.ListUsersResponse(), items)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from memgrpc.engine import Catalogue, Kind, scope_in
 from memgrpc.engine.kinds import KINDS
 from memgrpc.engine.kinds.memory import has_expired
+from memgrpc.engine.scopes import ids_reached
 from memgrpc.services.workspace.files import stored_text
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot, Store
@@ -33,14 +34,19 @@ def exported(
 ) -> Generator[tuple[bytes, Record], None, None]:
     kinds = [partial(_of_kind, k, space) for k in KINDS if k.is_exported]
     of_users: list[_Section] = [_user, *kinds, _jobs, _usage]
-    places: list[tuple[int, Scope | None, list[_Section]]] = []
-    if not request.user_id:
-        places.append((keys.SYSTEM, None, [partial(_configs, request.namespace)]))
-    for entry in catalogue.reached(request.namespace, request.user_id):
-        if _PLACE.pack(entry.partition + 1, 0) > after:
+
+    def places() -> Iterator[tuple[int, Scope | None, list[_Section]]]:
+        if not request.user_id:
+            yield keys.SYSTEM, None, [partial(_configs, request.namespace)]
+        first, ids = (
+            int.from_bytes(after[:8], "big"),
+            ids_reached(request.namespace, request.user_id),
+        )
+        for entry in catalogue.entries_after(first - 1, *ids):
             owner = scope_in(entry) if entry.user_id else Scope(namespace=entry.namespace)
-            places.append((entry.partition, owner, of_users if entry.user_id else _OF_WORKSPACES))
-    for partition, scope, sections in places:
+            yield entry.partition, owner, of_users if entry.user_id else _OF_WORKSPACES
+
+    for partition, scope, sections in places():
         with store.peek(partition) as snapshot:
             for number, section in enumerate(sections):
                 place = _PLACE.pack(partition, number)

@@ -9,13 +9,13 @@ from memgrpc.engine import Transaction, copy_of
 from memgrpc.engine.kinds import GIST, KIND_NAMED
 from memgrpc.engine.kinds.kind import Arrival
 from memgrpc.engine.kinds.memory import has_expired
-from memgrpc.errors import NotFound, invalid, quoted
+from memgrpc.errors import AlreadyExists, NotFound, invalid, quoted
 from memgrpc.services.profile.buffer import USAGE_FIELDS, job_key, touch_user, usage_counter
 from memgrpc.services.transfer.checking import day_of
 from memgrpc.services.workspace import files
 from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import StoredFile
-from memgrpc.v1.profile_pb2 import User
+from memgrpc.v1.profile_pb2 import Job, User
 from memgrpc.v1.transfer_pb2 import FileText, Record
 
 
@@ -38,7 +38,7 @@ class Placer:
                 user = User(**{field: getattr(value, field) for field in fields})
                 return self._put_if_absent(keys.USER, user)
             case "job":
-                return self._put_if_absent(job_key(value), value)
+                return self._job(value)
             case "usage":
                 return self._usage(value)
             case "file":
@@ -52,6 +52,12 @@ class Placer:
         if added and kind.of_profile and kind is not GIST and not transaction.get(keys.USER):
             touch_user(transaction)
         return added
+
+    def _job(self, job: Job) -> bool:
+        there = self.transaction.get(job_key(job))
+        if there and Job.FromString(there).id != job.id:
+            raise AlreadyExists("another job has the same create_time")
+        return self._put_if_absent(job_key(job), job)
 
     def _usage(self, usage: Proto) -> bool:
         counts = {usage_counter(day_of(usage.date), n): getattr(usage, n) for n in USAGE_FIELDS}

@@ -8,6 +8,7 @@ from datetime import tzinfo
 from memgrpc import times
 from memgrpc.engine import Transaction, new_record
 from memgrpc.engine.kinds import PASSAGE
+from memgrpc.engine.orders import KeyOrders
 from memgrpc.errors import invalid, quoted
 from memgrpc.services.workspace.documents import parse_document
 from memgrpc.store import keys
@@ -83,6 +84,10 @@ def parse_file(workspace: str, path: str, data: bytes, modified: int, zone: tzin
 def stored_files(snapshot: Snapshot) -> dict[str, StoredFile]:
     found = (StoredFile.FromString(value) for _, value in snapshot.scan(keys.FILES))
     return {stored.file.path: stored for stored in found}
+
+
+def path_order() -> KeyOrders:
+    return KeyOrders(lambda stored: StoredFile.FromString(stored).file.path.encode())
 
 
 def stored_text(snapshot: Snapshot, path: str) -> str:

@@ -1,10 +1,11 @@
 """WorkspaceService."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memgrpc import times
 from memgrpc.engine import Call, Checks, Page, ScopeMissing, Searcher, Transaction, Writer, replay
+from memgrpc.engine.orders import KeyOrders
 from memgrpc.engine.scopes import retire_scopes
 from memgrpc.errors import FailedPrecondition, NotFound, invalid, quoted
 from memgrpc.maintenance.sweep import Sweeper
@@ -28,6 +29,7 @@ class WorkspaceService:
     registry: Registry
     syncer: Syncer
     sweeper: Sweeper
+    _by_path: KeyOrders = field(default_factory=files.path_order, init=False)
 
     def add_workspace(self, request: pb.AddWorkspaceRequest, call: Call) -> pb.AddWorkspaceResponse:
         return pb.AddWorkspaceResponse(workspace=self.registry.add(request, call))
@@ -43,16 +45,20 @@ class WorkspaceService:
             return pb.RemoveWorkspaceResponse()
 
         reply = self.writer.write_system(call, request, plan, scope.namespace)
+        self._by_path.forget()
         self.sweeper.empty_retired_scopes(scope.namespace)
         return reply
 
     def list_workspaces(
         self, request: pb.ListWorkspacesRequest, call: Call
     ) -> pb.ListWorkspacesResponse:
-        page = Page(self.checks, request)
-        found = self.registry.all(self.checks.namespace(request.namespace))
-        items = ((keys.position(0, partition), workspace) for partition, workspace in found)
-        return page.fill(pb.ListWorkspacesResponse(), page.later(items))
+        page, namespace = Page(self.checks, request), self.checks.namespace(request.namespace)
+        items = (
+            (keys.position(0, entry.partition), workspace)
+            for entry in self.registry.catalogue.entries_after(page.after_partition, namespace, "")
+            if (workspace := self.registry.at(entry.partition))
+        )
+        return page.fill(pb.ListWorkspacesResponse(), items)
 
     def sync_workspace(
         self, request: pb.SyncWorkspaceRequest, call: Call
@@ -141,9 +147,10 @@ class WorkspaceService:
         lines = self.registry.globs(request.collection)
         test = None if lines is None else glob_test(lines)
         with self.store.read(self.registry.get(request.workspace)[0]) as snapshot:
-            known = files.stored_files(snapshot)
-        items = ((path.encode(), known[path].file) for path in sorted(filter(test, known)))
-        return page.fill(pb.ListFilesResponse(), page.later(items))
+            later = self._by_path.after(snapshot, keys.FILES, page.after)
+            found = ((path, StoredFile.FromString(stored).file) for path, stored in later)
+            items = (item for item in found if test is None or test(item[1].path))
+            return page.fill(pb.ListFilesResponse(), items)
 
     def read_file(self, request: pb.ReadFileRequest, call: Call) -> pb.ReadFileResponse:
         partition, workspace = self.registry.get(request.workspace)
@@ -152,9 +159,11 @@ class WorkspaceService:
         if wanted.startswith("/") or ".." in wanted.split("/"):
             raise invalid("path", f"must lie within the workspace, unlike {quoted(wanted)}")
         with self.store.read(partition) as snapshot:
-            known = files.stored_files(snapshot)
-            paths = [wanted] if wanted in known else []
+            exact = snapshot.get(keys.FILES + keys.digest(wanted))
+            known = {wanted: StoredFile.FromString(exact)} if exact else {}
+            paths = list(known)
             if not paths and not request.exact:
+                known = files.stored_files(snapshot)
                 paths = closest_paths(wanted, (stored.file for stored in known.values()))
             if not paths:
                 raise NotFound(
