@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import yaml
 
 from memgrpc.errors import InvalidArgument
+from memgrpc.text.yaml_limits import check_yaml
 
 log = logging.getLogger(__name__)
 
@@ -36,14 +37,28 @@ _SETTINGS = {
 }
 
 
+_LONGEST_INTEGER = 100  # characters
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def integer(self, node: yaml.ScalarNode) -> Any:
+        """A longer one stays text: YAML's base 60, as in 1:30:00, is read in quadratic time."""
+        is_long = len(node.value) > _LONGEST_INTEGER
+        return self.construct_scalar(node) if is_long else self.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.integer)
+
+
 def load_mapping(text: str) -> dict[str, Any]:
-    """Raises ValueError. Aliases are refused, since a few lines of them can stand for gigabytes."""
+    """Raises ValueError."""
     try:
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
-            raise ValueError("it uses an alias (*name); write the value out")
-        found = yaml.safe_load(text) or {}
+        check_yaml(text, most_aliases=0)
+        found = yaml.load(text, _Loader) or {}
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(" ".join(str(error).split())[:300]) from None
+    except (LookupError, AttributeError, TypeError, OverflowError):  # as for `!!bool perhaps`
+        raise ValueError("it has a value that does not fit its type") from None
     if not isinstance(found, dict):
         raise ValueError("it is not a list of names and values")
     return {str(key): value for key, value in found.items() if value is not None}

@@ -9,13 +9,16 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from memgrpc.api import Proto
 from memgrpc.engine.scopes import DEFAULT_NAMESPACE, ScopeId
-from memgrpc.errors import invalid, quoted
+from memgrpc.errors import FailedPrecondition, invalid, quoted
+from memgrpc.pacing import checkpoint
 from memgrpc.settings import Settings
 from memgrpc.times import micros
 from memgrpc.v1.common_pb2 import Filter, MetadataCondition, Provenance, Scope
 from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Query
 
 _MAX_CONDITIONS = 64
+_LONGEST_LIST = 65_536  # of any kind, even a vector; most lists have a lower limit of their own
+_MOST_CHOICES = 1000  # in a list of an enum's values
 # A day inside the years 1 to 9999, so that every time can be shown in every time zone.
 _SECONDS = range(-62_135_596_800 + 86_400, 253_402_300_800 - 86_400)
 
@@ -29,6 +32,28 @@ class Checks:
         if amount > most:
             problem = f"has {amount:,} {unit}; the limit is {most:,} ({limit})"
             raise invalid(field, problem, reason="LIMIT_EXCEEDED")
+
+    def lists(self, request: Proto) -> None:
+        """Refuses a request with an overlong list anywhere in it, before anything walks that."""
+        most = max(_LONGEST_LIST, self.settings.max_batch, self.settings.max_tags)
+        if request.ByteSize() > most:  # each item takes a byte
+            _check_lists("", request, most)
+
+    def reply(self, reply: Proto) -> None:
+        """Refuses a read's reply that is too large. Pages and hits are cut to size instead."""
+        fields = reply.DESCRIPTOR.fields_by_name
+        if "hits" not in fields and "next_page_token" not in fields:
+            self.reply_size(reply.ByteSize())
+
+    def reply_size(self, size: int) -> None:
+        # Any file can be read back, though UTF-8 may take three bytes for each of its own.
+        most = max(self.settings.max_message_bytes, 4 * self.settings.max_file_bytes)
+        if size > most:
+            raise FailedPrecondition(
+                f"the reply would have {size:,} bytes; the limit is {most:,} (max_message_bytes). "
+                "Ask for less, with a filter or a lower limit",
+                reason="LIMIT_EXCEEDED",
+            )
 
     def text(self, field: str, value: str, limit: str, required: bool = False) -> None:
         self.within(field, len(value) if value.isascii() else len(value.encode()), limit, "bytes")
@@ -174,6 +199,26 @@ class Checks:
                 self.within(f"{field}.in_json", len(value), "max_batch", "items")
 
 
+def _check_length(field: str, items: Sized, most: int) -> None:
+    if len(items) > most:
+        problem = f"has {len(items):,} items; the limit is {most:,}"
+        raise invalid(field, problem, reason="LIMIT_EXCEEDED")
+
+
+def _check_lists(prefix: str, message: Proto, most: int) -> None:
+    for spec, value in message.ListFields():
+        if spec.is_repeated:
+            _check_length(prefix + spec.name, value, most)
+        if not spec.message_type or spec.message_type.GetOptions().map_entry:
+            continue
+        if spec.is_repeated:
+            for at, item in enumerate(value):
+                checkpoint()
+                _check_lists(f"{prefix}{spec.name}[{at}].", item, most)
+        else:
+            _check_lists(f"{prefix}{spec.name}.", value, most)
+
+
 def check_range(field: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
         raise invalid(field, f"must be from {low:,.15g} to {high:,.15g}, not {value}")
@@ -181,6 +226,8 @@ def check_range(field: str, value: float, low: float, high: float) -> None:
 
 def check_enum(field: str, message: Proto, name: str) -> None:
     spec, value = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
+    if spec.is_repeated:
+        _check_length(field, value, _MOST_CHOICES)
     for number in value if spec.is_repeated else [value]:
         if number not in spec.enum_type.values_by_number:
             raise invalid(field, f"is {number}, which is no {spec.enum_type.name}")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from memgrpc.importers.reading import Problem, Reading, folded
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 30
+_MOST_COLUMNS = 2000  # every row costs the header's width, however short the row is
 
 
 class _Row(NamedTuple):
@@ -30,7 +32,10 @@ def read_table(text: str, wanted: Sequence[str], reading: Reading) -> Iterator[V
         delimiters, text = declared[1], text[declared.end() :]
     delimiter, header = _layout(text, delimiters, wanted)
     names, first_short = _names(header.cells), ""
-    if twice := [name for name in names if name and names.count(name) > 1]:
+    if len(names) > _MOST_COLUMNS:
+        counts = f"has {len(names):,} columns; the limit is {_MOST_COLUMNS:,}"
+        raise ValueError(f"line {header.line}: the header {counts}")
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise ValueError(f"line {header.line}: the column {quoted(twice[0])} is there twice")
     for line, cells, width, problem in _rows(text, delimiter):
         place = f"line {line}"

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
+from memgrpc.pacing import checkpoint
+
 _SENTENCE_ENDS = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*")
 _LONGEST_TOKEN = 100  # characters; WordPiece gives up on a longer word
 
@@ -33,6 +35,7 @@ def _fitting(
     text: str, start: int, end: int, count: Callable[[str], int], limit: int
 ) -> Iterator[tuple[int, int]]:
     """The end and token count of each piece of a sentence, halved until the pieces fit."""
+    checkpoint()
     if end - start < limit * _LONGEST_TOKEN:
         tokens = count(text[start:end])
         if tokens <= limit or end - start < 2:

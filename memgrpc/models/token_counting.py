@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memgrpc.errors import FailedPrecondition
 from memgrpc.models.encoder import Encoder
 from memgrpc.models.files import ModelError, ModelFiles
+from memgrpc.text.scanning import pieces
 
 if TYPE_CHECKING:
     from memgrpc.models.tokenizer import Tokenizer
@@ -24,7 +25,8 @@ class Counter(NamedTuple):
 
 def estimate(text: str) -> int:
     """Errs high: four letters or two digits a token, and a token for every two other bytes."""
-    return len(_PIECES.findall(text)) + (len(text.encode()) - len(text)) // 2
+    count = sum(len(_PIECES.findall(piece)) for piece in pieces(text))
+    return count + (len(text.encode()) - len(text)) // 2
 
 
 def _by_tokenizer(tokenizer: "Tokenizer", text: str) -> int:

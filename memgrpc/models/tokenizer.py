@@ -7,6 +7,7 @@ from pathlib import Path
 import tokenizers
 
 from memgrpc.models.files import ModelError
+from memgrpc.text.scanning import PIECE, pieces
 
 
 class Tokenizer:
@@ -18,14 +19,15 @@ class Tokenizer:
             tokenizer = tokenizers.Tokenizer.from_str(json.dumps(description))
         except Exception as error:
             raise ModelError(f"{path} is damaged or not a tokenizer: {error}") from error
-        self.ids: Callable[[str], list[int]]  # without the special tokens at the ends
         if hasattr(tokenizer, "compile"):
             tokenizer = tokenizer.compile()
             options = {"encode_special_tokens": True}
         else:
             tokenizer.encode_special_tokens = True
             options = {}
-        self.ids = lambda text: tokenizer.encode(text, add_special_tokens=False, **options).ids
+        self._ids: Callable[[str], list[int]] = lambda text: (
+            tokenizer.encode(text, add_special_tokens=False, **options).ids
+        )
 
         wrapped, bare = tokenizer.encode("a").ids, self.ids("a")
         at = wrapped.index(bare[0])
@@ -44,3 +46,9 @@ class Tokenizer:
         self.unknown: int | None = model.get("unk_id")
         if model.get("unk_token"):
             self.unknown = tokenizer.token_to_id(model["unk_token"])
+
+    def ids(self, text: str) -> list[int]:
+        """Without the special tokens at the ends."""
+        if len(text) <= PIECE:
+            return self._ids(text)
+        return [number for piece in pieces(text) for number in self._ids(piece)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -22,6 +22,7 @@ from memgrpc.settings import Settings
 from memgrpc.store.contract import Store
 from memgrpc.store.vectors import Space
 from memgrpc.text.analyzer import Analyzer
+from memgrpc.text.memos import Memos
 from memgrpc.times import Stopwatch
 from memgrpc.v1.common_pb2 import Filter
 
@@ -43,6 +44,7 @@ class Indexes:
         self._analyzer, self._cache = analyzer, IndexCache(store, settings.index_cache_bytes)
         self._graphs = Graphs(graphs, settings.graph_threshold, builder, stop)
         self._rankers = Rankers(settings, analyzer, self._graphs)
+        self.memos = Memos()
 
     def search(self, plan: Plan, sources: Sources[K]) -> Found[K]:
         watch = Stopwatch()
@@ -79,9 +81,10 @@ class Indexes:
         self, sources: Sources[K], passing: Filter, space: Space | None, count: int, central: int
     ) -> tuple[list[Theme[K]], list[str]]:
         """The themes, the largest first, and warnings. A count of zero lets the records decide."""
-        with self._select(sources, passing) as selection:
-            themes = Themes(selection, space)
-        return themes.find(self._analyzer, count, central), themes.warnings
+        with self._memos_of(sources):
+            with self._select(sources, passing) as selection:
+                themes = Themes(selection, space)
+            return themes.find(self._analyzer, count, central), themes.warnings
 
     def partitions(self) -> set[int]:
         """Those of which anything is kept, in memory or on disk."""
@@ -90,7 +93,7 @@ class Indexes:
     def forget(self, partition: int) -> None:
         self._cache.evict(partition)
         self._graphs.erase(partition)
-        self._analyzer.forget()
+        self.memos.forget()
 
     @property
     def nbytes(self) -> int:
@@ -105,9 +108,16 @@ class Indexes:
         parts = (built.part for index in self._cache.cached() for built in index.parts.values())
         return sum(isinstance(part, Graph) and part.covered > 0 for part in parts)
 
+    def _memos_of(self, sources: Sources[K]) -> AbstractContextManager[None]:
+        """These hold only words of the partitions that the caller is reading."""
+        return self.memos.owned_by(frozenset([partition for partition, _ in sources]))
+
     @contextmanager
     def _select(self, sources: Sources[K], passing: Filter) -> Iterator[Selection]:
-        with self._cache.views([(partition, s.kind) for partition, s in sources]) as views:
+        with (
+            self._memos_of(sources),
+            self._cache.views([(partition, s.kind) for partition, s in sources]) as views,
+        ):
             masks = [
                 filters.select(v, passing, s) for v, (_, s) in zip(views, sources, strict=True)
             ]

@@ -107,6 +107,7 @@ class Pipeline:
                 log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
 
     def _serve(self, method: Method, request: Proto, call: Call) -> Proto:
+        self.checks.lists(request)
         self._guard.admit(method, request, call)
         if method.rule.writes:
             self.checks.name("request_id", request.request_id)
@@ -118,7 +119,10 @@ class Pipeline:
         self.gate.enter(lane, call)
         try:
             call.watch.lap("queue")
-            return self._handlers[type(request)](request, call)
+            reply = self._handlers[type(request)](request, call)
+            if not method.rule.writes:
+                self.checks.reply(reply)
+            return reply
         finally:
             self.gate.leave(lane, call)
 

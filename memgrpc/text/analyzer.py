@@ -1,22 +1,22 @@
 """Turns text in any script into search terms.
 
-Text is cut at white space into chunks, and each distinct chunk is analysed once and remembered,
-so most of the work is a dictionary lookup for each word.
+Text is cut at white space into chunks, and each distinct chunk is analysed once and remembered
+for its owner (see memos.py), so most of the work is a dictionary lookup for each word.
 """
 
 import re
 import threading
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, pairwise
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import regex
 import Stemmer
 
 from memgrpc.errors import invalid, quoted
-
-T = TypeVar("T")
+from memgrpc.text.memos import Memo, memo_of
+from memgrpc.text.scanning import normalized
 
 # Scripts that put no space between words, or (Hangul) join particles to them.
 _UNSPACED = (
@@ -72,7 +72,6 @@ _SCRIPT_STEMMERS = {
 }
 _PUNCTUATION = '.,;:!?()[]"'
 _LONGEST_TERM = 200
-_CACHED_CHUNKS, _LONGEST_CACHED = 50_000, 64
 
 # English words that carry a question's grammar, not its subject. They are indexed, and are left
 # out of a query that has other words.
@@ -89,19 +88,6 @@ FUNCTION_WORDS = frozenset(
 Token: TypeAlias = tuple[str, int, int, bool]
 
 
-class _Memo(dict[str, T]):
-    def __init__(self, compute: Callable[[str], T]) -> None:
-        self._compute = compute
-
-    def __missing__(self, chunk: str) -> T:
-        value = self._compute(chunk)
-        if len(chunk) <= _LONGEST_CACHED:
-            if len(self) >= _CACHED_CHUNKS:
-                self.clear()
-            self[chunk] = value
-        return value
-
-
 class Analyzer:
     """Safe to share between threads."""
 
@@ -115,23 +101,23 @@ class Analyzer:
         if latin_stemmer != "none":
             self._languages["LATIN"] = latin_stemmer
         self._stemmers = threading.local()  # a Snowball stemmer has state
-        self._word_tokens = _Memo(self._tokens_of_word)
-        self.chunk_tokens = _Memo(self._analyse)
-        self.chunk_terms = _Memo(self._terms_of_chunk)
+
+    @property
+    def chunk_tokens(self) -> Memo[list[Token]]:
+        return memo_of(self._analyse)
+
+    @property
+    def chunk_terms(self) -> Memo[tuple[str, ...]]:
+        return memo_of(self._terms_of_chunk)
 
     def terms(self, text: str) -> list[str]:
         return list(chain.from_iterable(map(self.chunk_terms.__getitem__, text.split())))
 
     def query_terms(self, text: str) -> list[str]:
         """The distinct terms to look for, in order."""
-        tokens = [token for chunk in text.split() for token in self.chunk_tokens[chunk]]
+        tokens = list(chain.from_iterable(map(self.chunk_tokens.__getitem__, text.split())))
         strong = [term for term, _, _, weak in tokens if not weak]
         return list(dict.fromkeys(strong or [token[0] for token in tokens]))
-
-    def forget(self) -> None:
-        self.chunk_tokens.clear()
-        self.chunk_terms.clear()
-        self._word_tokens.clear()
 
     def _terms_of_chunk(self, chunk: str) -> tuple[str, ...]:
         """The terms of `_analyse`, with a short cut for a plain word, since most chunks are one."""
@@ -145,9 +131,10 @@ class Analyzer:
 
     def _analyse(self, chunk: str) -> list[Token]:
         if chunk.isascii() and chunk.isalnum():
-            return self._word_tokens[chunk]
+            return self._tokens_of_word(chunk)
         pieces, words = (_ASCII_PIECES, _ASCII_WORDS) if chunk.isascii() else (_PIECES, _WORDS)
         found: list[Token] = []
+        word_tokens = memo_of(self._tokens_of_word)
         for piece in pieces.finditer(chunk):
             start, end = piece.span()
             if piece.lastgroup == "run":
@@ -157,7 +144,7 @@ class Analyzer:
             else:
                 spans = [word.span() for word in words.finditer(chunk, start, end)]
                 for at, stop in spans:
-                    for term, first, last, weak in self._word_tokens[chunk[at:stop]]:
+                    for term, first, last, weak in word_tokens[chunk[at:stop]]:
                         found.append((term, at + first, at + last, weak))
                 if len(spans) > 1:
                     found += self._wholes(chunk, start, end, spans)
@@ -171,9 +158,9 @@ class Analyzer:
         end = start + len(whole)
         if "'" in whole or "’" in whole or (start, end) in words:
             return []
-        joined = unicodedata.normalize("NFC", whole.replace("-", ""))
+        joined = normalized("NFC", whole.replace("-", ""))
         if joined.isalpha():  # "e-mail" is also written "email"
-            return [(self._word_tokens[joined][0][0], start, end, False)]
+            return [(self._tokens_of_word(joined)[0][0], start, end, False)]
         spans = {(start, end), *(step.span() for step in _SEGMENTS.finditer(chunk, start, end))}
         return [
             (fold(chunk[first:last]), first, last, False)
@@ -183,6 +170,9 @@ class Analyzer:
 
     def _tokens_of_word(self, word: str) -> list[Token]:
         """The word and, if it is in camel case, its parts."""
+        if word.isascii() and word.isalpha() and word[1:].islower():  # as most words are
+            folded = word[:_LONGEST_TERM].lower()
+            return [(self._stem(folded), 0, len(word), folded in FUNCTION_WORDS)]
         spans = [(0, len(word))]
         if not word[1:].islower() and _CAMEL_CASE.search(word):
             spans += [hump.span() for hump in _HUMPS.finditer(word)]
@@ -211,9 +201,9 @@ def fold(text: str) -> str:
     """Removes the differences of case, width and optional marks."""
     if text.isascii():
         return text.lower().replace("\\", "/")
-    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
+    decomposed = normalized("NFKD", normalized("NFKC", text).casefold())
     bare = _OPTIONAL_MARKS.sub("", decomposed).translate(_PLAIN_LETTERS)
-    return unicodedata.normalize("NFC", bare)
+    return normalized("NFC", bare)
 
 
 def _overlapping_pairs(chunk: str, start: int, end: int) -> Iterator[Token]:

@@ -12,6 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from memgrpc import times
+from memgrpc.text.scanning import short_matches
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -100,9 +101,9 @@ class Mention(NamedTuple):
 def mentions(text: str, today: date, latest: date | None = None) -> Iterator[Mention]:
     """Relative dates count from today. Dates with no year lie around latest, or else today."""
     lowered = text.replace("İ", "I").lower()  # the one letter that changes length
-    if not _HINT.search(lowered):
+    if not any(short_matches(_HINT, lowered)):
         return
-    for found in islice(_ANY.finditer(lowered), _MOST_MENTIONS):
+    for found in islice(short_matches(_ANY, lowered), _MOST_MENTIONS):
         form, start = found.lastgroup or "", found.start()
         parts = _PATTERNS[form].match(lowered, start)
         # Alone, these are as often a name, a verb or a number.

@@ -5,6 +5,7 @@ from collections.abc import Set
 from itertools import compress
 from operator import not_
 
+from memgrpc.pacing import checkpoint
 from memgrpc.text.analyzer import Analyzer
 
 WIDTH = 240  # characters
@@ -23,6 +24,7 @@ def snippet_parts(analyzer: Analyzer, text: str, terms: Set[str], fallback: int 
     best: tuple[int, int, str, list[_Span], int] | None = None
     start, blocks_left = 0, _BLOCKS_COMPARED
     while terms and start < len(text) and blocks_left:
+        checkpoint()
         end = _word_end(text, start + _BLOCK)
         # Blocks overlap, so that a match on a border is seen whole and with its context.
         line, spans = _matches(analyzer, text[start : _word_end(text, end + WIDTH)], terms)

@@ -36,7 +36,7 @@ def test_after_erasing_and_compacting_no_file_holds_the_user(tmp_path):
         assert (erased.record_counts["memory"], erased.record_counts["memory_version"]) == (1132, 1)
         health = client.health()
         assert not health.index_cache_bytes and not list((tmp_path / "graphs").iterdir())
-        assert not app_of(client).analyzer.chunk_terms.get("quokka")
+        assert not app_of(client).indexes.memos.entry_count
         kept = exported(client, user_id="bo")[0]
         methods = [entry.method for entry in client.audit(user_id="zebedee")]
         assert methods == ["CreateToken", "EraseUser", "EraseUser"]

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memgrpc.text.analyzer import Analyzer, fold
+from memgrpc.text.memos import Memos
 
 # Letters of many scripts, and the marks, joiners and compatibility forms that come between them.
 ALPHABETS = [
@@ -70,12 +71,13 @@ def test_case_and_the_punctuation_around_a_word_do_not_matter(seed):
 
 
 def test_threads_and_a_cache_that_is_emptied_change_nothing():
-    sample, shared = list(texts(3)), Analyzer()
+    sample, shared, memos = list(texts(3)), Analyzer(), Memos()
 
     def analysed(number):
         if number % 50 == 0:
-            shared.forget()
-        return shared.terms(sample[number])
+            memos.forget()
+        with memos.owned_by("ana"):
+            return shared.terms(sample[number])
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(analysed, range(len(sample)))) == list(map(analyzer.terms, sample))

@@ -19,8 +19,9 @@ CLIENTS = {
     "cursor": "mcpServers",
     "vscode": "servers",
 }
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_COMMENTS = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
+# A string or a comment that is never closed is kept whole, for the JSON parser to refuse.
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENTS = re.compile(rf"({_STRING}|/\*(?!.*?\*/).*)|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _LAST_COMMAS = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
 
 

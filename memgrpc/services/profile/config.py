@@ -115,11 +115,12 @@ class Configs:
     def __init__(self, checks: Checks, store: Store, writer: Writer) -> None:
         self._checks, self._store, self._writer = checks, store, writer
         self._own = {"language": checks.settings.language, **checks.settings.profile}
-        self._parsed = lru_cache(64)(self._parse)
+        # By namespace too, or the speed of a call would tell that another has the same text.
+        self._parsed = lru_cache(64)(lambda namespace, text: self._parse(text))
         parse_config("profile", self._own)
 
     def of(self, namespace: str) -> ProfileConfig:
-        return self._parsed(self.text(namespace))
+        return self._parsed(namespace, self.text(namespace))
 
     def text(self, namespace: str) -> str:
         with self._store.read(keys.SYSTEM) as system:
@@ -128,7 +129,7 @@ class Configs:
 
     def check(self, text: str) -> None:
         self._checks.text("yaml", text, "max_metadata_bytes")
-        self._parsed(text)
+        self._parse(text)
 
     def set(self, namespace: str, text: str, call: Call, request: Proto) -> None:
         self.check(text)

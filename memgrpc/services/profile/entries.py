@@ -1,12 +1,14 @@
 """Merges facts into a profile's entries, and chooses among entries."""
 
 import uuid
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
 
 from memgrpc import times
 from memgrpc.engine import Checks, check_range, copy_of, new_record
 from memgrpc.engine.kinds import ENTRY
+from memgrpc.pacing import checkpoint
 from memgrpc.services.profile.config import ProfileConfig, Slot, slot_name
 from memgrpc.services.profile.extraction import Fact
 from memgrpc.settings import Settings
@@ -79,6 +81,7 @@ class Merger:
         """Returns those that were news."""
         changes = []
         for fact in facts:
+            checkpoint()
             if self._config.strict and fact.slot not in self._config.slots:
                 continue
             fact = self._within_cap(fact)
@@ -89,9 +92,11 @@ class Merger:
         return changes
 
     def _within_cap(self, fact: Fact) -> Fact:
+        if fact.slot in self.by_slot:
+            return fact
         topic, sub_topic = fact.slot
         used = sum(slot.topic == topic and slot.sub_topic != OVERFLOW for slot in self.by_slot)
-        if fact.slot in self.by_slot or used + 1 < self._settings.max_sub_topics:
+        if used + 1 < self._settings.max_sub_topics:
             return fact
         return fact._replace(
             slot=Slot(topic, OVERFLOW), content=f"{sub_topic}: {fact.content}", replaces=False
@@ -130,9 +135,11 @@ class Merger:
     def _fitted(self, parts: list[str]) -> str:
         """The oldest parts give way; they are still in the entry's history."""
         limit = self._settings.max_slot_tokens
-        while len(parts) > 1 and self._count(SEPARATOR.join(parts)) > limit:
-            parts = parts[1:]
-        text = SEPARATOR.join(parts)
+
+        def fits(first: int) -> bool:
+            return self._count(SEPARATOR.join(parts[first:])) <= limit
+
+        text = SEPARATOR.join(parts[bisect_left(range(len(parts) - 1), True, key=fits) :])
         while len(text) > 1 and self._count(text) > limit:
             text = text[: len(text) * 9 // 10]
         return text
@@ -141,14 +148,16 @@ class Merger:
 def chosen(checks: Checks, entries: list[Entry], choice: EntryChoice) -> list[Entry]:
     for name in ("prefer_topics", "only_topics"):
         checks.names(name, getattr(choice, name), "max_batch")
+    checks.within("topic_limits", len(choice.topic_limits), "max_batch", "items")
     for limit in (choice.max_per_topic, *choice.topic_limits.values()):
         check_range("a limit on a topic", limit, 0, 2**31)
-    preferred = list(map(slot_name, choice.prefer_topics))
+    preferred = dict.fromkeys(map(slot_name, choice.prefer_topics))
+    places = {topic: place for place, topic in enumerate(preferred)}
     only = set(map(slot_name, choice.only_topics))
     limits = {slot_name(topic): limit for topic, limit in choice.topic_limits.items()}
     taken: Counter[str] = Counter()
     kept = []
-    for entry in sorted(entries, key=lambda e: [*preferred, e.topic].index(e.topic)):
+    for entry in sorted(entries, key=lambda e: places.get(e.topic, len(places))):
         taken[entry.topic] += 1
         limit = limits.get(entry.topic, choice.max_per_topic or len(entries))
         if (not only or entry.topic in only) and taken[entry.topic] <= limit:

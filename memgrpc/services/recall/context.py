@@ -5,6 +5,7 @@ is escaped. So stored text can neither end a section nor pass for another record
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta, tzinfo
@@ -12,6 +13,7 @@ from typing import NamedTuple
 
 from memgrpc.engine.kinds import ENTRY, KINDS, MEMORY, MESSAGE, Hit
 from memgrpc.models.token_counting import Counter
+from memgrpc.pacing import checkpoint
 from memgrpc.text import dates
 from memgrpc.text.analyzer import fold
 from memgrpc.times import local_date
@@ -44,6 +46,8 @@ class Prompt:
         self._budget, self._count = budget, counter.count
         self._zone, self._template = zone, template
         self._lines: list[Line] = []
+        self._opened: set[str] = set()  # the sections that have a line
+        self._places = _PLACES.findall(template)
         self._speakers: dict[str, set[str]] = {}  # of each text so far
         self.room = budget if template else budget - counter.count(PREFACE)
 
@@ -53,6 +57,7 @@ class Prompt:
         sayings = [_saying(hit, self._zone) for hit in hits]
         vouched = {said for hit, said in zip(hits, sayings, strict=True) if not _is_untrusted(hit)}
         for hit, said in zip(hits, sayings, strict=True):
+            checkpoint()
             speaker, heard = hit.kind.heading(hit.record), self._speakers.get(said)
             is_repeat = heard and (not speaker or heard & {speaker, ""})
             if (
@@ -64,16 +69,22 @@ class Prompt:
 
     def finish(self) -> tuple[list[Line], str]:
         overhead = self._count(self._render([]))
+
+        def is_over(count: int) -> bool:
+            return self._count(self._render(self._lines[:count])) > self._budget + overhead
+
         # A tokenizer's counts of lines need not add up to its count of the whole.
-        while self._count(self._render(self._lines)) > self._budget + overhead:
-            self._lines.pop()
+        if is_over(len(self._lines)):
+            del self._lines[bisect_left(range(len(self._lines)), True, key=is_over) - 1 :]
         return self._lines, self._render(self._lines)
 
     def _take(self, hit: Hit, floor: int, section: str) -> bool:
         """One that would crowd out the rest is shortened."""
         room = self.room
-        if not self._template and all(line.section != section for line in self._lines):
+        if not self._template and section not in self._opened:
             room -= self._count(f"\n<{section}>\n</{section}>")
+        # A template may show a section many times, and each time is paid for.
+        copies = self._places.count("profile" if section == "profile" else "event") or 1
         whole = (hit.kind.text(hit.record), min(room - floor, max(self._budget // 2, 200)))
         for shortened, (text, most) in enumerate(
             [whole, ("".join(hit.match.snippet_parts), room - floor)]
@@ -84,9 +95,10 @@ class Prompt:
             if self._template and hit.kind is ENTRY and not _is_untrusted(hit):
                 line = f"- {inert(f'{hit.record.topic}::{hit.record.sub_topic}: {text}')}"
             cost = self._count(f"\n\n{line}" if hit.kind is MESSAGE else f"\n{line}")
-            if cost <= most:
+            if cost <= most and cost * copies <= room - floor:
+                self._opened.add(section)
                 self._lines.append(Line(section, line, hit, bool(shortened)))
-                self.room = room - cost
+                self.room = room - cost * copies
                 return True
         return False
 
@@ -120,6 +132,7 @@ def _is_untrusted(hit: Hit) -> bool:
 
 def _saying(hit: Hit, zone: tzinfo) -> str:
     """The same for records that repeat one another."""
+    checkpoint()
     text = fold(" ".join(hit.kind.text(hit.record).split())).rstrip(".!")
     if hit.kind is MESSAGE and len(text.encode()) < _SHORTEST_REPEAT:
         return f"{id(hit)}\n"  # not by its record's id, which buffered messages may share

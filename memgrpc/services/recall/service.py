@@ -117,6 +117,8 @@ class RecallService:
             request.count,
             request.central_count or 3,
         )
+        shown = (hit.record for *_, central in themes for hit in central)
+        self.checks.reply_size(sum(record.ByteSize() for record in shown))  # before it is built
         reply = pb.FindThemesResponse(warnings=warnings)
         for terms, size, start, end, central in themes:
             theme = reply.themes.add(terms=terms, size=size, central=map(_recall_hit, central))

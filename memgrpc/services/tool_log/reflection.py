@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 
 from memgrpc import times
 from memgrpc.engine.kinds import TOOL_CALL
+from memgrpc.pacing import checkpoint
 from memgrpc.v1 import tool_log_pb2 as pb
 
 _LOOP_LENGTH = 3
 _ERROR_CHARACTERS = 200
-_VARYING = re.compile(r"\w*\d\w*")  # ids, amounts and dates
+_VARYING = re.compile(r"\b[^\W\d]*+\d\w*")  # ids, amounts and dates
 
 
 class _Step(NamedTuple):
@@ -53,6 +54,7 @@ def reflect(
     """The calls come newest first, and are the latest of total."""
     steps, durations = [], defaultdict(list)
     for call in calls:
+        checkpoint()
         error = " ".join(call.error[:_ERROR_CHARACTERS].split()) if call.HasField("error") else None
         fingerprint = hash((call.tool_name, call.arguments_json, call.result_json))
         step = _Step(call.tool_name, error, fingerprint, times.micros(call.event_time))

@@ -12,18 +12,26 @@ from typing import NamedTuple
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
+from memgrpc.pacing import checkpoint
 from memgrpc.services.workspace.front_matter import FrontMatter, read_front_matter
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 TEXT_SUFFIXES = (".txt", ".text")
 _PASSAGE = 1000  # characters: about what the model reads at once
 _LONGEST_HEADING = 300
+# A line, a mark and above all a heading cost far more than a letter does. A note that has more of
+# them than this is cut by size alone.
+_MOST_LINES, _MOST_MARKS, _MOST_HEADINGS = 500_000, 2_000_000, 20_000
+_FREE_HEADINGS, _CHARACTERS_PER_HEADING = 1000, 50
+_MARKS = "\n>*_[]`<&\\-+.)!"  # each may make cmark build a node
+_FRONT_LINES = 16_000
 
 _BLOCK_TAGS = re.compile(
-    r'<(?P<tag>\w+)[^<>]* data-sourcepos="(?P<start>\d+):\d+-(?P<end>\d+):\d+"[^<>]*>'
+    r'<(?P<tag>\w++)[^<>]* data-sourcepos="(?P<start>\d+):\d+-(?P<end>\d+):\d+"[^<>]*>'
     r"|(?P<closing></(?:blockquote|ul|ol)>)"
 )
 _TAGS = re.compile(r"<[^<>]*>")
+_VISIBLE = re.compile(r"\S")
 
 
 class Section(NamedTuple):
@@ -40,8 +48,40 @@ class Document:
     passages: list[Section]  # at least one, so that even an empty file is found by its name
 
 
+class _TooIntricateError(Exception):
+    """Says what a note has too many of."""
+
+
 def parse_document(path: str, text: str, zone: tzinfo) -> Document:
-    lines, name = text.split("\n"), PurePosixPath(path)
+    name = PurePosixPath(path)
+    try:
+        return _by_structure(name, text, zone)
+    except _TooIntricateError as error:
+        front = FrontMatter()
+        if name.suffix.lower() not in TEXT_SUFFIXES:
+            front = read_front_matter(text.split("\n", _FRONT_LINES)[:_FRONT_LINES], zone)
+        front.warning = f"it has more than {error}, and was cut into passages by size alone"
+        passages = list(_by_size(text)) or [Section([], 1, 1, "")]
+        return Document((front.title or name.stem)[:_LONGEST_HEADING], front, passages)
+
+
+def _by_size(text: str) -> Iterator[Section]:
+    line, counted, stop = 1, 0, 0
+    while visible := _VISIBLE.search(text, stop):
+        checkpoint()
+        start = visible.start()
+        middle, stop = start + _PASSAGE // 2, start + _PASSAGE
+        if stop < len(text):
+            stop = text.rfind("\n", middle, stop) + 1 or text.rfind(" ", middle, stop) + 1 or stop
+        line, counted = line + text.count("\n", counted, start), start
+        piece = text[start:stop].rstrip()
+        yield Section([], line, line + piece.count("\n"), piece)
+
+
+def _by_structure(name: PurePosixPath, text: str, zone: tzinfo) -> Document:
+    if text.count("\n") > _MOST_LINES:
+        raise _TooIntricateError(f"{_MOST_LINES:,} lines")
+    lines = text.split("\n")
     if name.suffix.lower() in TEXT_SUFFIXES:
         front, headings = FrontMatter(), list[tuple[int, int, int, str]]()
         blocks = [at for at in range(1, len(lines)) if not lines[at - 1].strip()]
@@ -76,8 +116,12 @@ def _structure(markdown: str) -> tuple[list[tuple[int, int, int, str]], list[int
 
     cmark gives these only as HTML, in which every tag is its own: the note's are left out.
     """
+    if len(markdown) > _MOST_MARKS and sum(map(markdown.count, _MARKS)) > _MOST_MARKS:
+        raise _TooIntricateError(f"{_MOST_MARKS:,} marks of Markdown")
+    most = min(_FREE_HEADINGS + len(markdown) // _CHARACTERS_PER_HEADING, _MOST_HEADINGS)
     rendered = cmarkgfm.markdown_to_html(markdown, Options.CMARK_OPT_SOURCEPOS)
-    headings, blocks, depth = [], [], 0
+    headings: list[tuple[int, int, int, str]] = []
+    blocks, depth = [], 0
     for found in _BLOCK_TAGS.finditer(rendered):
         if found["closing"]:
             depth -= 1
@@ -86,6 +130,8 @@ def _structure(markdown: str) -> tuple[list[tuple[int, int, int, str]], list[int
         if not depth or tag == "li":
             blocks.append(start)
         if not depth and tag[1:].isdigit():
+            if len(headings) == most:
+                raise _TooIntricateError(f"{most:,} headings")
             inside = rendered[found.end() : rendered.index(f"</{tag}>", found.end())]
             text = " ".join(html.unescape(_TAGS.sub("", inside)).split())[:_LONGEST_HEADING]
             # cmark's end of an underlined heading can be a line late, so count its lines instead.
@@ -107,6 +153,7 @@ def _pieces(
         if not lines[first].strip():
             first += 1
             continue
+        checkpoint()
         last = first + 1
         while last < end and offsets[last + 1 - start] - offsets[first - start] <= _PASSAGE:
             last += 1

@@ -8,17 +8,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
+from memgrpc.pacing import checkpoint
 from memgrpc.services.workspace.documents import MARKDOWN_SUFFIXES, TEXT_SUFFIXES
+from memgrpc.text.globs import glob_pattern
 from memgrpc.text_files import decode
 
 _SUFFIXES = MARKDOWN_SUFFIXES + TEXT_SUFFIXES
 _SKIPPED = ("node_modules", "__pycache__", "site-packages")
 _CLOCK_GRAIN_NS = 2 * 10**9  # FAT's, the coarsest
-_GITIGNORE_BYTES = 1 << 20
+_GITIGNORE_BYTES, _GITIGNORE_LINES = 1 << 20, 20_000
 
 
 @dataclass
@@ -63,6 +63,7 @@ def list_notes(root: str) -> Listing:
             listing.warnings.append(f"{prefix}: cannot be read ({error.strerror})")
             continue
         for entry in entries:
+            checkpoint()
             path = prefix + printable(entry.name)
             try:
                 if entry.is_dir():
@@ -128,6 +129,8 @@ def _ignore_rules(root: str, folder: str, prefix: str, listing: Listing) -> list
     """The last line first, since that wins."""
     try:
         lines = decode(read_note(root, f"{folder}/.gitignore", _GITIGNORE_BYTES)).split("\n")
+        if len(lines) > _GITIGNORE_LINES:
+            raise ValueError(f"it has more than {_GITIGNORE_LINES:,} lines")
     except ValueError as error:
         listing.warnings.append(f"{prefix}.gitignore: cannot be read ({error})")
         return []
@@ -136,25 +139,22 @@ def _ignore_rules(root: str, folder: str, prefix: str, listing: Listing) -> list
 
 @lru_cache(4096)
 def _rule(line: str, prefix_length: int) -> _Rule | None:
-    folders_only = line.rstrip().endswith("/")
-    try:
-        pattern: Any = GitIgnoreSpec.from_lines(
-            [line.rstrip()[:-1] if folders_only else line]
-        ).patterns[0]
-    except (ValueError, IndexError, re.error):  # git too passes over a line that it cannot read
+    glob = line.rstrip()
+    if glob.endswith("\\"):  # it keeps the space that follows it
+        glob = line[: len(glob) + 1]
+    if not glob or glob.startswith("#"):
         return None
-    return (
-        _Rule(pattern.regex, pattern.include, folders_only, prefix_length)
-        if pattern.regex
-        else None
-    )
+    try:
+        regex = glob_pattern(glob.removeprefix("!").removesuffix("/"))
+    except re.error:  # git too passes over a line that it cannot read
+        return None
+    return _Rule(regex, not glob.startswith("!"), glob.endswith("/"), prefix_length)
 
 
 def _is_ignored(path: str, rules: list[_Rule], is_folder: bool = False) -> bool:
     """Its folders have passed already, so a rule counts only if it names the path itself."""
+    path += "/"
     for rule in rules:
-        found = rule.regex.search(path[rule.prefix_length :])
-        # pathspec's only group marks a match by way of a parent folder.
-        if found and found.lastindex is None and (is_folder or not rule.folders_only):
+        if (is_folder or not rule.folders_only) and rule.regex.fullmatch(path, rule.prefix_length):
             return rule.ignores
     return False

@@ -11,16 +11,18 @@ import yaml
 
 from memgrpc.errors import quoted
 from memgrpc.text import dates
+from memgrpc.text.yaml_limits import check_yaml
 from memgrpc.text_files import cut
 
 _CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}
 _DATE_KEYS = ("date", "published", "created", "updated")
 _LONGEST, _METADATA_BYTES = 16_000, 4096
-_MOST_TAGS = 64
+_MOST_TAGS, _MOST_ALIASES = 64, 50
+_MOST_DOTS = 200  # on a line of TOML, whose dotted keys are read in quadratic time
 # This loader builds no objects and expands no aliases.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _JSON_SCALAR = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d{1,30})?|true|false|null")
-_FIELD_LINE = re.compile(r"^[\w-]+\s*[:=]", re.MULTILINE)
+_FIELD_LINE = re.compile(r"^[\w-]++\s*+[:=]", re.MULTILINE)
 
 
 @dataclass
@@ -73,20 +75,25 @@ def _from_yaml(block: str) -> dict[str, Any]:
             return value
         return node.value
 
+    check_yaml(block, _MOST_ALIASES)
     root = yaml.compose(block, _LOADER)
     if not isinstance(root, yaml.MappingNode):
         raise ValueError("it is not a list of names and values")
     values: dict[str, Any] = {}
     for key, node in root.value:
+        if not isinstance(key, yaml.ScalarNode):
+            continue
         if isinstance(node, yaml.SequenceNode):
             items = [scalar(item) for item in node.value[:100] if isinstance(item, yaml.ScalarNode)]
-            values[str(key.value)[:200]] = [i[:200] if isinstance(i, str) else i for i in items]
-        elif isinstance(node, yaml.ScalarNode) and isinstance(key, yaml.ScalarNode):
+            values[key.value[:200]] = [i[:200] if isinstance(i, str) else i for i in items]
+        elif isinstance(node, yaml.ScalarNode):
             values[key.value] = scalar(node)
     return values
 
 
 def _from_toml(block: str) -> dict[str, Any]:
+    if any(line.count(".") > _MOST_DOTS for line in block.split("\n")):
+        raise ValueError(f"a line of it has more than {_MOST_DOTS} dots")
     plain = {
         key: value for key, value in tomllib.loads(block).items() if not isinstance(value, dict)
     }

@@ -113,7 +113,9 @@ def test_tokens_and_erasure_hold_across_nodes(node):
     first.erase_user("ana")
     app_of(second).maintain()
     app = app_of(second)
-    assert not app.indexes.count and not app.analyzer.chunk_terms and 1 not in app.store._copies
+    assert (
+        not app.indexes.count and not app.indexes.memos.entry_count and 1 not in app.store._copies
+    )
     assert not second.scope("ana", "m").search("quokka")
     second.scope("ana", "m").remember("anew")
     assert contents(first.scope("ana", "m").memories()) == ["anew"]

@@ -68,6 +68,7 @@ class PatternExtractor:
     def _by_pattern(
         self, call: Call, turn: Turn, clause: str, config: ProfileConfig
     ) -> Iterator[Fact]:
+        call.checkpoint()
         filled = set()
         for pattern in PATTERNS:
             found = pattern.regex.search(clause)

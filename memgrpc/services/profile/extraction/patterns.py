@@ -32,7 +32,7 @@ INTERESTS = {
 
 _ADVERBS = (
     r"(?:(?:really|also|just|currently|now|still|actually|recently|finally|absolutely|totally|mostly|usually|do"
-    r"|always|definitely|simply|only|already|often|so|even|both|happily|very much|truly|personally) )*"
+    r"|always|definitely|simply|only|already|often|so|even|both|happily|very much|truly|personally) ){0,8}"
 )
 _SUBJECT = rf"\b(?:i|we) {_ADVERBS}"
 _BE = rf"\b(?:i {_ADVERBS}am|we are|(?:i|we) have {_ADVERBS}been) {_ADVERBS}"

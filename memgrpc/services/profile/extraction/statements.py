@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from memgrpc.pacing import checkpoint
+from memgrpc.text.scanning import short_matches
+
 _I = re.IGNORECASE
 _EXPANSIONS = [
     (re.compile(pattern, _I), written)
     for pattern, written in [
         (
-            r"```.*?(```|$)|“[^”]{25,}”|\"[^\"]*\b(i|my)\b[^\"]*\"|“[^”]*\b(i|my)\b[^”]*”|「[^」]*我[^」]*」",
+            r"```.*?(```|$)|“[^“”]{25,}+”|\"(?=[^\"]*?\b(?:i|my)\b)[^\"]*+\""
+            r"|“(?=[^“”]*?\b(?:i|my)\b)[^“”]*+”|「(?=[^「」]*?我)[^「」]*+」",
             " ",
         ),  # quoted
         (r"[’‘]", "'"),
@@ -22,7 +26,7 @@ _EXPANSIONS = [
         (r"\bname's\b", "name is"),
         (r"\b(i|we) have got\b", r"\1 have"),
         (r"\b(do|does|did|is|was|are|have|ca|wo|could|would)n'?t\b", r"\1 not"),
-        (r" +([,.!?])(?= |$)", r"\1"),
+        (r"(?<! ) ++([,.!?])(?= |$)", r"\1"),
     ]
 ]
 _SENTENCES = re.compile(
@@ -86,7 +90,7 @@ _THIRD_PERSON = [
         ("用户", "我"),
     ]
 ]
-_LONGEST_SENTENCE = 600
+_LONGEST_SENTENCE = 600  # also what bounds the cost of the patterns that see a sentence or less
 
 
 def sentences(text: str) -> list[str]:
@@ -103,8 +107,12 @@ def in_first_person(summary: str) -> str:
 def assertions(text: str) -> Iterator[str]:
     """Clauses that mention the speaker, without questions, suppositions and reported speech."""
     for pattern, written in _EXPANSIONS:
+        checkpoint()
         text = pattern.sub(written, text)
-    for sentence in sentences(_MATERIAL.split(text, 1)[0]):
+    if material := next(short_matches(_MATERIAL, text), None):
+        text = text[: material.start()]
+    for sentence in sentences(text):
+        checkpoint()
         if _RETRACTED.search(sentence):
             continue
         question = _QUESTION.search(sentence)
