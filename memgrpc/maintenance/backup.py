@@ -22,6 +22,7 @@ from memgrpc.store.folder import (
     DataFolder,
     check_format,
     replace_durably,
+    sync_folder,
     write_durably,
 )
 from memgrpc.store.lmdb_store import LmdbStore
@@ -74,8 +75,9 @@ def restore(settings: Settings, source: Path, replace: bool) -> Path | None:
         if file.exists():
             aside = folder.path / f"replaced-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"
             (aside / "store").mkdir(mode=0o700, parents=True)
-            shutil.copy(folder.path / "format", aside)
+            write_durably(aside / "format", f"{FORMAT_VERSION}\n")
             (aside / _FILE).hardlink_to(file)
+            sync_folder(aside / "store")
         shutil.rmtree(folder.graphs, ignore_errors=True)
         replace_durably(draft, file)
         (folder.store / "lock.mdb").unlink(missing_ok=True)

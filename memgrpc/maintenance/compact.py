@@ -10,7 +10,7 @@ from memgrpc.maintenance.backup import refuse_postgres
 from memgrpc.maintenance.sweep import Sweeper
 from memgrpc.run_folder import require_data_folder
 from memgrpc.settings import Settings
-from memgrpc.store.folder import DataFolder
+from memgrpc.store.folder import DataFolder, sync_folder
 from memgrpc.store.lmdb_store import LmdbStore
 from memgrpc.store.opening import open_finished_store
 
@@ -34,6 +34,9 @@ def compact(settings: Settings) -> tuple[int, int]:
         sizes = store.compact_and_close()
         # A graph keeps the vectors of deleted records.
         shutil.rmtree(folder.graphs, ignore_errors=True)
+        # So does the draft of a restore that was cut off.
+        (folder.store / "restored.mdb").unlink(missing_ok=True)
+        sync_folder(folder.store)
         for aside in settings.data.glob("replaced-*"):
             log.warning("%s, which a restore set aside, still holds its text: delete it", aside)
         return sizes

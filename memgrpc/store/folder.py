@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from memgrpc.errors import FailedPrecondition
@@ -74,7 +75,15 @@ def replace_durably(draft: Path, target: Path) -> None:
     draft.chmod(0o600)
     _sync(draft)
     draft.replace(target)
-    _sync(target.parent)
+    sync_folder(target.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the names in a folder outlast a loss of power, and the names that lead to it."""
+    _sync(folder)
+    for parent in folder.resolve().parents:
+        with suppress(OSError):  # one that we cannot read or sync is not one that we made
+            _sync(parent)
 
 
 def _sync(path: Path) -> None:

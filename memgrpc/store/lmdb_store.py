@@ -15,7 +15,7 @@ import lmdb
 from memgrpc.errors import FailedPrecondition, Unavailable
 from memgrpc.pacing import checkpoint
 from memgrpc.store.contract import DROPPED, Batch, Conflict, Head, Snapshot, check_keys
-from memgrpc.store.folder import replace_durably
+from memgrpc.store.folder import replace_durably, sync_folder
 from memgrpc.store.lmdb_partition import LmdbPartition, holding
 from memgrpc.store.lmdb_room import Room, mapped
 
@@ -202,14 +202,28 @@ class LmdbStore:
 
 def _open(path: Path, max_bytes: int, options: dict[str, bool]) -> Any:
     try:
+        if not options.get("readonly"):
+            _settle(path)
         environment = mapped(path, max_bytes, **_OPTIONS | options)
-    except lmdb.Error as error:
+    except (lmdb.Error, OSError) as error:
         raise FailedPrecondition(f"cannot open the store: {error}") from None
     if _is_cut_short(environment, path):
         environment.close()
         raise FailedPrecondition(f"{path / 'data.mdb'} is cut short: restore it from a backup")
     environment.reader_check()  # frees the slots of a process that was killed
     return environment
+
+
+def _settle(path: Path) -> None:
+    """LMDB syncs neither a new file's name nor its first pages, and cannot open half of one."""
+    file, draft = path / "data.mdb", path / "new.mdb"
+    if file.exists():
+        sync_folder(path)  # whoever made it may have been killed before this step
+    else:
+        path.mkdir(mode=0o700, exist_ok=True)
+        draft.unlink(missing_ok=True)
+        lmdb.open(str(draft), subdir=False, lock=False, **_OPTIONS).close()
+        replace_durably(draft, file)
 
 
 def _is_cut_short(environment: Any, path: Path) -> bool:

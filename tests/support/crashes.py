@@ -32,11 +32,14 @@ class Writer:
     def write_until_killed(self, address: str) -> None:
         with memgrpc.connect(address, retry_seconds=0) as client, contextlib.suppress(Unavailable):
             while True:
-                self._step(client.scope(self.user, "m"), f"n{next(self._numbers)}")
-                self.held.update(self.doubtful)
-                self.held = +self.held
-                self.acknowledged += bool(self.doubtful)
-                self.doubtful = Counter()
+                self.call(client)
+
+    def call(self, client: memgrpc.Client) -> None:
+        self._step(client.scope(self.user, "m"), f"n{next(self._numbers)}")
+        self.held.update(self.doubtful)
+        self.held = +self.held
+        self.acknowledged += bool(self.doubtful)
+        self.doubtful = Counter()
 
     def _step(self, scope: memgrpc.Scope, text: str) -> None:
         choice = self._random.randrange(8)
@@ -63,10 +66,10 @@ class Writer:
         else:
             scope.recall(text)
 
-    def check(self, client: memgrpc.Client) -> None:
+    def found(self, client: memgrpc.Client) -> Counter[tuple[str, str]]:
         scope = client.scope(self.user, "m")
         keyed = scope.memories(bank="keyed")
-        found = Counter(
+        return Counter(
             [
                 *(("memory", memory.content) for memory in scope.memories(bank="batches")),
                 *(("message", message.content) for message in scope.messages()),
@@ -75,6 +78,9 @@ class Writer:
                 *(("chat", blob.messages[0].content) for blob in scope.blobs()),
             ]
         )
+
+    def check(self, client: memgrpc.Client) -> None:
+        scope, found = client.scope(self.user, "m"), self.found(client)
         applied = self.held.copy()
         applied.update(self.doubtful)
         assert found in (self.held, +applied), (self.held - found, found - self.held)
