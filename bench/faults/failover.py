@@ -16,7 +16,6 @@ from typing import Any
 
 from bench.harness import report, workplace
 from tests.support.cluster import running
-from tests.support.history import recorded_load
 from tests.support.postgres import UNPRIVILEGED, free_port, programs, scratch_folder, wait_for
 
 
@@ -76,7 +75,7 @@ def main() -> None:
             )
         url = f"postgresql://postgres@127.0.0.1:{ports[0]},127.0.0.1:{ports[1]}/postgres"
         nodes = stack.enter_context(running(stack.enter_context(workplace(None)), url))
-        with recorded_load(nodes.clients) as history:
+        with nodes.under_load() as history:
             time.sleep(15)
             postmaster = int((folder / "pg0/postmaster.pid").read_text().split()[0])
             children = Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split()
