@@ -50,7 +50,7 @@ def test_a_store_that_is_cut_short_is_refused(tmp_path):
     with memgrpc.open(tmp_path, embedder="none") as client:
         client.scope("ana", "m").remember_many([{"content": "w " * 99}] * 900)
     file = tmp_path / "store/data.mdb"
-    os.truncate(file, file.stat().st_size // 2)
+    os.truncate(file, file.stat().st_size // 4)  # its end is only a reserve for deletions
     with pytest.raises(FailedPrecondition, match="cut short"):
         memgrpc.open(tmp_path)
 
