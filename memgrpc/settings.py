@@ -65,6 +65,9 @@ class Settings:
     rate_limit: float = setting(0.0, "Calls a second for each token; 0 is no limit.", 0, 1e9)
     default_user_id: str = setting("", "The user of a request that names none.")
     default_model_id: str = setting("", "The model id of a request that names none.")
+    protect_trusted: bool = setting(
+        False, "Refuse every write that would replace a memory with more trust than its own."
+    )
     log_level: str = setting("info", "debug, info, warning or error.")
     log_format: str = setting("text", "text or json.")
 

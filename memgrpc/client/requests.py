@@ -98,6 +98,7 @@ class NewMemory(MemoryFields, total=False):
     id: str | None
     supersedes: str | None
     skip_duplicate: bool
+    protect_trusted: bool  # raise rather than replace a memory with more trust
     similar: int  # how many of the most similar memories to return
 
 
@@ -277,6 +278,7 @@ def memory_write(given: Mapping[str, Any]) -> memory_pb2.MemoryWrite:
         vector=vector_of(given),
         supersedes=given.get("supersedes"),
         skip_duplicate=given.get("skip_duplicate"),
+        protect_trusted=given.get("protect_trusted"),
         similar_limit=given.get("similar"),
     )
 

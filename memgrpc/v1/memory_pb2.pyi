@@ -74,18 +74,20 @@ class Memory(_message.Message):
     def __init__(self, id: _Optional[str] = ..., content: _Optional[str] = ..., bank: _Optional[str] = ..., category: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., metadata_json: _Optional[str] = ..., importance: _Optional[int] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., expire_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., key: _Optional[str] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., version: _Optional[int] = ..., version_count: _Optional[int] = ..., etag: _Optional[str] = ..., valid_from: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., valid_until: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., writer: _Optional[str] = ..., due_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., complete_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class MemoryWrite(_message.Message):
-    __slots__ = ("memory", "vector", "supersedes", "skip_duplicate", "similar_limit")
+    __slots__ = ("memory", "vector", "supersedes", "skip_duplicate", "similar_limit", "protect_trusted")
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     VECTOR_FIELD_NUMBER: _ClassVar[int]
     SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
     SKIP_DUPLICATE_FIELD_NUMBER: _ClassVar[int]
     SIMILAR_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    PROTECT_TRUSTED_FIELD_NUMBER: _ClassVar[int]
     memory: Memory
     vector: _containers.RepeatedScalarFieldContainer[float]
     supersedes: str
     skip_duplicate: bool
     similar_limit: int
-    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., vector: _Optional[_Iterable[float]] = ..., supersedes: _Optional[str] = ..., skip_duplicate: bool = ..., similar_limit: _Optional[int] = ...) -> None: ...
+    protect_trusted: bool
+    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., vector: _Optional[_Iterable[float]] = ..., supersedes: _Optional[str] = ..., skip_duplicate: bool = ..., similar_limit: _Optional[int] = ..., protect_trusted: bool = ...) -> None: ...
 
 class WriteResult(_message.Message):
     __slots__ = ("memory", "outcome", "similar", "info")
@@ -156,18 +158,20 @@ class GetMemoryResponse(_message.Message):
     def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ...) -> None: ...
 
 class UpdateMemoryRequest(_message.Message):
-    __slots__ = ("scope", "memory", "update_mask", "vector", "request_id")
+    __slots__ = ("scope", "memory", "update_mask", "vector", "request_id", "protect_trusted")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     UPDATE_MASK_FIELD_NUMBER: _ClassVar[int]
     VECTOR_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    PROTECT_TRUSTED_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     memory: Memory
     update_mask: _field_mask_pb2.FieldMask
     vector: _containers.RepeatedScalarFieldContainer[float]
     request_id: str
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., memory: _Optional[_Union[Memory, _Mapping]] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., vector: _Optional[_Iterable[float]] = ..., request_id: _Optional[str] = ...) -> None: ...
+    protect_trusted: bool
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., memory: _Optional[_Union[Memory, _Mapping]] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., vector: _Optional[_Iterable[float]] = ..., request_id: _Optional[str] = ..., protect_trusted: bool = ...) -> None: ...
 
 class UpdateMemoryResponse(_message.Message):
     __slots__ = ("memory",)

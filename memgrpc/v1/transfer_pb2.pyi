@@ -114,16 +114,18 @@ class ExportRecordsResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[Record, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., embedder: _Optional[_Union[EmbedderIdentity, _Mapping]] = ...) -> None: ...
 
 class ImportRecordsRequest(_message.Message):
-    __slots__ = ("records", "embedder", "validate_only", "request_id")
+    __slots__ = ("records", "embedder", "validate_only", "request_id", "protect_trusted")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     EMBEDDER_FIELD_NUMBER: _ClassVar[int]
     VALIDATE_ONLY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    PROTECT_TRUSTED_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[Record]
     embedder: EmbedderIdentity
     validate_only: bool
     request_id: str
-    def __init__(self, records: _Optional[_Iterable[_Union[Record, _Mapping]]] = ..., embedder: _Optional[_Union[EmbedderIdentity, _Mapping]] = ..., validate_only: bool = ..., request_id: _Optional[str] = ...) -> None: ...
+    protect_trusted: bool
+    def __init__(self, records: _Optional[_Iterable[_Union[Record, _Mapping]]] = ..., embedder: _Optional[_Union[EmbedderIdentity, _Mapping]] = ..., validate_only: bool = ..., request_id: _Optional[str] = ..., protect_trusted: bool = ...) -> None: ...
 
 class ImportRecordsResponse(_message.Message):
     __slots__ = ("results", "warnings")

@@ -59,6 +59,7 @@ class MemoryOperations(Scoped):
         content: str | None = None,
         *,
         clear: Names = (),
+        protect_trusted: bool = False,
         etag: str | None = None,
         request_id: str | None = None,
         **fields: Unpack[MemoryFields],
@@ -76,6 +77,7 @@ class MemoryOperations(Scoped):
             memory=requests.memory_of(given | {"id": memory_id, "etag": etag}),
             update_mask=build(FieldMask, paths=paths),
             vector=requests.vector_of(fields),
+            protect_trusted=protect_trusted,
             request_id=request_id,
         )
         return Memory(reply.memory)

@@ -49,6 +49,7 @@ class TransferOperations:
         *,
         embedder: pb.EmbedderIdentity | None = None,
         validate_only: bool = False,
+        protect_trusted: bool = False,
         request_id: str | None = None,
     ) -> Steps[Result]:
         """Stores those of any number of records that are not there yet.
@@ -63,6 +64,7 @@ class TransferOperations:
                 records=batch,
                 embedder=None if embedder == pb.EmbedderIdentity() else embedder,
                 validate_only=validate_only,
+                protect_trusted=protect_trusted,
                 request_id=batch_id(request_id, number),
             )
             replies.results.extend(reply.results)

@@ -75,6 +75,10 @@ def due_by(moment: int | None, include_completed: bool = False) -> Source[Kind]:
     return Source(MEMORY, (due,) if include_completed else (due, Between("complete_time", NEVER)))
 
 
+class LessTrusted(FailedPrecondition):
+    reason = "LESS_TRUSTED"
+
+
 class Guard(NamedTuple):
     """Stops a write from taking the place of a version that has more trust than it has."""
 
@@ -91,11 +95,10 @@ class Guard(NamedTuple):
                 enum_word("TrustLevel", TrustLevel.Name(level))
                 for level in (self.trust, old.provenance.trust)
             )
-            raise FailedPrecondition(
+            raise LessTrusted(
                 f"{self.field} is {ours}, and protect_trusted keeps it from replacing version "
                 f"{old.version} of the memory, which is {theirs}. It was not stored: give it that "
                 "trust, or store it as a memory of its own",
-                reason="LESS_TRUSTED",
                 field=self.field,
             )
 

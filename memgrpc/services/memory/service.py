@@ -21,6 +21,7 @@ from memgrpc.engine.deletion import delete_matching
 from memgrpc.engine.kinds import MEMORY
 from memgrpc.engine.kinds.chain import order
 from memgrpc.engine.kinds.memory import (
+    Guard,
     Versions,
     check_memory,
     due_by,
@@ -32,6 +33,7 @@ from memgrpc.search import Order
 from memgrpc.services.memory.writes import (
     apply_writes,
     changed_fields,
+    changes_claim,
     check_write,
     existing,
     updated,
@@ -93,6 +95,7 @@ class MemoryService:
         self.checks.name("memory.id", given.id, required=True)
         paths = changed_fields(request)
         check_memory(self.checks, "memory", given, "content" in paths)
+        protects = request.protect_trusted or self.checks.settings.protect_trusted
         embed, fresh = bool("content" in paths or request.vector), None
         if embed:
             write = ("vector", given, request.vector)
@@ -103,7 +106,9 @@ class MemoryService:
             current = existing(versions, given.id, "memory.id", given.etag)
             memory = updated(current, given, paths)
             vectors = fresh if embed else transaction.vectors(MEMORY, current)
-            versions.add(current, memory, vectors, force=True)
+            is_guarded = protects and changes_claim(current, memory)
+            guard = Guard.of(given, "memory") if is_guarded else None
+            versions.add(current, memory, vectors, force=True, guard=guard)
             return pb.UpdateMemoryResponse(memory=memory)
 
         return self.writer.write(call, scope, request, plan)

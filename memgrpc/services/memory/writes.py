@@ -8,6 +8,7 @@ from memgrpc.engine import Checks, Reader, Transaction, check_range, copy_of
 from memgrpc.engine.kinds import MEMORY, Source
 from memgrpc.engine.kinds.chain import order
 from memgrpc.engine.kinds.memory import (
+    Guard,
     Versions,
     check_memory,
     has_expired,
@@ -29,6 +30,9 @@ _CHANGEABLE = (
     *("expire_time", "key", "provenance", "provenance.source", "provenance.agent"),
     *("provenance.trust", "due_time", "complete_time"),
 )
+
+# What a memory claims, and for how long. Filing it or completing it needs no trust.
+_CLAIMED = ("content", "key", "event_time", "expire_time", "provenance")
 
 
 def check_write(checks: Checks, field: str, write: MemoryWrite) -> None:
@@ -72,7 +76,10 @@ def apply_writes(
             memory.key = memory.key or target.key
             outcome = memory_pb2.WRITE_OUTCOME_BACKDATED
             # What is said with no date holds from now, even over a version dated in the future.
-            if versions.add(target, memory, stored, force=not write.memory.HasField("event_time")):
+            force = not write.memory.HasField("event_time")
+            protects = write.protect_trusted or reader.checks.settings.protect_trusted
+            guard = Guard.of(memory, f"{field}.memory") if protects else None
+            if versions.add(target, memory, stored, force, guard):
                 outcome = memory_pb2.WRITE_OUTCOME_SUPERSEDED
         if memory.content in twins and memory.id not in twins[memory.content]:
             twins[memory.content].append(memory.id)
@@ -110,6 +117,10 @@ def updated(current: Memory, given: Memory, paths: list[str]) -> Memory:
     elif memory.content != current.content:
         times.set_time(memory.valid_from, times.now())
     return with_defaults(memory)
+
+
+def changes_claim(current: Memory, new: Memory) -> bool:
+    return any(getattr(current, name) != getattr(new, name) for name in _CLAIMED)
 
 
 def _target(versions: Versions, field: str, write: MemoryWrite) -> Memory | None:

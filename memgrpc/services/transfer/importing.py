@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memgrpc.engine import Call, Checks, Embedding, ScopeId, Transaction, Writer, copy_of, replay
 from memgrpc.engine.kinds import KIND_NAMED
+from memgrpc.engine.kinds.memory import LessTrusted
 from memgrpc.errors import AlreadyExists, InvalidArgument, NotFound, PermissionDenied, invalid
 from memgrpc.services.profile.config import Configs
 from memgrpc.services.profile.flusher import Flusher
@@ -40,6 +41,7 @@ class Import:
         self._results = [pb.ImportResult() for _ in self._records]
         self._vectors: dict[int, bytes | None] = {}
         self._warnings: set[str] = set()
+        self._protects = request.protect_trusted or self.checks.settings.protect_trusted
         self._is_admin = call.token is None or call.token.level == ACCESS_LEVEL_ADMIN
         given = request.embedder
         theirs = Fingerprint(
@@ -91,9 +93,10 @@ class Import:
         if self._request.request_id:
             part.request_id = f"{self._request.request_id} {numbers[0]}".removesuffix(" 0")
             part.records.extend(records)
+            part.protect_trusted = self._request.protect_trusted
 
         def plan(transaction: Transaction, is_trial: bool = False) -> pb.ImportRecordsResponse:
-            placer = Placer(transaction, self.checks.settings.zone, is_trial, set())
+            placer = Placer(transaction, self.checks.settings.zone, is_trial, set(), self._protects)
             for at in numbers:
                 self._call.checkpoint()
                 with self._refusing(at), transaction.all_or_nothing():
@@ -154,6 +157,6 @@ class Import:
     def _refusing(self, at: int) -> Iterator[None]:
         try:
             yield
-        except (InvalidArgument, AlreadyExists, NotFound, PermissionDenied) as error:
+        except (InvalidArgument, AlreadyExists, NotFound, PermissionDenied, LessTrusted) as error:
             refused = pb.IMPORT_OUTCOME_REFUSED
             self._results[at] = pb.ImportResult(outcome=refused, problem=str(error))

@@ -27,6 +27,7 @@ class Placer:
     zone: tzinfo
     is_trial: bool
     warnings: set[str]
+    protect_trusted: bool
 
     def place(self, record: Record, vectors: bytes | None) -> bool:
         name = record.WhichOneof("value") or ""
@@ -47,7 +48,9 @@ class Placer:
         if kind.expires and has_expired(value):
             self.warnings.add("memories that have expired were left out")
             return False
-        arrival = Arrival(record, value, vectors, self.is_trial, self.warnings)
+        arrival = Arrival(
+            record, value, vectors, self.is_trial, self.warnings, self.protect_trusted
+        )
         added = kind.place(transaction, arrival)
         if added and kind.of_profile and kind is not GIST and not transaction.get(keys.USER):
             touch_user(transaction)
