@@ -147,6 +147,9 @@ class Settings:
     maintenance_seconds: float = setting(30.0, "How often expired data is deleted.", 0.01, 1e6)
     workers: int = setting(64, "Requests served at once.", 1, 1024)
     max_waiting: int = setting(512, "Requests that may wait for a worker.", 0, 1e4)
+    body_seconds: float = setting(
+        60.0, "How long a request may take to arrive, or a reply to be read.", 0.1, 1e6
+    )
     drain_seconds: float = setting(20.0, "How long a stopping server lets requests finish.", 0, 1e6)
 
     max_id_bytes: int = setting(128, "The longest id, key, tag or other name.")

@@ -48,6 +48,10 @@ class Target:
             # A shared connection would hand a new client an old one's wait to reconnect.
             ("grpc.use_local_subchannel_pool", 1),
             ("grpc.enable_retries", 0),  # the client retries, with request ids
+            # Notices a dead server during a call. Servers and proxies with gRPC's defaults throw
+            # out a client that pings more often than every five minutes.
+            ("grpc.keepalive_time_ms", 310_000),
+            ("grpc.keepalive_timeout_ms", 20_000),
         ]
 
     def channel(self, api: Any) -> Any:

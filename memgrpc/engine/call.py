@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from memgrpc.errors import Aborted, DeadlineExceeded
+from memgrpc.pacing import give_way
 from memgrpc.times import Stopwatch
 from memgrpc.v1.access_pb2 import Token
 
@@ -24,6 +25,7 @@ class Call:
     owner: tuple[str, str] = ("", "")  # the namespace and user whose data it works on
     revision: int | None = None  # of the system partition, when it was admitted
     is_erased: bool = False  # its owner has been, since then
+    is_paid: bool = False  # it is part of a request that the rate limit has counted
     watch: Stopwatch = field(default_factory=Stopwatch)
 
     def checkpoint(self) -> None:
@@ -32,6 +34,7 @@ class Call:
             raise user_erased()
         if time.monotonic() > self.deadline or not self.is_wanted():
             raise DeadlineExceeded("the call ran out of time or was cancelled; nothing was stored")
+        give_way()
 
 
 def user_erased() -> Aborted:

@@ -14,11 +14,11 @@ from collections import Counter, deque
 from typing import TypeAlias
 
 from memgrpc.engine import Call
-from memgrpc.errors import DeadlineExceeded, ResourceExhausted
+from memgrpc.errors import DeadlineExceeded
 from memgrpc.models.embedder import cores
+from memgrpc.server.room import Room, overloaded
 from memgrpc.settings import Settings
 
-_SMALL = 64 << 10  # bytes: the number of such requests bounds their memory well enough
 _FLOOD_SECONDS = 1
 _FLOODED_QUEUE = 32
 SLOW = "slow"  # the sort of lane whose calls mostly wait, and so leave the GIL alone
@@ -31,7 +31,7 @@ class Gate:
         self._share = max(1, settings.workers // 4)
         self._narrow_share = min(self._share, max(1, cores() // 2))
         self._overflowed: dict[Lane, float] = {}  # when last
-        self._room = 2 * settings.max_message_bytes  # for large requests, waiting or running
+        self._room = Room(settings.max_message_bytes)  # for those that wait or run
         self._lock = threading.Lock()
         self._running: Counter[Lane] = Counter()
         self._queues: dict[Lane, deque[threading.Event]] = {}
@@ -39,14 +39,18 @@ class Gate:
 
     def enter(self, lane: Lane, call: Call) -> None:
         """Returns when it is this call's turn. `leave` must follow."""
-        size = call.size if call.size > _SMALL else 0
+        self._room.take(lane[0], call.size)
+        try:
+            self._wait_for_turn(lane, call)
+        except BaseException:
+            self._room.give_back(lane[0], call.size)
+            raise
+
+    def _wait_for_turn(self, lane: Lane, call: Call) -> None:
         with self._lock:
-            if size > self._room:
-                raise _overloaded("too many large requests are under way")
             if self.running < self._workers and self._has_room(lane):
                 self._running[lane] += 1
                 self.running += 1
-                self._room -= size
                 return
             queued = len(self._queues.get(lane, ()))
             is_full = self.waiting >= self._max_waiting or 2 * queued >= self._max_waiting
@@ -56,10 +60,9 @@ class Gate:
                 }
                 if lane[1] != SLOW:
                     self._overflowed[lane] = time.monotonic()
-                raise _overloaded("too many requests are waiting (max_waiting)")
+                raise overloaded("too many requests are waiting (max_waiting)")
             self._queues.setdefault(lane, deque()).append(turn := threading.Event())
             self.waiting += 1
-            self._room -= size
         while not turn.wait(min(1, call.deadline - time.monotonic())):
             try:
                 call.checkpoint()
@@ -67,12 +70,11 @@ class Gate:
                 with self._lock:
                     if not turn.is_set():
                         self._dequeue(lane, turn)
-                        self._room += size
                         raise
 
     def leave(self, lane: Lane, call: Call) -> None:
+        self._room.give_back(lane[0], call.size)
         with self._lock:
-            self._room += call.size if call.size > _SMALL else 0
             self.running -= 1
             self._running[lane] -= 1
             if not self._running[lane]:
@@ -103,7 +105,3 @@ class Gate:
         self.waiting -= 1
         if queue:
             self._queues[lane] = queue  # at the back, so that lanes take turns
-
-
-def _overloaded(cause: str) -> ResourceExhausted:
-    return ResourceExhausted(f"the server is overloaded: {cause}", reason="OVERLOADED")

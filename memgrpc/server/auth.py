@@ -1,11 +1,9 @@
 """Decides who a call is from, and whether that token may make it."""
 
-import threading
-import time
-
 from memgrpc.api import Method, Proto, enum_word
 from memgrpc.engine import Call, Tokens
-from memgrpc.errors import FailedPrecondition, PermissionDenied, ResourceExhausted, quoted
+from memgrpc.errors import FailedPrecondition, PermissionDenied, quoted
+from memgrpc.server.rates import Rates
 from memgrpc.v1.access_pb2 import AccessLevel, Token
 
 
@@ -21,10 +19,8 @@ def check_declared(method: Method) -> None:
 
 
 class Guard:
-    def __init__(self, tokens: Tokens, rate: float) -> None:
-        self._tokens, self._rate = tokens, rate
-        self._lock = threading.Lock()
-        self._busy_until: dict[str, float] = {}  # by token: when its allowance is whole again
+    def __init__(self, tokens: Tokens, rates: Rates) -> None:
+        self._tokens, self._rates = tokens, rates
 
     def admit(self, method: Method, request: Proto, call: Call) -> None:
         """Also gives the request the token's namespace and user where it names none."""
@@ -36,6 +32,8 @@ class Guard:
             call.actor = actor
             return
         call.token, call.actor, call.is_owner = token, token.id, False
+        if not call.is_paid:  # even for a call that is then denied
+            self._rates.spend(token.id)
         if token.level < method.rule.access:
             has, needs = (
                 enum_word("AccessLevel", AccessLevel.Name(level))
@@ -49,18 +47,6 @@ class Guard:
             _bind(token, "namespace", field, scope)
             if token.user_id and (scope.user_id or not method.rule.names_user):
                 _bind(token, "user_id", field, scope)
-        if self._rate:
-            self._spend(token)
-
-    def _spend(self, token: Token) -> None:
-        """A second's worth of calls may come at once."""
-        now, cost = time.monotonic(), 1 / self._rate
-        with self._lock:
-            busy_until = max(now, self._busy_until.get(token.id, now))
-            if busy_until > now and busy_until + cost > now + 1:
-                problem = f"the token is past its rate_limit of {self._rate:g} calls a second"
-                raise ResourceExhausted(problem, reason="RATE_LIMITED")
-            self._busy_until[token.id] = busy_until + cost
 
 
 def _bind(token: Token, name: str, field: str, scope: Proto) -> None:

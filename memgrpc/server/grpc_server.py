@@ -1,9 +1,9 @@
-"""The gRPC front end, with the standard health and reflection services."""
+"""The gRPC front end."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import quote
@@ -11,8 +11,6 @@ from urllib.parse import quote
 import grpc
 from google.protobuf.message import DecodeError
 from google.rpc import status_pb2
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
 from memgrpc.addresses import (
     LONGEST_SOCKET_PATH,
@@ -21,11 +19,21 @@ from memgrpc.addresses import (
     is_loopback,
     socket_path,
 )
-from memgrpc.api import METHODS, SERVICES, Method
+from memgrpc.api import METHODS, SERVICES, Method, Proto
 from memgrpc.engine import Call, Tasks
-from memgrpc.errors import FailedPrecondition, InvalidArgument, MemgrpcError, invalid
+from memgrpc.errors import (
+    FailedPrecondition,
+    InvalidArgument,
+    MemgrpcError,
+    Unauthenticated,
+    invalid,
+)
 from memgrpc.run_folder import answers
+from memgrpc.server.door import GREETING_SECONDS, Caller, Door
+from memgrpc.server.grpc_bodies import Bodies, shares_of
+from memgrpc.server.grpc_standard import StandardServices
 from memgrpc.server.pipeline import Pipeline
+from memgrpc.server.room import SMALL
 from memgrpc.server.shedding import Shedder
 from memgrpc.server.status import error_info, plain_details
 from memgrpc.server.tls import grpc_credentials
@@ -33,11 +41,23 @@ from memgrpc.server.tls import grpc_credentials
 log = logging.getLogger(__name__)
 _SPARE_THREADS = 128
 _LONGEST_MESSAGE = 700  # characters: gRPC refuses trailers past 8 KiB, and escapes non-ASCII
+_KEEPALIVE = [
+    # Clients may ping as often as they like, with or without a call under way.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.max_ping_strikes", 0),
+    # We ping a silent peer after a minute, and give it up if it does not answer.
+    ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
 
 
 class GrpcServer:
-    def __init__(self, pipeline: Pipeline, tasks: Tasks, for_owner: bool = False) -> None:
-        self._for_owner = for_owner
+    def __init__(
+        self, pipeline: Pipeline, door: Door, tasks: Tasks, for_owner: bool = False
+    ) -> None:
+        self._door, self._for_owner = door, for_owner
         self._pipeline, self._settings = pipeline, pipeline.settings
         settings = self._settings
         # A request waits at the pipeline's gate, in a thread. The spare ones are for health
@@ -52,27 +72,30 @@ class GrpcServer:
                 ("grpc.server.max_pending_requests", 4000),
                 ("grpc.server.max_pending_requests_hard_limit", 4000),
                 ("grpc.max_receive_message_length", settings.max_message_bytes),
+                # A call that we have not begun to read may send only this much.
+                ("grpc.http2.bdp_probe", 0),
+                ("grpc.http2.lookahead_bytes", SMALL),
+                ("grpc.http2.max_frame_size", 1 << 20),
+                ("grpc.server_handshake_timeout_ms", 1000 * GREETING_SECONDS),
+                *_KEEPALIVE,
             ],
         )
+        self._bodies = Bodies(threads)
+        tasks.repeat("deadlines", self._bodies.cancel_late, 1)
         self._shedder = Shedder(_aborter)
         self._server.add_generic_rpc_handlers([self._shedder])
         names = [service.full_name for service in SERVICES]
         for name in names:
             handlers: dict[str, Any] = {
-                method.name: grpc.unary_unary_rpc_method_handler(self._handler(method))
+                method.name: grpc.stream_unary_rpc_method_handler(self._handler(method))
                 for method in METHODS.values()
                 if method.service == name
             }
             self._server.add_generic_rpc_handlers(
                 [grpc.method_handlers_generic_handler(name, handlers)]
             )
-        self._health = health.HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        for name in names:
-            self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
-        reflection.enable_server_reflection(
-            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
-        )
+        self._standard = StandardServices(names, self._bodies, _abort)
+        self._server.add_generic_rpc_handlers(self._standard.handlers())
 
     def listen(self, address: str) -> str:
         """Returns the address, with the port that was taken."""
@@ -98,7 +121,7 @@ class GrpcServer:
 
     def refuse_new(self) -> threading.Event:
         """Returns an event for when the running requests have finished."""
-        self._health.enter_graceful_shutdown()
+        self._standard.health.enter_graceful_shutdown()
         return self._server.stop(self._settings.drain_seconds)
 
     def drain(self) -> None:
@@ -119,25 +142,64 @@ class GrpcServer:
             problem = f"cannot listen on {address}: it is in use, or not this user's to use"
             raise FailedPrecondition(problem) from None
 
-    def _handler(self, method: Method) -> Callable[[bytes, grpc.ServicerContext], Any]:
-        def handle(data: bytes, context: grpc.ServicerContext) -> Any:
+    def _handler(self, method: Method) -> Callable[[Iterator[bytes], grpc.ServicerContext], bytes]:
+        """Takes the request as a stream, since gRPC reads a plain one before it calls us."""
+
+        def handle(messages: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
+            deadline = time.monotonic() + context.time_remaining()
+            call = Call(deadline, context.is_active, is_owner=self._for_owner)
+            for name, value in context.invocation_metadata():
+                if name == "authorization":
+                    call.secret = bearer(str(value))
             try:
-                request = method.request.FromString(data)
-                deadline = time.monotonic() + context.time_remaining()
-                call = Call(deadline, context.is_active, is_owner=self._for_owner, size=len(data))
-                for name, value in context.invocation_metadata():
-                    if name == "authorization":
-                        call.secret = bearer(str(value))
-                return self._pipeline.handle(request, call).SerializeToString()
-            except DecodeError:
-                problem = f"the request is not a {method.request.__name__}, or has invalid UTF-8"
-                _abort(context, InvalidArgument(problem))
+                caller, request = self._receive(method, messages, context, call)
+                try:
+                    reply: bytes = self._pipeline.handle(request, call).SerializeToString()
+                finally:
+                    self._door.room.give_back(caller.namespace, call.size)
             except MemgrpcError as error:
                 if error.reason == "OVERLOADED":
                     self._shedder.shed(method.path, context.invocation_metadata())
-                _abort(context, error)
+                elif isinstance(error, Unauthenticated):
+                    self._door.forget(call.secret)
+                # Its traceback would keep the request in memory until the next collection.
+                _abort(context, error.with_traceback(None))
+            if len(reply) > SMALL:
+                self._watch_reply(caller, context, len(reply))
+            return reply
 
         return handle
+
+    def _receive(
+        self, method: Method, messages: Iterator[bytes], context: grpc.ServicerContext, call: Call
+    ) -> tuple[Caller, Proto]:
+        """Checks the token, reads the request, and takes room for it before it is parsed."""
+        door, caller = self._door, Caller()
+        try:
+            if call.secret or not call.is_owner:
+                caller = door.recall(call.secret) or door.identify(call.secret)
+                door.admit(caller)
+            shares = shares_of(caller, context.peer())
+            data = self._bodies.read(messages, context, shares, self._settings.body_seconds)
+            if data is None:
+                raise InvalidArgument(f"the call has no {method.request.__name__}")
+            call.size = len(data)
+            door.room.take(caller.namespace, call.size)
+            try:
+                return caller, method.request.FromString(data)
+            except DecodeError:
+                door.room.give_back(caller.namespace, call.size)
+                problem = f"the request is not a {method.request.__name__}, or has invalid UTF-8"
+                raise InvalidArgument(problem) from None
+        except MemgrpcError as error:
+            self._pipeline.note_refusal(method.name, error)
+            raise
+
+    def _watch_reply(self, caller: Caller, context: grpc.ServicerContext, size: int) -> None:
+        """gRPC keeps a reply for as long as the caller leaves it unread."""
+        self._bodies.limit_sending(context, self._settings.body_seconds)
+        if context.add_callback(lambda: self._door.count_unsent(caller, -size)):
+            self._door.count_unsent(caller, size)
 
 
 def _abort(context: grpc.ServicerContext, error: MemgrpcError) -> NoReturn:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from collections.abc import Callable
 
 from memgrpc.api import Proto
 from memgrpc.engine import Call
@@ -12,8 +13,15 @@ from memgrpc.server.pipeline import Pipeline
 
 
 class InProcess:
-    def __init__(self, pipeline: Pipeline, is_owner: bool = True, secret: str = "") -> None:
-        self._secret = secret
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        is_owner: bool = True,
+        secret: str = "",
+        is_wanted: Callable[[], bool] = lambda: True,
+        is_paid: bool = False,
+    ) -> None:
+        self._secret, self._is_wanted, self._is_paid = secret, is_wanted, is_paid
         self.pipeline, self._process, self._is_owner = pipeline, os.getpid(), is_owner
 
     def send(self, request: Proto, timeout: float) -> Proto:
@@ -24,7 +32,13 @@ class InProcess:
             )
         # Over a network, gRPC enforces this limit.
         self.pipeline.checks.within("request", request.ByteSize(), "max_message_bytes", "bytes")
-        call = Call(time.monotonic() + timeout, is_owner=self._is_owner, secret=self._secret)
+        call = Call(
+            time.monotonic() + timeout,
+            self._is_wanted,
+            is_owner=self._is_owner,
+            secret=self._secret,
+            is_paid=self._is_paid,
+        )
         return self.pipeline.handle(request, call)
 
     def close(self) -> None:

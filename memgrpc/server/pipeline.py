@@ -20,9 +20,10 @@ from memgrpc.engine import (
 )
 from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
-from memgrpc.pacing import working_for
+from memgrpc.pacing import Turn, working_for
 from memgrpc.server.admission import SLOW, Gate
 from memgrpc.server.auth import Guard, check_declared
+from memgrpc.server.rates import Rates
 from memgrpc.store import keys
 from memgrpc.store.contract import Store
 from memgrpc.v1.access_pb2 import Token
@@ -45,7 +46,8 @@ class Pipeline:
         self.checks, self.settings, self.tokens = checks, checks.settings, tokens
         self._store, self._catalogue, self._embedding = store, catalogue, embedding
         self._fences = fences
-        self._guard, self.gate = Guard(tokens, self.settings.rate_limit), Gate(self.settings)
+        self.rates = Rates(self.settings.rate_limit)
+        self._guard, self.gate = Guard(tokens, self.rates), Gate(self.settings)
         self._idle = threading.Condition(threading.Lock())
         self.running, self._closed = 0, False
         self._last_request = time.monotonic()
@@ -106,6 +108,18 @@ class Pipeline:
                 fields = {"method": name, "code": code, "seconds": seconds, "actor": call.actor}
                 log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
 
+    def admit_request(self, secret: str) -> Token | None:
+        """Charges a token once for an HTTP request that makes no call, or several."""
+        if token := self.tokens.find(secret):
+            self.rates.spend(token.id)
+        return token
+
+    def note_refusal(self, name: str, error: MemgrpcError) -> None:
+        """For a call that a front end has turned away before it came here."""
+        self.observe(name, error.code, 0, {})
+        fields = {"method": name, "code": error.code, "seconds": 0, "actor": "unknown"}
+        log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
+
     def _serve(self, method: Method, request: Proto, call: Call) -> Proto:
         self.checks.lists(request)
         self._guard.admit(method, request, call)
@@ -119,9 +133,10 @@ class Pipeline:
         self.gate.enter(lane, call)
         try:
             call.watch.lap("queue")
-            reply = self._handlers[type(request)](request, call)
-            if not method.rule.writes:
-                self.checks.reply(reply)
+            with Turn(call.owner[0], is_read=sort == "read"):
+                reply = self._handlers[type(request)](request, call)
+                if not method.rule.writes:
+                    self.checks.reply(reply)
             return reply
         finally:
             self.gate.leave(lane, call)

@@ -1,15 +1,19 @@
 """Runs a server until it is told to stop or, in the background, has nothing to do."""
 
 import ctypes
+import gc
 import logging
+import resource
 import signal
-from contextlib import ExitStack, closing, nullcontext
+import sys
+from contextlib import ExitStack, closing, nullcontext, suppress
 from typing import Protocol
 
 from memgrpc.addresses import checked_listen_address, host_and_port
 from memgrpc.client.local import taking_over
 from memgrpc.run_folder import private_socket
 from memgrpc.server.app import App
+from memgrpc.server.door import Door
 from memgrpc.server.grpc_server import GrpcServer
 from memgrpc.server.tls import ssl_context
 from memgrpc.settings import Settings
@@ -32,13 +36,15 @@ def serve(settings: Settings, in_background: bool = False) -> None:
             app = running.enter_context(closing(App(settings)))
             app.lifetime.is_served, app.lifetime.in_background = True, in_background
             app.tasks.repeat("tidying", _return_free_memory, settings.maintenance_seconds)
-            private = GrpcServer(app.pipeline, app.tasks, for_owner=True)
+            _tune_process()
+            door = Door(app.pipeline)
+            private = GrpcServer(app.pipeline, door, app.tasks, for_owner=True)
             servers: list[Server] = [private]
             address = private.listen(f"unix:{private_socket(settings.data)}")
             if not in_background:
-                servers.append(public := GrpcServer(app.pipeline, app.tasks))
+                servers.append(public := GrpcServer(app.pipeline, door, app.tasks))
                 address = public.listen(settings.listen)
-                servers += _http_servers(app) if settings.http or settings.metrics else []
+                servers += _http_servers(app, door) if settings.http or settings.metrics else []
             stop = app.lifetime.stop
             for number in (signal.SIGTERM, signal.SIGINT):
                 signal.signal(number, lambda *_: stop.set())
@@ -57,13 +63,24 @@ def serve(settings: Settings, in_background: bool = False) -> None:
             server.refuse_new()
 
 
+def _tune_process() -> None:
+    # A search takes the GIL dozens of times, and each time waits this long behind a busy thread.
+    sys.setswitchinterval(0.0002)
+    gc.freeze()  # so that a full collection, which stops every thread, skips the modules
+    # The usual soft limit of 1,024 files would let idle connections use them all up.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        most = 1 << 20 if hard == resource.RLIM_INFINITY else min(hard, 1 << 20)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))
+
+
 def _return_free_memory() -> None:
     """glibc keeps what evicted indexes and large requests have freed, unless it is asked."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 
 
-def _http_servers(app: App) -> list[Server]:
+def _http_servers(app: App, door: Door) -> list[Server]:
     # Imported here, so that a server without them starts sooner and is smaller.
     from memgrpc.server.http.metrics import Metrics
     from memgrpc.server.http.port import HttpServer
@@ -75,11 +92,13 @@ def _http_servers(app: App) -> list[Server]:
         remotely = pipeline.may_listen_remotely
         host, port = checked_listen_address("http", settings.http, remotely, "HOST:PORT")
         routes = ApiRoutes(app.is_ready, metrics, pipeline, host)
-        servers.append(HttpServer(host, port, routes, settings, app.tasks, ssl_context(settings)))
+        servers.append(
+            HttpServer(host, port, routes, door, settings, app.tasks, ssl_context(settings))
+        )
         log.info("the HTTP API is at %s", servers[-1].url)
     if settings.metrics:
         host, port = host_and_port("metrics", settings.metrics, "HOST:PORT")
         probes = OperatorRoutes(app.is_ready, metrics)
-        servers.append(HttpServer(host, port, probes, settings, app.tasks, None))
+        servers.append(HttpServer(host, port, probes, door, settings, app.tasks, None))
         log.info("metrics are at %s/metrics", servers[-1].url)
     return [*servers]

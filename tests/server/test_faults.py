@@ -83,7 +83,7 @@ def test_the_gate_bounds_bytes_and_forgets_a_caller_that_gives_up():
     with pytest.raises(DeadlineExceeded):
         gate.enter(("b", "read"), Call(time.monotonic(), size=1 << 20))
     with pytest.raises(ResourceExhausted, match="large"):
-        gate.enter(("b", "read"), Call(size=3 << 19))
+        gate.enter(("a", "write"), Call(size=3 << 19))
     gate.leave(("a", "read"), large)
     gate.enter(("b", "read"), Call(size=2 << 20))
     assert (gate.running, gate.waiting) == (1, 0)

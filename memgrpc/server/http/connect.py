@@ -19,7 +19,6 @@ from memgrpc.server.status import error_info, plain_details
 PREFIX = "/memgrpc.v1."
 _BY_PATH = {method.path: method for method in METHODS.values()}
 _JSON, _BINARY = "application/json", "application/proto"
-_QUICK_TO_PARSE = 16 << 10
 _DEFAULT_MILLISECONDS = "600000"
 STATUSES = {
     "INVALID_ARGUMENT": 400,
@@ -47,21 +46,28 @@ def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
     if form not in (_JSON, _BINARY):
         return _failure(InvalidArgument(f"send the header Content-Type: {_JSON}"), 415)
     try:
-        if len(given.body) > _QUICK_TO_PARSE:  # a stranger's is not worth the work
-            pipeline.tokens.find(given.secret)
         if given.headers.get("content-encoding", "identity") != "identity":
             raise Unimplemented("the only Content-Encoding is identity")
         timeout = given.headers.get("connect-timeout-ms", _DEFAULT_MILLISECONDS)
         if not re.fullmatch(r"[0-9]{1,10}", timeout):
             raise invalid("Connect-Timeout-Ms", "must be a number of at most 10 digits")
         deadline = time.monotonic() + int(timeout) / 1000
-        call = Call(deadline, secret=given.secret, size=len(given.body))
+        call = Call(deadline, given.is_wanted, secret=given.secret, size=len(given.body))
         reply = pipeline.handle(_parsed(method, form, given.body), call)
     except MemgrpcError as error:
-        return _failure(error, STATUSES.get(error.code, 500))
+        return failure(error)
     if form == _BINARY:
         return Reply(200, reply.SerializeToString(), _BINARY)
     return Reply(200, json_format.MessageToJson(reply, indent=None, ensure_ascii=False).encode())
+
+
+def failure(error: MemgrpcError) -> Reply:
+    return _failure(error, STATUSES.get(error.code, 500))
+
+
+def method_name(path: str) -> str:
+    """Empty if the path is no method's."""
+    return _BY_PATH[path].name if path in _BY_PATH else ""
 
 
 def refusal(status: int, problem: str) -> Reply:

@@ -1,6 +1,7 @@
 """Prometheus metrics. No label names a namespace, user or token."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from prometheus_client import (
     CollectorRegistry,
@@ -17,6 +18,7 @@ from memgrpc.errors import MemgrpcError
 from memgrpc.server.pipeline import Pipeline
 from memgrpc.services.admin import AdminService
 from memgrpc.services.profile.flusher import Flusher
+from memgrpc.v1.access_pb2 import Token
 from memgrpc.v1.admin_pb2 import HEALTH_STATUS_CRITICAL, GetHealthRequest
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -44,6 +46,12 @@ class Metrics(Collector):
     def text(self) -> bytes:
         return generate_latest(self._registry)
 
+    def text_for(self, token: Token) -> bytes:
+        """Only what the token reaches: the rest would tell it what other tenants do."""
+        registry = CollectorRegistry()
+        registry.register(_Holdings(self._admin, token))
+        return generate_latest(registry)
+
     def collect(self) -> Iterator[GaugeMetricFamily]:
         admin = self._admin
         gauges = [
@@ -54,30 +62,41 @@ class Metrics(Collector):
             ("indexes_cached", "How many there are.", admin.indexes.count),
             ("embeddings_cached", "Recent embeddings.", admin.embedding.embedder.cached_count),
         ]
-        records = GaugeMetricFamily("memgrpc_records", "Records stored.", labels=["kind"])
-        try:
-            health = admin.get_health(GetHealthRequest(), Call())
-            status = health.status
-            gauges += [
-                (
-                    "embeddings_waiting",
-                    "Records yet to be embedded.",
-                    health.embedder.pending_count,
-                ),
-                ("scopes", "Scopes and workspaces.", health.scope_count),
-                ("store_bytes", "The space that the store uses.", admin.store.size()),
-            ]
-            for kind, count in sorted(health.record_counts.items()):
-                records.add_metric([kind], count)
-        except MemgrpcError:
-            status = HEALTH_STATUS_CRITICAL
-        gauges.append(("health", "1 is healthy, 2 degraded and 3 critical.", status))
-        yield records
-        for name, text, value in gauges:
-            yield GaugeMetricFamily(f"memgrpc_{name}", text, value)
+        with suppress(MemgrpcError):  # the gauge of health tells
+            gauges.append(("store_bytes", "The space that the store uses.", admin.store.size()))
+        yield from _families(gauges)
+        yield from _Holdings(admin, None).collect()
 
     def _observe(self, method: str, code: str, seconds: float, stages: dict[str, float]) -> None:
         self._requests.labels(method, code).inc()
         self._seconds.labels(method).observe(seconds)
         for stage, taken in stages.items():
             self._stages.labels(method, stage).observe(taken)
+
+
+class _Holdings(Collector):
+    """What GetHealth tells a token, or the owner."""
+
+    def __init__(self, admin: AdminService, token: Token | None) -> None:
+        self._admin, self._token = admin, token
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        records = GaugeMetricFamily("memgrpc_records", "Records stored.", labels=["kind"])
+        gauges = []
+        try:
+            health = self._admin.get_health(GetHealthRequest(), Call(token=self._token))
+            status, waiting = health.status, health.embedder.pending_count
+            gauges.append(("embeddings_waiting", "Records yet to be embedded.", waiting))
+            gauges.append(("scopes", "Scopes and workspaces.", health.scope_count))
+            for kind, count in sorted(health.record_counts.items()):
+                records.add_metric([kind], count)
+        except MemgrpcError:
+            status = HEALTH_STATUS_CRITICAL
+        yield records
+        yield from _families(
+            [*gauges, ("health", "1 is healthy, 2 degraded and 3 critical.", status)]
+        )
+
+
+def _families(gauges: list[tuple[str, str, int]]) -> Iterator[GaugeMetricFamily]:
+    return (GaugeMetricFamily(f"memgrpc_{name}", text, value) for name, text, value in gauges)

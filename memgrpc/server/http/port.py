@@ -4,19 +4,26 @@ import asyncio
 import json
 import socket
 import ssl
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from functools import partial
+from typing import Any, Protocol, TypeAlias
 
 import uvicorn
 
 from memgrpc.addresses import bearer
 from memgrpc.engine import Tasks
-from memgrpc.errors import FailedPrecondition
+from memgrpc.errors import FailedPrecondition, MemgrpcError, ResourceExhausted
+from memgrpc.server.door import GREETING_SECONDS, Caller, Door
+from memgrpc.server.http.connections import Connection, Connections
+from memgrpc.server.room import SMALL
 from memgrpc.settings import Settings
 
 _SPARE_THREADS = 32
-_BODY_SECONDS = 60
+_SPARE_CONNECTIONS = 416
+Receive: TypeAlias = Callable[[], Awaitable[Any]]
+Send: TypeAlias = Callable[[Any], Awaitable[None]]
 
 
 @dataclass
@@ -26,6 +33,8 @@ class HttpRequest:
     query: str
     headers: dict[str, str]  # by lower-case name
     body: bytes = b""
+    size: int = 0  # the room that the body holds
+    is_wanted: Callable[[], bool] = lambda: True
 
     @property
     def secret(self) -> str:
@@ -48,7 +57,12 @@ class Routes(Protocol):
     def at_once(self, request: HttpRequest) -> Reply | None:
         """A reply that needs no body and no waiting, and so comes under any load."""
 
+    def needs_token(self, request: HttpRequest) -> bool: ...
+
     def answer(self, request: HttpRequest) -> Reply: ...
+
+    def failure(self, request: HttpRequest, error: MemgrpcError) -> Reply:
+        """For a request that the door turns away."""
 
     def refusal(self, request: HttpRequest, status: int, problem: str) -> Reply: ...
 
@@ -59,6 +73,7 @@ class HttpServer:
         host: str,
         port: int,
         routes: Routes,
+        door: Door,
         settings: Settings,
         tasks: Tasks,
         tls: ssl.SSLContext | None,
@@ -70,13 +85,17 @@ class HttpServer:
             raise FailedPrecondition(f"cannot listen on {host}:{port}: {error.strerror}") from None
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"{'https' if tls else 'http'}://{host}:{listener.getsockname()[1]}"
-        self._routes, self._settings = routes, settings
+        self._routes, self._door, self._settings = routes, door, settings
         self._places = settings.workers + settings.max_waiting + _SPARE_THREADS
-        self._room = 2 * settings.max_message_bytes  # for the bodies that are being read
+        self._running: Counter[str | None] = Counter()  # by namespace; None needs no token
+        self._checkers = tasks.pool("token", 4)
+        connections = Connections(self._places + _SPARE_CONNECTIONS, tls)
         self._pool = tasks.pool("http", self._places)
         config = uvicorn.Config(
             self._application,
             interface="asgi3",
+            http=partial(Connection, connections),  # type: ignore[arg-type]
+            loop="asyncio",
             lifespan="off",
             ws="none",
             proxy_headers=False,
@@ -86,8 +105,6 @@ class HttpServer:
             log_level="error",
             timeout_graceful_shutdown=int(settings.drain_seconds),
         )
-        config.load()
-        config.ssl = tls
         self._server = uvicorn.Server(config)
         self._listener, self._runner = listener, tasks.detached
 
@@ -101,47 +118,116 @@ class HttpServer:
         self.refuse_new()
         self._ended.result()
 
-    async def _application(
-        self, scope: Any, receive: Callable[[], Any], send: Callable[[Any], Any]
-    ) -> None:
+    async def _application(self, scope: Any, receive: Receive, send: Send) -> None:
         headers = {name.decode("latin-1"): v.decode("latin-1") for name, v in scope["headers"]}
         query = scope["query_string"].decode(errors="replace")
         request = HttpRequest(scope["method"], scope["path"], query, headers)
-        reply = self._routes.at_once(request) or await self._in_turn(request, receive)
-        sent = reply.headers | {
-            "content-type": reply.content_type,
-            "content-length": str(len(reply.body)),
-            "x-content-type-options": "nosniff",
-            "cache-control": "no-store",
-        }
-        if reply.status == 401:
-            sent["www-authenticate"] = "Bearer"
-        pairs = [(name.encode(), value.encode()) for name, value in sent.items()]
-        await send({"type": "http.response.start", "status": reply.status, "headers": pairs})
-        await send({"type": "http.response.body", "body": reply.body})
-
-    async def _in_turn(self, request: HttpRequest, receive: Callable[[], Any]) -> Reply:
-        refuse, most = self._routes.refusal, self._settings.max_message_bytes
-        if not self._places:
-            return refuse(request, 429, "the server is overloaded (max_waiting)")
-        self._places -= 1
-        body, more = bytearray(), True
+        connection: Connection = scope["state"]["connection"]
         try:
-            while more:
-                if max(len(body), int(request.headers.get("content-length", 0))) > most:
-                    return refuse(request, 413, f"the body is past max_message_bytes, {most:,}")
-                part = await asyncio.wait_for(receive(), _BODY_SECONDS)
-                if part["type"] != "http.request":
-                    raise TimeoutError
-                body += part["body"]
-                self._room -= len(part["body"])
-                more = part["more_body"] or len(body) > most
-                if self._room < 0 and more:
-                    return refuse(request, 429, "too many large requests are under way")
-            request.body = bytes(body)
-            return await asyncio.wrap_future(self._pool.submit(self._routes.answer, request))
-        except TimeoutError:
-            return refuse(request, 408, "the body did not arrive")
+            reply = self._routes.at_once(request) or await self._in_turn(
+                request, connection, receive
+            )
+        except _Refused as refused:
+            reply = self._routes.refusal(request, *refused.args)
+        except MemgrpcError as error:
+            reply = self._routes.failure(request, error)
+        if reply.status == 401:
+            self._door.forget(request.secret)
+        request.body, caller = b"", connection.caller or Caller()
+        connection.allow(self._settings.body_seconds)
+        self._door.count_unsent(caller, len(reply.body))
+        try:
+            await _send(reply, send)
         finally:
-            self._places += 1
-            self._room += len(body)
+            self._door.count_unsent(caller, -len(reply.body))
+            connection.await_request()
+
+    async def _in_turn(
+        self, request: HttpRequest, connection: Connection, receive: Receive
+    ) -> Reply:
+        if not self._routes.needs_token(request):  # nor does such a route take a body
+            return await self._run(request, None, connection, receive)
+        door, secret = self._door, request.secret
+        if (caller := door.recall(secret)) is None:
+            caller = await asyncio.wrap_future(self._checkers.submit(door.identify, secret))
+        door.admit(caller)
+        connection.caller = caller
+        connection.allow(self._settings.body_seconds + GREETING_SECONDS)  # time to say 408
+        try:
+            async with asyncio.timeout(self._settings.body_seconds):
+                await self._read(request, caller, receive)
+            return await self._run(request, caller, connection, receive)
+        except TimeoutError:
+            raise _Refused(408, "the body did not arrive within body_seconds") from None
+        finally:
+            door.room.give_back(caller.namespace, request.size)
+
+    async def _read(self, request: HttpRequest, caller: Caller, receive: Receive) -> None:
+        self._reserve(request, caller, int(request.headers.get("content-length", 0)))
+        body, more = bytearray(), True
+        while more:
+            part = await receive()
+            if part["type"] != "http.request":
+                raise TimeoutError
+            body += part["body"]
+            more = part["more_body"]
+            if len(body) > request.size:  # it comes in chunks
+                self._reserve(request, caller, len(body))
+        request.body = bytes(body)
+
+    def _reserve(self, request: HttpRequest, caller: Caller, size: int) -> None:
+        if size > (most := self._settings.max_message_bytes):
+            raise _Refused(413, f"the body is past max_message_bytes, {most:,}")
+        self._door.room.give_back(caller.namespace, request.size)
+        request.size = 0
+        try:
+            self._door.room.take(caller.namespace, size)
+        except ResourceExhausted as error:
+            raise _Refused(429, str(error)) from None
+        request.size = size
+
+    async def _run(
+        self, request: HttpRequest, caller: Caller | None, connection: Connection, receive: Receive
+    ) -> Reply:
+        """Only a request that has arrived whole takes a place, which is a thread."""
+        group = caller.namespace if caller else None
+        share = (
+            _SPARE_THREADS if group is None else self._places * 2 // 3 if group else self._places
+        )
+        if self._running.total() >= self._places or self._running[group] >= share:
+            raise _Refused(429, "the server is overloaded (max_waiting)")
+        self._running[group] += 1
+        connection.allow(None)
+        gone = asyncio.ensure_future(_disconnection(receive))
+        request.is_wanted = lambda: not gone.done()
+        try:
+            return await asyncio.wrap_future(self._pool.submit(self._routes.answer, request))
+        finally:
+            gone.cancel()
+            self._running -= Counter([group])
+
+
+class _Refused(Exception):
+    """Holds a status and a problem."""
+
+
+async def _disconnection(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
+async def _send(reply: Reply, send: Send) -> None:
+    headers = reply.headers | {
+        "content-type": reply.content_type,
+        "content-length": str(len(reply.body)),
+        "x-content-type-options": "nosniff",
+        "cache-control": "no-store",
+    }
+    if reply.status == 401:
+        headers["www-authenticate"] = "Bearer"
+    pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
+    await send({"type": "http.response.start", "status": reply.status, "headers": pairs})
+    # In pieces, each of which waits until the caller has taken those before it.
+    for start in range(0, len(reply.body) or 1, SMALL):
+        piece, more = reply.body[start : start + SMALL], start + SMALL < len(reply.body)
+        await send({"type": "http.response.body", "body": piece, "more_body": more})

@@ -14,7 +14,7 @@ from memgrpc.server.pipeline import Pipeline
 
 
 class OperatorRoutes:
-    """Probes and metrics, which tell nothing of any user."""
+    """Probes, and the metrics of the whole server."""
 
     def __init__(self, is_ready: Callable[[], bool], metrics: Metrics) -> None:
         self._is_ready, self._metrics = is_ready, metrics
@@ -25,6 +25,12 @@ class OperatorRoutes:
         if request.path == "/readyz" and not self._is_ready():
             return Reply(503, b"not ready\n", "text/plain")
         return Reply(200, b"ok\n", "text/plain")
+
+    def needs_token(self, request: HttpRequest) -> bool:
+        return False
+
+    def failure(self, request: HttpRequest, error: MemgrpcError) -> Reply:
+        return self.refusal(request, connect.STATUSES.get(error.code, 500), str(error))
 
     def answer(self, request: HttpRequest) -> Reply:
         if request.path != "/metrics":
@@ -58,16 +64,27 @@ class ApiRoutes(OperatorRoutes):
             return connect.refusal(status, problem)
         return super().refusal(request, status, problem)
 
+    def needs_token(self, request: HttpRequest) -> bool:
+        is_api = request.path.startswith((connect.PREFIX, f"{memobase.PREFIX}/"))
+        is_probe = request.path == f"{memobase.PREFIX}/healthcheck"
+        return (is_api and not is_probe) or request.path == "/metrics"
+
+    def failure(self, request: HttpRequest, error: MemgrpcError) -> Reply:
+        if name := connect.method_name(request.path):
+            self._pipeline.note_refusal(name, error)
+        if request.path.startswith(connect.PREFIX):
+            return connect.failure(error)
+        if request.path.startswith(f"{memobase.PREFIX}/"):
+            return memobase.failure(error)
+        return super().failure(request, error)
+
     def answer(self, request: HttpRequest) -> Reply:
         if request.path.startswith(connect.PREFIX):
             return connect.answer(self._pipeline, request)
         if request.path.startswith(f"{memobase.PREFIX}/"):
             return memobase.answer(self._pipeline, request)
-        if request.path == "/metrics":
-            try:
-                self._pipeline.tokens.find(request.secret)
-            except MemgrpcError as error:
-                return self.refusal(request, 401, str(error))
+        if request.path == "/metrics" and (token := self._pipeline.admit_request(request.secret)):
+            return Reply(200, self._metrics.text_for(token), CONTENT_TYPE)
         return super().answer(request)
 
     def _is_ours(self, host: str) -> bool:

@@ -21,21 +21,23 @@ def envelope(errno: int = 0, problem: str = "", data: Any = None) -> dict[str, A
     }
 
 
-def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
+def failure(error: MemgrpcError) -> Reply:
     """As in Memobase, a failure of the application is HTTP 200, and only a refused token is not."""
+    errno = 429 if error.reason == "RATE_LIMITED" else _ERRNOS.get(error.code, 500)
+    return json_reply(errno if errno in (401, 403, 429) else 200, envelope(errno, str(error)))
+
+
+def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
     path = given.path.removeprefix(PREFIX)
     for method, pattern, handler in ROUTES:
         if method == given.method and (found := pattern.fullmatch(path)):
             try:
                 if path != "/healthcheck":
-                    pipeline.tokens.find(given.secret)  # before the request is even read
+                    pipeline.admit_request(given.secret)
                 data = handler(Request(pipeline, found.groupdict(), given))
                 return json_reply(200, envelope(data=data))
             except Malformed as error:
                 return json_reply(422, envelope(422, str(error)))
             except MemgrpcError as error:
-                errno = 429 if error.reason == "RATE_LIMITED" else _ERRNOS.get(error.code, 500)
-                return json_reply(
-                    errno if errno in (401, 403, 429) else 200, envelope(errno, str(error))
-                )
+                return failure(error)
     return json_reply(404, envelope(404, "there is no such route"))

@@ -49,7 +49,7 @@ class Request:
         self.path, self.settings, self._body = path, pipeline.settings, given.body
         self.model_id = self.settings.default_model_id or "default"
         self.write_failure = pipeline.write_failure
-        transport = InProcess(pipeline, is_owner=False, secret=given.secret)
+        transport = InProcess(pipeline, False, given.secret, given.is_wanted, is_paid=True)
         self._client = Client(transport, _TIMEOUT, retry_seconds=0)
         self._query = parse_qs(given.query)
 
