@@ -70,7 +70,7 @@ _SCRIPT_STEMMERS = {
     "TAMIL": "tamil",
     "ARMENIAN": "armenian",
 }
-_PUNCTUATION = '.,;:!?()[]"'
+_PUNCTUATION = '.,;:!?()[]"`*{}<>|'
 _LONGEST_TERM = 200
 
 # English words that carry a question's grammar, not its subject. They are indexed, and are left

@@ -65,7 +65,7 @@ def test_globs_match_as_pathspec_has_them():
 
 @pytest.mark.parametrize(
     ("body", "cause"),
-    [("# a\n" * 5000, "headings"), ("\n" * 600_000, "lines"), (">" * 2_100_000, "marks")],
+    [("# a\n" * 5000, "headings"), ("\n" * 600_000, "lines"), (">" * 600_000, "marks")],
     ids=["headings", "lines", "marks"],
 )
 def test_an_intricate_note_is_cut_by_size_and_loses_nothing(body, cause):

@@ -21,9 +21,9 @@ _PASSAGE = 1000  # characters: about what the model reads at once
 _LONGEST_HEADING = 300
 # A line, a mark and above all a heading cost far more than a letter does. A note that has more of
 # them than this is cut by size alone.
-_MOST_LINES, _MOST_MARKS, _MOST_HEADINGS = 500_000, 2_000_000, 20_000
+_MOST_LINES, _MOST_MARKS, _MOST_HEADINGS = 500_000, 500_000, 20_000
 _FREE_HEADINGS, _CHARACTERS_PER_HEADING = 1000, 50
-_MARKS = "\n>*_[]`<&\\-+.)!"  # each may make cmark build a node
+_MARKS = ">*_[]`<&\\-+.)!"  # each may make cmark build a node
 _FRONT_LINES = 16_000
 
 _BLOCK_TAGS = re.compile(
