@@ -30,6 +30,7 @@ class _Work:
 
 
 _work: ContextVar[_Work | None] = ContextVar("work", default=None)
+_count_wait: ContextVar[Callable[[int], None]] = ContextVar("wait", default=lambda step: None)
 # A lock that each running read holds, with its namespace and the end of its youth.
 _reads: dict["threading.Lock", tuple[str, float]] = {}
 
@@ -84,3 +85,24 @@ class Turn:
         if self._is_read:
             del _reads[self._running]
             self._running.release()
+
+
+@contextmanager
+def waiting_outside() -> Iterator[None]:
+    """Marks a wait for another machine. If the process dies in it, the work is not to blame."""
+    count = _count_wait.get()
+    count(1)
+    try:
+        yield
+    finally:
+        count(-1)
+
+
+@contextmanager
+def on_waiting_outside(count: Callable[[int], None]) -> Iterator[None]:
+    """`count` is given 1 as each such wait begins, and -1 as it ends."""
+    before = _count_wait.set(count)
+    try:
+        yield
+    finally:
+        _count_wait.reset(before)

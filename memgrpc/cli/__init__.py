@@ -21,6 +21,7 @@ _COMMANDS = {
     **dict.fromkeys(["serve", "health", "stop", "reembed"], "serving"),
     **dict.fromkeys(["token", "audit", "erase"], "access"),
     **dict.fromkeys(["backup", "restore", "verify", "migrate", "compact"], "upkeep"),
+    "aside": "aside",
     "extract": "extract",
     "bench": "bench",
     **dict.fromkeys(["import", "export"], "transfer"),

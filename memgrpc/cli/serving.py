@@ -84,7 +84,8 @@ def reembed(as_json: bool, **flags: Any) -> None:
         with tqdm(total=total, desc="Embedding", unit=" records") as bar:
             while True:
                 marking, health = app.embedding.fingerprint.marking, client.health()
-                if health.status != "healthy":
+                # What is set aside makes health degraded too, and is no reason to stop.
+                if health.status != "healthy" and not health.reason.startswith("set aside"):
                     raise FailedPrecondition(f"{health.reason}. Run this again to carry on")
                 if not marking:
                     bar.update(total - health.embedder.pending_count - bar.n)
@@ -113,6 +114,7 @@ def health(session: Session) -> None:
         "status": f"{found.status} {found.reason}",
         "version": found.version + (", in the background" if found.in_background else ""),
         "embedder": f"{embedder.model}, {embedder.state}, {embedder.pending_count:,} waiting",
+        "set aside": found.set_aside_count,
         "kernel": found.kernel,
         **found.record_counts,
     }

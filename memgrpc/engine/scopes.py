@@ -1,5 +1,6 @@
 """The list of scopes, which gives each the number of its partition."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -29,6 +30,7 @@ class Catalogue:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._by_age = KeyOrders(_place_of, grows_at_end=True)
+        self._namespaces = {NOWHERE: ""}  # by partition, whose number is never reused
 
     def find(self, scope: ScopeId, writer: Call | None = None) -> int:
         """A writer is refused if the user was erased after its call began."""
@@ -36,7 +38,19 @@ class Catalogue:
             if writer:
                 check_fence(system, writer, scope.namespace, scope.user_id)
             entry = system.get(_key(scope))
-        return CatalogueEntry.FromString(entry).partition if entry else NOWHERE
+        if not entry:
+            return NOWHERE
+        partition = CatalogueEntry.FromString(entry).partition
+        if partition not in self._namespaces:
+            self._namespaces[partition] = sys.intern(scope.namespace)
+        return partition
+
+    def namespaces(self, partitions: Iterable[int]) -> dict[int, str]:
+        """It may be empty for a scope that is gone. The list is read once at most."""
+        wanted, known = list(partitions), self._namespaces
+        if any(partition not in known for partition in wanted):
+            known.update({e.partition: sys.intern(e.namespace) for e in self.entries()})
+        return {partition: known.setdefault(partition, "") for partition in wanted}
 
     def entries(self, *leading_ids: str) -> list[CatalogueEntry]:
         """All scopes, or those of a namespace, or of a namespace and user. Oldest first."""

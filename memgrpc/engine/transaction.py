@@ -25,6 +25,8 @@ from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER
 if TYPE_CHECKING:
     from memgrpc.engine.kinds.kind import Kind
 
+_TAG_BYTES = 4  # the embedder's generation, which leads stored vectors
+
 
 class PositionTaken(AlreadyExists):
     pass
@@ -111,7 +113,21 @@ class Transaction:
         return record
 
     def vectors(self, kind: Kind, record: Proto) -> bytes | None:
-        return self.get(kind.keys.vectors + kind.position(record))
+        """None too if it was set aside without any, so that a record which takes them is tried."""
+        vectors = self.get(kind.keys.vectors + kind.position(record))
+        return vectors if vectors and len(vectors) > _TAG_BYTES else None
+
+    def setback(self, key: bytes) -> format_pb2.Setback | None:
+        stored = self.get(keys.SETBACKS + key)
+        return None if stored is None else format_pb2.Setback.FromString(stored)
+
+    def set_setback(self, key: bytes, setback: format_pb2.Setback | None) -> None:
+        before = self.setback(key)
+        if before or setback:
+            self.put(keys.SETBACKS + key, setback.SerializeToString() if setback else None)
+            was_aside, is_aside = (bool(s and s.HasField("item")) for s in (before, setback))
+            if is_aside != was_aside:
+                self.count(keys.SET_ASIDE, is_aside - was_aside)
 
     def insert(self, kind: Kind, record: Proto, vectors: bytes | None, field: str = "id") -> None:
         """Without vectors, the record is left to be embedded in the background."""
@@ -153,6 +169,7 @@ class Transaction:
     def _displace(self, kind: Kind, record: Proto) -> bytes:
         position = kind.position(record)
         self._set_pending(kind, position, False)
+        self.set_setback(bytes([kind.code]) + position, None)
         self.put(kind.keys.records + position, None)
         for key in kind.links(record, position):
             self.put(key, None)

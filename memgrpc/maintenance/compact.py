@@ -6,6 +6,9 @@ from contextlib import closing
 
 from memgrpc.client.local import taking_over
 from memgrpc.engine import Call, Catalogue, Writer
+from memgrpc.maintenance.attempt_notes import AttemptNotes
+from memgrpc.maintenance.attempts import Attempts
+from memgrpc.maintenance.background import Background
 from memgrpc.maintenance.backup import refuse_postgres
 from memgrpc.maintenance.sweep import Sweeper
 from memgrpc.run_folder import require_data_folder
@@ -28,9 +31,13 @@ def compact(settings: Settings) -> tuple[int, int]:
     ):
         assert isinstance(store, LmdbStore)
         catalogue = Catalogue(store)
-        sweeper = Sweeper(settings, store, catalogue, Writer(store, catalogue), Call())
+        writer, background = Writer(store, catalogue), Background(store, Call())
+        attempts = Attempts(writer, AttemptNotes(settings.data))
+        sweeper = Sweeper(settings, store, catalogue, writer, background, attempts)
         sweeper.sweep()
         sweeper.trim_logs()
+        for reason in background.reasons(background.failing()):
+            log.warning("what is due to be deleted may still be in the store: %s", reason)
         sizes = store.compact_and_close()
         # A graph keeps the vectors of deleted records.
         shutil.rmtree(folder.graphs, ignore_errors=True)

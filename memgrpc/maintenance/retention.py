@@ -1,18 +1,17 @@
-"""Deletes records that have expired, or are older than their kind is kept for.
+"""Finds and deletes records that have expired, or are older than their kind is kept for."""
 
-Each step returns whether it found any, in which case there may be more.
-"""
-
-from itertools import islice, takewhile
+from collections.abc import Iterator
+from itertools import takewhile
 
 from memgrpc import times
+from memgrpc.api import Proto
 from memgrpc.engine import Kind, Transaction
 from memgrpc.engine.kinds import KINDS
 from memgrpc.errors import invalid, quoted
 from memgrpc.settings import Settings
 from memgrpc.store import keys
+from memgrpc.store.contract import Snapshot
 
-_AT_ONCE = 1000
 _KINDS = {kind.name: kind for kind in KINDS if kind.ages_by}
 
 
@@ -23,25 +22,44 @@ def kept_for(settings: Settings) -> dict[Kind, int]:
     return {_KINDS[name]: int(days * times.DAY) for name, days in settings.retention_days.items()}
 
 
-def delete_expired(kind: Kind, transaction: Transaction) -> bool:
-    for record_id in islice(kind.expired_ids(transaction.snapshot), _AT_ONCE):
-        if record := transaction.find(kind, record_id):
-            transaction.delete(kind, record)
-    return bool(transaction.batch.writes)
+class Expiry:
+    """A rule finds candidates without reading any record, since one of them may be at fault."""
+
+    def __init__(self, kind: Kind, before: int) -> None:
+        self.kind, self.before, self.prefix = kind, before, kind.keys.expiries
+
+    def candidates(self, snapshot: Snapshot, start: bytes) -> Iterator[tuple[bytes, bytes | None]]:
+        """Each key under the prefix that is due, and the position of its record if it may go."""
+        for key, record_id in self._due(snapshot, start):
+            yield key, snapshot.get(self.kind.keys.ids + keys.digest(record_id.decode()))
+
+    def delete(self, positions: list[bytes], transaction: Transaction) -> None:
+        for position in positions:
+            if stored := transaction.get(self.kind.keys.records + position):
+                record = self.kind.message.FromString(stored)
+                if self._is_due(record):
+                    transaction.delete(self.kind, record)
+
+    def _due(self, snapshot: Snapshot, start: bytes) -> Iterator[tuple[bytes, bytes]]:
+        limit = keys.position(self.before, 0)
+        return takewhile(lambda item: item[0] < limit, snapshot.scan(self.prefix, start))
+
+    def _is_due(self, record: Proto) -> bool:
+        return record.HasField("expire_time") and times.micros(record.expire_time) < self.before
 
 
-def delete_old(kind: Kind, before: int, transaction: Transaction) -> bool:
+class Retention(Expiry):
     """Every time of a record must be that old, so that what is imported or changed today stays."""
-    limit, snapshot = keys.position(before, 0), transaction.snapshot
-    happened = takewhile(lambda item: item[0] < limit, snapshot.scan(kind.keys.records))
-    stored = (
-        kind.message.FromString(value)
-        for position, value in happened
-        if keys.time_and_sequence(position)[1] < before
-        if not kind.is_in_use(snapshot, position)
-    )
-    old = (r for r in stored if times.micros(getattr(r, kind.ages_by, r.create_time)) < before)
-    for record in islice(old, _AT_ONCE):
-        if transaction.find(kind, record.id):  # reading it guards against a change
-            transaction.delete(kind, record)
-    return bool(transaction.batch.writes)
+
+    def __init__(self, kind: Kind, before: int) -> None:
+        super().__init__(kind, before)
+        self.prefix = kind.keys.records
+
+    def candidates(self, snapshot: Snapshot, start: bytes) -> Iterator[tuple[bytes, bytes | None]]:
+        for position, _ in self._due(snapshot, start):
+            is_old = keys.time_and_sequence(position)[1] < self.before
+            may_go = is_old and not self.kind.is_in_use(snapshot, position)
+            yield position, position if may_go else None
+
+    def _is_due(self, record: Proto) -> bool:
+        return times.micros(getattr(record, self.kind.ages_by, record.create_time)) < self.before

@@ -15,7 +15,10 @@ from memgrpc.engine import (
     Writer,
 )
 from memgrpc.engine.planner import Planner
+from memgrpc.maintenance.attempt_notes import AttemptNotes
+from memgrpc.maintenance.attempts import Attempts
 from memgrpc.maintenance.backfill import Backfill
+from memgrpc.maintenance.background import Background
 from memgrpc.maintenance.sweep import Sweeper
 from memgrpc.maintenance.upgrade import upgrade
 from memgrpc.models.embedder import bulk_threads
@@ -34,6 +37,7 @@ from memgrpc.services.profile.extraction.by_patterns import PatternExtractor
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.services.profile.service import ProfileService
 from memgrpc.services.recall.service import RecallService
+from memgrpc.services.set_aside import SetAside
 from memgrpc.services.tool_log.service import ToolLogService
 from memgrpc.services.transfer.importing import Importer
 from memgrpc.services.transfer.service import TransferService
@@ -76,6 +80,7 @@ class App:
         if self.store.is_shared:  # other nodes erase too
             for partition in self.store.dropped(self.indexes.partitions()):
                 self._forget(partition)
+        self.background.forget_dropped()
         self.sweeper.sweep()
 
     def _build(self) -> Pipeline:
@@ -95,20 +100,33 @@ class App:
         self.planner = Planner(checks, analyzer, embedding)
         searcher = Searcher(checks, catalogue, self.planner, indexes, reranker)
 
-        self.backfill = Backfill(store, catalogue, writer, embedding, tasks.call)
-        self.sweeper = sweeper = Sweeper(settings, store, catalogue, writer, tasks.call)
+        self.background = background = Background(store, tasks.call)
+        self.attempts = attempts = Attempts(writer, AttemptNotes(settings.data))
+        self.backfill = Backfill(store, catalogue, writer, embedding, tasks, background, attempts)
+        self.sweeper = sweeper = Sweeper(settings, store, catalogue, writer, background, attempts)
         self._upgrade = partial(upgrade, store, catalogue, writer)
         sweeper.on_emptied = self._forget
         registry, configs = (
             Registry(checks, store, catalogue, writer),
             Configs(checks, store, writer),
         )
-        self._syncer = Syncer(settings, store, writer, registry, sweeper)
+        self._syncer = Syncer(
+            settings, store, writer, registry, sweeper, tasks, background, attempts
+        )
         extractor = LlmExtractor(llm, analyzer, embedding) if llm else PatternExtractor(embedding)
         self.flusher = Flusher(
-            settings, store, catalogue, writer, embedding, tasks, configs, extractor
+            settings,
+            store,
+            catalogue,
+            writer,
+            embedding,
+            tasks,
+            configs,
+            extractor,
+            background,
+            attempts,
         )
-        importer = Importer(checks, writer, embedding, registry, configs, self.flusher)
+        importer = Importer(checks, writer, embedding, registry, configs, self.flusher, attempts)
 
         self.admin = AdminService(
             checks,
@@ -121,6 +139,7 @@ class App:
             tasks,
             self.lifetime,
             self.fences,
+            SetAside(checks, store, catalogue, writer, background, self.flusher),
         )
         services = [
             self.admin,
@@ -139,6 +158,7 @@ class App:
 
     def _start_background_work(self) -> None:
         tasks, seconds = self.tasks, self.settings.maintenance_seconds
+        self.attempts.record_deaths()
         for search in (self._syncer.find_watched, self.backfill.find_pending):
             search()
             if self.store.is_shared:  # for what other nodes add, or leave when they die
@@ -150,11 +170,10 @@ class App:
         tasks.repeat("maintenance", self.maintain, seconds)
         tasks.repeat("upgrading", self._upgrade, 10 * seconds)
         tasks.repeat("trimming", self.sweeper.trim_logs, 100 * seconds)  # it looks at every scope
-        tasks.repeat(
-            "watching", partial(self._syncer.watch, tasks.call), self.settings.watch_seconds
-        )
+        tasks.repeat("watching", self._syncer.watch, self.settings.watch_seconds)
         tasks.repeat("flushing", self.flusher.tick, min(1, seconds))
 
     def _forget(self, partition: int) -> None:
+        self.background.note_dropped()
         self.indexes.forget(partition)
         self.embedding.embedder.forget()

@@ -25,6 +25,7 @@ from memgrpc.engine.tokens import revoke
 from memgrpc.errors import FailedPrecondition, PermissionDenied, ResourceExhausted, Unavailable
 from memgrpc.maintenance.sweep import Sweeper
 from memgrpc.search import Indexes
+from memgrpc.services.set_aside import SetAside
 from memgrpc.store import keys
 from memgrpc.store.contract import Store
 from memgrpc.store.v1.format_pb2 import CatalogueEntry
@@ -54,6 +55,7 @@ class AdminService:
     tasks: Tasks
     lifetime: Lifetime
     fences: Fences
+    set_aside: SetAside
 
     def get_health(self, request: pb.GetHealthRequest, call: Call) -> pb.GetHealthResponse:
         try:
@@ -69,12 +71,14 @@ class AdminService:
         token = call.token or Token()
         scopes = self.catalogue.reached(token.namespace, token.user_id)
         counts, pending = self._counts(scopes)
-        reminders = self.store.totals([entry.partition for entry in scopes], [keys.REMINDERS])
+        partitions = [entry.partition for entry in scopes]
+        totals = self.store.totals(partitions, [keys.REMINDERS, keys.SET_ASIDE])
         reply = pb.GetHealthResponse(
             status=pb.HEALTH_STATUS_DEGRADED,
             record_counts=counts,
             scope_count=len(scopes),
-            reminder_count=reminders[keys.REMINDERS],
+            reminder_count=totals[keys.REMINDERS],
+            set_aside_count=totals[keys.SET_ASIDE],
             embedder=self._embedder_status(pending),
             kernel=self.indexes.kernel,
             index_cache_bytes=self.indexes.nbytes,
@@ -89,11 +93,33 @@ class AdminService:
             reply.reason = f"the embedder is down, so searches use keywords only: {failure}"
         elif reply.embedder.state == pb.EMBEDDER_STATE_LOADING:
             reply.reason = "the embedder is loading, and calls that need it wait"
-        elif self.tasks.failures:
-            reply.reason = "; ".join(self.tasks.failures.values())
+        elif problems := self._background_problems(token, partitions, reply.set_aside_count):
+            reply.reason = "; ".join(problems)
         else:
             reply.status = pb.HEALTH_STATUS_HEALTHY
         return reply
+
+    def _background_problems(self, token: Token, partitions: list[int], aside: int) -> list[str]:
+        """The server's own, and those of the scopes that the caller reaches."""
+        problems = [*self.tasks.failures.values(), *self.set_aside.failures(partitions)]
+        if aside:
+            problems.append(self.set_aside.summary(token.namespace, token.user_id, aside))
+        return list(filter(None, problems))
+
+    def list_set_aside_items(
+        self, request: pb.ListSetAsideItemsRequest, call: Call
+    ) -> pb.ListSetAsideItemsResponse:
+        return self.set_aside.list_items(request)
+
+    def retry_set_aside_item(
+        self, request: pb.RetrySetAsideItemRequest, call: Call
+    ) -> pb.RetrySetAsideItemResponse:
+        return self.set_aside.retry(request, call)
+
+    def delete_set_aside_item(
+        self, request: pb.DeleteSetAsideItemRequest, call: Call
+    ) -> pb.DeleteSetAsideItemResponse:
+        return self.set_aside.delete(request, call)
 
     def list_scopes(self, request: pb.ListScopesRequest, call: Call) -> pb.ListScopesResponse:
         self.checks.name("namespace", request.namespace)

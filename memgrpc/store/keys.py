@@ -46,6 +46,8 @@ class KindKeys:
 REMINDERS = b"R"  # a counter
 REPLAYS = b"q"  # + digest of the request id
 REPLAY_TIMES = b"t"  # + position of (time, 0) + digest of the request id
+SETBACKS = b"a"  # + the key of a job's input, which for a record is its kind's code and position
+SET_ASIDE = b"a"  # a counter
 
 # In the system partition.
 SYSTEM = 0

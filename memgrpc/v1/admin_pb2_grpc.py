@@ -50,6 +50,21 @@ class AdminServiceStub(object):
                 request_serializer=memgrpc_dot_v1_dot_admin__pb2.EraseUserRequest.SerializeToString,
                 response_deserializer=memgrpc_dot_v1_dot_admin__pb2.EraseUserResponse.FromString,
                 _registered_method=True)
+        self.ListSetAsideItems = channel.unary_unary(
+                '/memgrpc.v1.AdminService/ListSetAsideItems',
+                request_serializer=memgrpc_dot_v1_dot_admin__pb2.ListSetAsideItemsRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_admin__pb2.ListSetAsideItemsResponse.FromString,
+                _registered_method=True)
+        self.RetrySetAsideItem = channel.unary_unary(
+                '/memgrpc.v1.AdminService/RetrySetAsideItem',
+                request_serializer=memgrpc_dot_v1_dot_admin__pb2.RetrySetAsideItemRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_admin__pb2.RetrySetAsideItemResponse.FromString,
+                _registered_method=True)
+        self.DeleteSetAsideItem = channel.unary_unary(
+                '/memgrpc.v1.AdminService/DeleteSetAsideItem',
+                request_serializer=memgrpc_dot_v1_dot_admin__pb2.DeleteSetAsideItemRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_admin__pb2.DeleteSetAsideItemResponse.FromString,
+                _registered_method=True)
         self.StopServer = channel.unary_unary(
                 '/memgrpc.v1.AdminService/StopServer',
                 request_serializer=memgrpc_dot_v1_dot_admin__pb2.StopServerRequest.SerializeToString,
@@ -83,6 +98,29 @@ class AdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListSetAsideItems(self, request, context):
+        """Lists the records and files that a job failed on twice, and now passes over.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RetrySetAsideItem(self, request, context):
+        """Gives an item back to its job, which tries it at its next run. A record of an import is
+        tried when it is sent again. NOT_FOUND if there is no such item.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteSetAsideItem(self, request, context):
+        """Deletes an item, and the stored record that it names. A file stays, as does a passage or a
+        past version that could not be embedded. NOT_FOUND if there is no such item.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def StopServer(self, request, context):
         """Makes the server drain and exit. Only by its private socket; otherwise PERMISSION_DENIED.
         """
@@ -107,6 +145,21 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.EraseUser,
                     request_deserializer=memgrpc_dot_v1_dot_admin__pb2.EraseUserRequest.FromString,
                     response_serializer=memgrpc_dot_v1_dot_admin__pb2.EraseUserResponse.SerializeToString,
+            ),
+            'ListSetAsideItems': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSetAsideItems,
+                    request_deserializer=memgrpc_dot_v1_dot_admin__pb2.ListSetAsideItemsRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_admin__pb2.ListSetAsideItemsResponse.SerializeToString,
+            ),
+            'RetrySetAsideItem': grpc.unary_unary_rpc_method_handler(
+                    servicer.RetrySetAsideItem,
+                    request_deserializer=memgrpc_dot_v1_dot_admin__pb2.RetrySetAsideItemRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_admin__pb2.RetrySetAsideItemResponse.SerializeToString,
+            ),
+            'DeleteSetAsideItem': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteSetAsideItem,
+                    request_deserializer=memgrpc_dot_v1_dot_admin__pb2.DeleteSetAsideItemRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_admin__pb2.DeleteSetAsideItemResponse.SerializeToString,
             ),
             'StopServer': grpc.unary_unary_rpc_method_handler(
                     servicer.StopServer,
@@ -196,6 +249,87 @@ class AdminService(object):
             '/memgrpc.v1.AdminService/EraseUser',
             memgrpc_dot_v1_dot_admin__pb2.EraseUserRequest.SerializeToString,
             memgrpc_dot_v1_dot_admin__pb2.EraseUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSetAsideItems(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.AdminService/ListSetAsideItems',
+            memgrpc_dot_v1_dot_admin__pb2.ListSetAsideItemsRequest.SerializeToString,
+            memgrpc_dot_v1_dot_admin__pb2.ListSetAsideItemsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RetrySetAsideItem(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.AdminService/RetrySetAsideItem',
+            memgrpc_dot_v1_dot_admin__pb2.RetrySetAsideItemRequest.SerializeToString,
+            memgrpc_dot_v1_dot_admin__pb2.RetrySetAsideItemResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteSetAsideItem(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.AdminService/DeleteSetAsideItem',
+            memgrpc_dot_v1_dot_admin__pb2.DeleteSetAsideItemRequest.SerializeToString,
+            memgrpc_dot_v1_dot_admin__pb2.DeleteSetAsideItemResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -53,7 +53,7 @@ USUAL = {
 NEEDED = re.compile(
     "scope|user_id|model_id|workspace|name|query|text|writes?|memory|messages?|role|content|blob"
     "|entry|topic|sub_topic|event|tool_call|tool_name|update_mask|files|path|level|records|key"
-    "|(conversation|memory|blob|job|entry|event|token)_id"
+    "|(conversation|memory|blob|job|entry|event|token|item)_id"
 )
 # A field that names a place on disk only ever gets one inside the test's own folder.
 PLACE = re.compile(".*(folder|directory|destination|target)")
@@ -100,7 +100,8 @@ class Generator:
 
     def learn(self, reply):
         """Keeps the messages within a reply, and their text by a name such as memory_id."""
-        owner = re.sub(r"(?<!^)(?=[A-Z])", "_", reply.DESCRIPTOR.name).lower()
+        name = reply.DESCRIPTOR.name.removeprefix("SetAside")
+        owner = re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
         self._seen[reply.DESCRIPTOR].append(reply)
         for field, value in reply.ListFields():
             if field.type == Field.TYPE_STRING and not field.is_repeated:

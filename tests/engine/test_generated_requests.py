@@ -15,6 +15,7 @@ from memgrpc.store import keys
 from memgrpc.v1.access_pb2 import CreateTokenRequest
 from tests.engine.generator import DIMENSION, SENTENCES, Generator
 from tests.support import app_of, eventually
+from tests.support.poison import poison
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "2")))
 ROUNDS, MOST_ROUNDS = 15, 400
@@ -41,8 +42,13 @@ class World:
         ana.add_messages("chat", turns)
         ana.log_tool_call("tea", {"n": 1}, error=rng.choice([None, "no tea"]), duration_ms=5)
         ana.observe(turns)
+        with pytest.MonkeyPatch.context() as patch:
+            poison(patch.setattr, "flush", lambda: 1 / 0)
+            ana.observe([{"role": "user", "content": "POISON"}])
+            job = ana.flush()
         results = [
-            ana.flush(),
+            job,
+            *client.set_aside_items(),
             ana.remember(rng.choice(SENTENCES), tags="tea", metadata={"n": 1}, vector=vector),
             ana.blob(ana.insert_blob("doc", "tea").blob_id),
             *list(ana.events())[:1],

@@ -23,7 +23,7 @@ from tests.support.server import Server
 # Written out, so that a new method fails the walk until someone has decided what it needs.
 NEEDS = {
     "read": """GetHealth ListScopes GetMemory ListMemories ListMemoryVersions SearchMemories
-        ListReminders
+        ListReminders ListSetAsideItems
         GetMemoryStats ListMessages ListConversations SearchMessages ListToolCalls SearchToolCalls
         GetToolStats Reflect Recall BuildContext FindThemes GetUser ListUsers GetBlob ListBlobs
         GetJob GetBuffer GetProfile ListEvents SearchEvents GetProfileConfig GetUsage ListWorkspaces
@@ -31,7 +31,8 @@ NEEDS = {
     "write": """CreateMemory BatchCreateMemories UpdateMemory DeleteMemory DeleteMemories
         AppendMessages DeleteConversation LogToolCall DeleteToolCalls CreateUser UpdateUser
         DeleteUser InsertBlob DeleteBlob FlushBuffer CreateEntry UpdateEntry DeleteEntry UpdateEvent
-        DeleteEvent AddWorkspace RemoveWorkspace SyncWorkspace PushFiles ImportRecords""",
+        DeleteEvent AddWorkspace RemoveWorkspace SyncWorkspace PushFiles ImportRecords
+        RetrySetAsideItem DeleteSetAsideItem""",
     "admin": "EraseUser SetProfileConfig CreateToken ListTokens RevokeToken ListAuditEntries",
     "owner": "StopServer",
 }

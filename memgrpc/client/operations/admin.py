@@ -25,6 +25,40 @@ class AdminOperations:
         ids = {"namespace": namespace, "user_id": user_id, "request_id": request_id}
         return Result((yield build(pb.EraseUserRequest, **ids)))
 
+    @listing
+    def set_aside_items(
+        self, *, namespace: str | None = None, user_id: str | None = None
+    ) -> Pages[Result]:
+        """Iterates over what a job failed on twice: its `job`, `kind`, `record_id` and `reason`."""
+        request = build(pb.ListSetAsideItemsRequest, namespace=namespace, user_id=user_id)
+        return Pages(request, "items")
+
+    @operation
+    def retry_set_aside_item(
+        self,
+        item_id: str,
+        *,
+        namespace: str | None = None,
+        user_id: str | None = None,
+        request_id: str | None = None,
+    ) -> Steps[None]:
+        """Gives an item back to its job, or raises NotFound."""
+        ids = {"namespace": namespace, "user_id": user_id, "request_id": request_id}
+        yield build(pb.RetrySetAsideItemRequest, item_id=item_id, **ids)
+
+    @operation
+    def delete_set_aside_item(
+        self,
+        item_id: str,
+        *,
+        namespace: str | None = None,
+        user_id: str | None = None,
+        request_id: str | None = None,
+    ) -> Steps[None]:
+        """Deletes an item and the stored record that it names, or raises NotFound."""
+        ids = {"namespace": namespace, "user_id": user_id, "request_id": request_id}
+        yield build(pb.DeleteSetAsideItemRequest, item_id=item_id, **ids)
+
     @operation
     def create_token(
         self,

@@ -13,6 +13,9 @@ from memgrpc.v1 import profile_pb2 as pb
 BUFFERED_TYPES = ("chat", "summary")
 USAGE_FIELDS = ("insert_count", "input_tokens", "output_tokens")
 _KEPT_JOBS = 100
+# A blob that is set aside keeps its place in the buffer, with this for the id of its job.
+_SET_ASIDE = "set-aside"
+_ALL_SET_ASIDE = "all of its blobs were set aside; see `memgrpc aside list`"
 
 
 def read_user(snapshot: Snapshot) -> pb.User | None:
@@ -71,9 +74,10 @@ class Buffer:
     def last_failure(self) -> pb.Job | None:
         """The latest job to end, if it failed and something is still buffered."""
         ended = [job for job in self.jobs if job.state != pb.JOB_STATE_RUNNING]
-        return (
-            ended[-1] if ended and ended[-1].state == pb.JOB_STATE_FAILED and self.blobs else None
-        )
+        if not ended or ended[-1].state != pb.JOB_STATE_FAILED:
+            return None
+        is_left = any(blob.job_id != _SET_ASIDE for blob in self.blobs.values())
+        return ended[-1] if is_left and ended[-1].reason != _ALL_SET_ASIDE else None
 
     def put(self, position: bytes, blob: pb.BufferedBlob | None) -> None:
         self._transaction.put(keys.BUFFER + position, blob.SerializeToString() if blob else None)
@@ -101,13 +105,34 @@ class Buffer:
         get = self._transaction.snapshot.get
         return [pb.Blob.FromString(get(BLOB.keys.records + at) or b"") for at in positions]
 
+    def set_aside(self, position: bytes) -> None:
+        self.blobs[position].job_id = _SET_ASIDE
+        self.put(position, self.blobs[position])
+
+    def take_back(self, position: bytes) -> None:
+        """Starts a job for a blob that was set aside, and for all that waits."""
+        self.blobs[position].job_id = ""
+        self.start_job()
+
+    def finish(self, job: pb.Job, positions: list[bytes]) -> None:
+        """These blobs have been processed. The job ends with its last."""
+        for position in positions:
+            self.put(position, None)
+        aside = {blob.id for blob in self.blobs.values() if blob.job_id == _SET_ASIDE}
+        if self.taken_by(job):
+            self._save(job)
+        elif job.blobs and all(blob.id in aside for blob in job.blobs):
+            self.end_job(job, _ALL_SET_ASIDE)
+        else:
+            self.end_job(job)
+
     def end_job(self, job: pb.Job, failure: str = "") -> None:
         job.state = pb.JOB_STATE_FAILED if failure else pb.JOB_STATE_SUCCEEDED
         job.reason = failure
         times.set_time(job.end_time, times.now())
         for position in self.taken_by(job):
             self.blobs[position].job_id = ""
-            self.put(position, self.blobs[position] if failure else None)
+            self.put(position, self.blobs[position])
         self._save(job)
         add_usage(self._transaction, input_tokens=job.input_tokens, output_tokens=job.output_tokens)
         for old in self.jobs[:-_KEPT_JOBS]:

@@ -31,11 +31,12 @@ class Flush:
     def __post_init__(self) -> None:
         self._count, self._spent = self.embedding.counter(self.call).count, Spent()
 
-    def run(self, extractor: Extractor) -> None:
-        """If a blob is deleted meanwhile, nothing is applied and the job is still running."""
+    def run(self, extractor: Extractor, taken: list[bytes]) -> None:
+        """Processes these of the job's blobs. If one is deleted meanwhile, nothing is applied."""
         with self.writer.read_partition(self.partition, peek=True) as transaction:
             buffer = Buffer(transaction)
-            taken = buffer.taken_by(self.job)
+            if not self._ending(buffer, taken):
+                return
             blobs, trial = buffer.load(taken), self._merger(transaction.snapshot)
         found: list[tuple[Extraction, pb.Event]] = []
         for turns in self._chunks(blobs):
@@ -58,8 +59,8 @@ class Flush:
         vectors = Embedded(self.embedding, self.call, records)
 
         def plan(transaction: Transaction) -> None:
-            buffer, job = Buffer(transaction), self._ending()
-            if self.job not in buffer.running or buffer.taken_by(job) != taken:
+            buffer = Buffer(transaction)
+            if not (job := self._ending(buffer, taken)):
                 return
             merger = self._merger(transaction.snapshot)  # entries may have been edited since
             for extraction, draft in found:
@@ -79,22 +80,27 @@ class Flush:
             for blob in blobs:
                 if blob.type == "chat" and not self.settings.persistent_chat_blobs:
                     transaction.delete(BLOB, blob)
-            buffer.end_job(job)
+            buffer.finish(job, taken)
             touch_user(transaction)
 
         self.writer.apply(self.partition, self.call.actor, plan, alone=True)
+        self._spent = Spent()
 
     def fail(self, reason: str) -> None:
         def plan(transaction: Transaction) -> None:
             buffer = Buffer(transaction)
-            if self.job in buffer.running:
-                buffer.end_job(self._ending(), reason)
+            if job := self._ending(buffer, []):
+                buffer.end_job(job, reason)
 
         self.writer.apply(self.partition, self.call.actor, plan, alone=True)
 
-    def _ending(self) -> pb.Job:
-        job = pb.Job(**asdict(self._spent))
-        job.MergeFrom(self.job)
+    def _ending(self, buffer: Buffer, taken: list[bytes]) -> pb.Job | None:
+        """The job with what has been spent on it, if it still runs and has these blobs."""
+        job = next((job for job in buffer.running if job.id == self.job.id), None)
+        if not job or not set(taken) <= set(buffer.taken_by(job)):
+            return None
+        for name, amount in asdict(self._spent).items():
+            setattr(job, name, getattr(job, name) + amount)
         return job
 
     def _merger(self, snapshot: Snapshot) -> Merger:

@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from memgrpc import times
 from memgrpc.engine import (
@@ -16,8 +16,12 @@ from memgrpc.engine import (
     Transaction,
     Writer,
 )
+from memgrpc.engine.kinds import BLOB
 from memgrpc.errors import DeadlineExceeded, MemgrpcError
-from memgrpc.logs import cause_of, log_fault
+from memgrpc.logs import log_fault
+from memgrpc.maintenance.attempts import Attempts, Work, described, input_of
+from memgrpc.maintenance.background import Background
+from memgrpc.maintenance.turns import Turns
 from memgrpc.models.files import ModelError
 from memgrpc.services.profile.buffer import Buffer
 from memgrpc.services.profile.config import Configs
@@ -25,11 +29,12 @@ from memgrpc.services.profile.extraction import Extractor
 from memgrpc.services.profile.flush import Flush
 from memgrpc.settings import Settings
 from memgrpc.store import keys
-from memgrpc.store.contract import DROPPED, Store
+from memgrpc.store.contract import Store
+from memgrpc.v1.admin_pb2 import SET_ASIDE_JOB_FLUSH, SetAsideItem
 
 log = logging.getLogger(__name__)
 
-_WORKERS = 4
+_SHARED_WORKERS, _NAMESPACES_AT_ONCE = 4, 32
 _RETRY_AFTER = 60 * times.SECOND
 
 
@@ -43,17 +48,18 @@ class Flusher:
     tasks: Tasks
     configs: Configs
     extractor: Extractor
+    background: Background
+    attempts: Attempts
 
     def __post_init__(self) -> None:
-        self._pool = self.tasks.pool("flush", _WORKERS)
-        self.progress = threading.Condition()  # notified when a job ends; guards what follows
-        self._active: set[int] = set()
-        self._failures: dict[int, str] = {}
-        self._due: dict[int, tuple[str, int]] = {}  # by partition: its namespace, and when to look
+        self._turns = Turns(
+            self.tasks, "flush", self._take_turn, _SHARED_WORKERS, _NAMESPACES_AT_ONCE
+        )
+        self.progress = threading.Condition()  # notified when a job ends
 
     @property
     def busy(self) -> int:
-        return len(self._active)
+        return self._turns.busy
 
     def due_time(self, buffer: Buffer) -> int | None:
         """When what waits should be flushed without being asked."""
@@ -69,61 +75,29 @@ class Flusher:
 
     def attend(self, scope: ScopeId) -> None:
         """Call after any change to a buffer or its jobs."""
-        partition = self.catalogue.find(scope)
-        with self.progress:
-            self._due[partition] = scope.namespace, 0
-        self.tick()
+        self._turns.add(self.catalogue.find(scope), scope.namespace)
 
     def find_work(self) -> None:
-        """Takes up what an earlier run left, and forgets the failures of scopes that are gone."""
-        left = {*self.store.holding(keys.BUFFER), *self._failures}
-        with self.progress:
-            left -= {*self._due, *self._active} - {*self._failures}
-        if left:
-            namespaces = {e.partition: e.namespace for e in self.catalogue.entries()}
-            with self.progress:
-                self._due.update({p: (namespaces.get(p, ""), 0) for p in left})
-            self.tick()
+        """Takes up what an earlier run, or another node, left."""
+        left = {p for p in self.store.holding(keys.BUFFER) if not self._turns.expects(p)}
+        left |= self.background.failing("extraction")  # another node may have mended them
+        for partition, namespace in self.catalogue.namespaces(left).items():
+            self._turns.add(partition, namespace)
 
     def tick(self) -> None:
-        now = times.now()
-        with self.progress:
-            for partition in [p for p, (_, due) in self._due.items() if due <= now]:
-                if partition not in self._active:
-                    self._active.add(partition)
-                    with suppress(RuntimeError):  # closed; the store still has the work
-                        self._pool.submit(self._work, partition, self._due.pop(partition)[0])
+        self._turns.tick()
 
-    def _work(self, partition: int, namespace: str) -> None:
-        due: int | None = None
-        failure = ""
-        try:
+    def _take_turn(self, partition: int, namespace: str) -> int | None:
+        def step(call: Call) -> int | None:
             with self.store.claim(f"flushing {partition}") as is_ours:
-                due = times.now() + times.SECOND  # to see that the other node has finished
                 if is_ours:
-                    due, failure = self._run_jobs(partition, namespace)
-        except (ScopeMissing, DeadlineExceeded):
-            due = None  # erased, or the server is stopping
-        except Exception as error:
-            log_fault(log, "a flush could not be recorded, and will be tried again", error)
-            due, failure = times.now() + _RETRY_AFTER, cause_of(error)
-        with self.progress:
-            self._active.discard(partition)
-            if due is not None:
-                self._due.setdefault(partition, (namespace, due))
-            self._note_failure(partition, failure)
-            self.progress.notify_all()
-        self.tick()
+                    return self._run_job(call, partition, namespace)
+            return times.now() + times.SECOND  # to see that the other node has finished
 
-    def _run_jobs(self, partition: int, namespace: str) -> tuple[int | None, str]:
-        """Returns when to look again, and why the latest job failed."""
-        background = self.tasks.call
+        return self.background.run(partition, "flushing", step, times.now() + _RETRY_AFTER)
 
-        def is_wanted() -> bool:  # so that nothing more of an erased user goes to the LLM
-            with self.store.peek(partition) as snapshot:
-                return background.is_wanted() and snapshot.head.epoch != DROPPED
-
-        call = Call(is_wanted=is_wanted, actor=background.actor)
+    def _run_job(self, call: Call, partition: int, namespace: str) -> int | None:
+        """Runs the oldest job, if there is one. Returns when to look again."""
 
         def plan(transaction: Transaction) -> Buffer:
             buffer = Buffer(transaction)
@@ -132,42 +106,49 @@ class Flusher:
                 buffer.start_job()
             return buffer
 
-        while (buffer := self.writer.apply(partition, call.actor, plan, alone=True)).running:
-            call.checkpoint()
-            flush = Flush(
-                self.settings,
-                self.writer,
-                self.embedding,
-                call,
-                partition,
-                buffer.running[0],
-                self.configs.of(namespace),
-            )
+        buffer = self.writer.apply(partition, call.actor, plan, alone=True)
+        if not buffer.running:
+            self._note_failure(partition, buffer.last_failure.reason if buffer.last_failure else "")
+            return self.due_time(buffer)
+        job, config = buffer.running[0], self.configs.of(namespace)
+        flush = Flush(self.settings, self.writer, self.embedding, call, partition, job, config)
+        try:
+            self._extract(flush, buffer.taken_by(job))
             failure = ""
-            try:
-                flush.run(self.extractor)
-            except (ScopeMissing, DeadlineExceeded):
-                raise
-            except Exception as error:
-                known = isinstance(error, ModelError | MemgrpcError)
-                failure = str(error) if known else "a fault in the server, whose log says why"
-                if isinstance(error, ModelError):
-                    log.warning("a flush failed, and its chats stay buffered: %s", failure)
-                else:
-                    log_fault(log, "a flush failed, and its chats stay buffered", error)
-            with self.progress:  # health knows before anyone who waits for the job does
-                self._note_failure(partition, failure)
-            if failure:
-                flush.fail(failure)
-            with self.progress:
-                self.progress.notify_all()
-        return self.due_time(buffer), buffer.last_failure.reason if buffer.last_failure else ""
+        except (ScopeMissing, DeadlineExceeded):
+            raise
+        except Exception as error:
+            call.checkpoint()
+            known = isinstance(error, ModelError | MemgrpcError)
+            failure = str(error) if known else "a fault in the server, whose log says why"
+            if isinstance(error, ModelError):
+                log.warning("a flush failed, and its chats stay buffered: %s", failure)
+            else:
+                log_fault(log, "a flush failed, and its chats stay buffered", error)
+        self._note_failure(partition, failure)  # health knows before one who waits for the job
+        if failure:
+            flush.fail(failure)
+        with self.progress:
+            self.progress.notify_all()
+        return 0
+
+    def _extract(self, flush: Flush, positions: list[bytes]) -> None:
+        def run(inputs: list[bytes]) -> None:
+            flush.run(self.extractor, [key[1:] for key in inputs])
+
+        work = Work(flush.partition, SET_ASIDE_JOB_FLUSH, run, _put_aside)
+        inputs = list(map(partial(input_of, BLOB), positions))
+        if self.attempts.run(work, inputs) or not inputs:
+            run([])  # which ends the job, if it has no blobs left
 
     def _note_failure(self, partition: int, reason: str) -> None:
-        self._failures.pop(partition, None)
-        if reason:
-            self._failures[partition] = reason
-        self.tasks.failures.pop("extraction", None)
-        for latest in list(self._failures.values())[-1:]:
-            problem = f"profile extraction fails, and chats stay buffered: {latest}"
-            self.tasks.failures["extraction"] = problem
+        problem = reason and f"profile extraction fails, and chats stay buffered: {reason}"
+        self.background.note_failure(partition, "extraction", problem)
+
+
+def _put_aside(transaction: Transaction, key: bytes) -> SetAsideItem | None:
+    buffer = Buffer(transaction)
+    if key[1:] not in buffer.blobs:
+        return None
+    buffer.set_aside(key[1:])
+    return described(transaction, key)

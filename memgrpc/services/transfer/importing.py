@@ -1,23 +1,43 @@
 """Runs one ImportRecords request: checks each record, embeds what is new, and stores it."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
+from hashlib import blake2b
 from itertools import groupby
 from typing import NamedTuple
 
 from memgrpc.engine import Call, Checks, Embedding, ScopeId, Transaction, Writer, copy_of, replay
 from memgrpc.engine.kinds import KIND_NAMED
 from memgrpc.engine.kinds.memory import LessTrusted
-from memgrpc.errors import AlreadyExists, InvalidArgument, NotFound, PermissionDenied, invalid
+from memgrpc.engine.scopes import add_scope
+from memgrpc.errors import (
+    AlreadyExists,
+    InvalidArgument,
+    MemgrpcError,
+    NotFound,
+    PermissionDenied,
+    invalid,
+)
+from memgrpc.logs import cause_of, log_fault
+from memgrpc.maintenance.attempts import IMPORTED, Attempts, Work, is_outage
 from memgrpc.services.profile.config import Configs
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.services.transfer.checking import check_record, checked_vectors
 from memgrpc.services.transfer.placing import Placer
 from memgrpc.services.workspace.registry import Registry, scope_of
+from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import Fingerprint
 from memgrpc.v1 import transfer_pb2 as pb
 from memgrpc.v1.access_pb2 import ACCESS_LEVEL_ADMIN
+from memgrpc.v1.admin_pb2 import SET_ASIDE_JOB_IMPORT, SetAsideItem
 from memgrpc.v1.workspace_pb2 import AddWorkspaceRequest, Workspace, WorkspaceId
+
+log = logging.getLogger(__name__)
+
+_REFUSALS = (InvalidArgument, AlreadyExists, NotFound, PermissionDenied, LessTrusted)
+_SET_ASIDE = "the record is set aside, since its import failed twice; see `memgrpc aside list`"
 
 
 class Importer(NamedTuple):
@@ -29,13 +49,13 @@ class Importer(NamedTuple):
     registry: Registry
     configs: Configs
     flusher: Flusher
+    attempts: Attempts
 
 
 class Import:
     def __init__(self, importer: Importer, request: pb.ImportRecordsRequest, call: Call) -> None:
-        self.checks, self.writer, self.embedding, self.registry, self.configs, self.flusher = (
-            importer
-        )
+        self.checks, self.writer, self.embedding = importer[:3]
+        self.registry, self.configs, self.flusher, self.attempts = importer[3:]
         self._request, self._call = request, call
         self._records: list[pb.Record] = list(map(copy_of, request.records))
         self._results = [pb.ImportResult() for _ in self._records]
@@ -56,7 +76,7 @@ class Import:
                 places[at] = self._checked(at)
         for place, numbers in groupby(places, places.__getitem__):
             if isinstance(place, ScopeId):
-                self._store(place, list(numbers))
+                self._attempt(place, list(numbers))
                 continue
             for at in numbers:
                 record = self._records[at]
@@ -87,7 +107,43 @@ class Import:
             return scope_of(namespace, value.workspace)
         return checks.scope(record.scope)
 
-    def _store(self, scope: ScopeId, numbers: list[int]) -> None:
+    def _attempt(self, scope: ScopeId, numbers: list[int]) -> None:
+        """Records that were under way at a death are first rehearsed, each alone.
+
+        The rest is still stored in one commit, so that a request id means what it did before.
+        """
+        if self._request.validate_only:
+            return self._store(scope, numbers, set())
+        inputs = [_input_of(self._records[at]) for at in numbers]
+        number_of, catalogue = dict(zip(inputs, numbers, strict=True)), self.registry.catalogue
+
+        def create_scope() -> int:
+            self.writer.apply(keys.SYSTEM, self._call.actor, partial(add_scope, self._call, scope))
+            return catalogue.find(scope)
+
+        def put_aside(transaction: Transaction, key: bytes) -> SetAsideItem:
+            record = self._records[number_of[key]]
+            name = record.WhichOneof("value") or ""
+            given_id = getattr(getattr(record, name), "id", record.file.file.path)
+            return SetAsideItem(kind=name, record_id=given_id)
+
+        def rehearse(alone: list[bytes]) -> None:
+            at = number_of[alone[0]]
+            with suppress(*_REFUSALS), self.writer.read(scope) as trial:
+                placer = Placer(trial, self.checks.settings.zone, True, set(), self._protects)
+                placer.place(self._records[at], self._vectors.get(at))
+            self._embed([at])
+
+        self.attempts.died_in_new_scope(inputs, create_scope)
+        work = Work(catalogue.find(scope), SET_ASIDE_JOB_IMPORT, rehearse, put_aside)
+        aside = set(self.attempts.run(work, list(self.attempts.setbacks(work, inputs))))
+        refused = {at for key, at in zip(inputs, numbers, strict=True) if key in aside}
+        for at in refused:
+            self._refuse(at, _SET_ASIDE)
+        with self.attempts.noted(work, [key for key in inputs if key not in aside]):
+            self._store(scope, numbers, refused)
+
+    def _store(self, scope: ScopeId, numbers: list[int], refused: set[int]) -> None:
         records = [self._records[at] for at in numbers]
         part = pb.ImportRecordsRequest()  # each scope saves the reply for its own records
         if self._request.request_id:
@@ -97,7 +153,7 @@ class Import:
 
         def plan(transaction: Transaction, is_trial: bool = False) -> pb.ImportRecordsResponse:
             placer = Placer(transaction, self.checks.settings.zone, is_trial, set(), self._protects)
-            for at in numbers:
+            for at in (at for at in numbers if at not in refused):
                 self._call.checkpoint()
                 with self._refusing(at), transaction.all_or_nothing():
                     self._note(at, placer.place(self._records[at], self._vectors.get(at)))
@@ -122,7 +178,12 @@ class Import:
             own = [at for at in own if at not in self._vectors]
             if own and kind.is_searched and not kind.embeds_later:
                 writes = [("", getattr(self._records[at], name), ()) for at in own]
-                embedded = self.embedding.for_writes(self._call, kind, writes)
+                try:
+                    embedded = self.embedding.for_writes(self._call, kind, writes)
+                except Exception as error:
+                    if is_outage(error) or isinstance(error, MemgrpcError):
+                        raise
+                    continue  # they are stored, and the backfill finds the one at fault
                 self._vectors.update(zip(own, embedded, strict=True))
 
     def _config(self, namespace: str, text: str) -> bool:
@@ -157,6 +218,17 @@ class Import:
     def _refusing(self, at: int) -> Iterator[None]:
         try:
             yield
-        except (InvalidArgument, AlreadyExists, NotFound, PermissionDenied, LessTrusted) as error:
-            refused = pb.IMPORT_OUTCOME_REFUSED
-            self._results[at] = pb.ImportResult(outcome=refused, problem=str(error))
+        except _REFUSALS as error:
+            self._refuse(at, str(error))
+        except Exception as error:
+            if is_outage(error) or isinstance(error, MemgrpcError):
+                raise
+            log_fault(log, "an imported record was refused", error)
+            self._refuse(at, f"a fault in the server, whose log says more: {cause_of(error)}")
+
+    def _refuse(self, at: int, problem: str) -> None:
+        self._results[at] = pb.ImportResult(outcome=pb.IMPORT_OUTCOME_REFUSED, problem=problem)
+
+
+def _input_of(record: pb.Record) -> bytes:
+    return IMPORTED + blake2b(record.SerializeToString(deterministic=True), digest_size=16).digest()

@@ -3,17 +3,30 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from memgrpc.engine import Call, Transaction, Writer
+from memgrpc.maintenance.attempts import FILE, Attempts, Work
 from memgrpc.services.workspace import files
 from memgrpc.services.workspace.files import FileWriter, Parsed
 from memgrpc.services.workspace.folders import Entry, Listing, list_notes, read_note
 from memgrpc.settings import Settings
 from memgrpc.store import keys
-from memgrpc.store.v1.format_pb2 import StoredFile
-from memgrpc.v1.workspace_pb2 import SyncResult, Workspace
+from memgrpc.store.v1.format_pb2 import Setback, StoredFile
+from memgrpc.v1.admin_pb2 import SET_ASIDE_JOB_SYNC, SetAsideItem
+from memgrpc.v1.workspace_pb2 import File, SyncResult, Workspace
 
 _BATCH_BYTES = 4 << 20
+_SET_ASIDE = "is set aside, since indexing it failed twice; see `memgrpc aside list`"
+
+
+class _Read(NamedTuple):
+    """A file whose bytes are new."""
+
+    path: str
+    entry: Entry
+    data: bytes
+    etag: str
 
 
 class Sync:
@@ -23,6 +36,7 @@ class Sync:
         self,
         settings: Settings,
         writer: Writer,
+        attempts: Attempts,
         call: Call,
         partition: int,
         workspace: Workspace,
@@ -32,11 +46,14 @@ class Sync:
         self._workspace, self._force = workspace, force
         self._writer, self._files, self._result = writer, FileWriter(reuse=not force), SyncResult()
         self._removed: list[str] = []
-        self._parsed: list[Parsed] = []
+        self._attempts = attempts
+        self._fresh: dict[bytes, _Read] = {}
+        self._unreadable: list[Parsed] = []
         self._touched: list[StoredFile] = []  # the same bytes under a new signature
         with writer.read_partition(partition) as transaction:
             self._known = files.stored_files(transaction.snapshot)
             self._identity = transaction.get(keys.FOLDER_IDENTITY)
+            self._had_setbacks = any(transaction.snapshot.scan(keys.SETBACKS + FILE))
 
     def run(self) -> SyncResult:
         folder = self._workspace.folder
@@ -64,6 +81,8 @@ class Sync:
                 size = 0
                 self._commit()
         self._commit()
+        if self._had_setbacks:
+            self._write(self._forget_setbacks)
         self._result.warnings.extend(files.warnings_of(self._known.values(), listing.warnings))
         return self._result
 
@@ -81,40 +100,110 @@ class Sync:
 
     def _read(self, path: str, entry: Entry, known: StoredFile | None) -> int:
         """Returns how many bytes it adds to the batch."""
-        workspace, data, parsed = self._workspace, b"", None
         try:
-            data = read_note(workspace.folder, entry.real_path, self._settings.max_file_bytes)
-            if self._force or not known or known.file.etag != files.etag_of(data):
-                parsed = files.parse_file(
-                    workspace.name, path, data, entry.modified, self._settings.zone
-                )
+            data = read_note(self._workspace.folder, entry.real_path, self._settings.max_file_bytes)
+        except ValueError as error:
+            self._unreadable.append(files.unreadable(path, error))
+            return 0  # with no signature, since the cause may pass while the file stays as it is
+        etag = files.etag_of(data)
+        if self._force or not known or known.file.etag != etag:
+            self._fresh[_input_of(path, etag)] = _Read(path, entry, data, etag)
+            return len(data)
+        self._result.unchanged_count += 1
+        if known.signature != entry.signature:
+            known.signature = entry.signature
+            self._touched.append(known)
+        return 0
+
+    def _parse(self, read: _Read) -> Parsed:
+        name, zone = self._workspace.name, self._settings.zone
+        try:
+            parsed = files.parse_file(name, read.path, read.data, read.entry.modified, zone)
         except (ValueError, RecursionError) as error:
-            parsed = files.unreadable(path, error)
-            if not data:  # the cause may pass while the file stays as it is
-                entry.signature = ""
-        if known and (parsed is None or (parsed.stored.file == known.file and not parsed.passages)):
-            self._result.unchanged_count += 1
-            if known.signature != entry.signature:
-                known.signature = entry.signature
-                self._touched.append(known)
-            return 0
-        assert parsed
-        parsed.stored.signature = entry.signature
-        self._parsed.append(parsed)
-        self._known[path] = parsed.stored
-        self._result.changed_count += known is not None
-        self._result.added_count += known is None
-        return len(data)
+            parsed = files.unreadable(read.path, error)
+        parsed.stored.signature = read.entry.signature
+        return parsed
 
     def _commit(self) -> None:
+        """The batch is one commit, unless a file in it fails."""
+        fresh, is_first = self._fresh, True
+
+        def run(inputs: list[bytes]) -> None:
+            nonlocal is_first
+            with_rest, is_first = is_first, False  # a fault of the rest is not these files'
+            self._store([self._parse(fresh[key]) for key in inputs], with_rest)
+
+        def put_aside(transaction: Transaction, key: bytes) -> SetAsideItem:
+            self._files.apply(transaction, [], [_placeholder(fresh[key])])
+            return SetAsideItem(kind="file", record_id=fresh[key].path)
+
+        if fresh:
+            work = Work(self._partition, SET_ASIDE_JOB_SYNC, run, put_aside)
+            for key in self._attempts.run(work, list(fresh)):
+                self._count(_placeholder(fresh[key]))
+        self._store([], with_rest=True)
+        self._fresh = {}
+
+    def _store(self, parsed: list[Parsed], with_rest: bool) -> None:
+        removed, touched = (self._removed, self._touched) if with_rest else ([], [])
+        parsed = parsed + self._unreadable if with_rest else parsed
+        new = [own for own in parsed if not self._is_known(own)]
+        touched = touched + [
+            own.stored
+            for own in parsed
+            if self._is_known(own) and own.stored != self._known[own.stored.file.path]
+        ]
+
         def plan(transaction: Transaction) -> None:
-            self._files.apply(transaction, self._removed, self._parsed)
-            for stored in self._touched:
+            self._files.apply(transaction, removed, new)
+            for stored in touched:
                 files.put_record(transaction, stored)
 
-        if self._removed or self._parsed or self._touched:
+        if removed or new or touched:
             self._write(plan)
-        self._removed, self._parsed, self._touched = [], [], []
+        for own in parsed:
+            self._count(own)
+        if with_rest:
+            self._removed, self._unreadable, self._touched = [], [], []
+
+    def _is_known(self, parsed: Parsed) -> bool:
+        """Whether it has no passages, just as before."""
+        known = self._known.get(parsed.stored.file.path)
+        return known is not None and known.file == parsed.stored.file and not parsed.passages
+
+    def _count(self, parsed: Parsed) -> None:
+        path = parsed.stored.file.path
+        if self._is_known(parsed):
+            self._result.unchanged_count += 1
+        elif path in self._known:
+            self._result.changed_count += 1
+        else:
+            self._result.added_count += 1
+        self._known[path] = parsed.stored
+
+    def _forget_setbacks(self, transaction: Transaction) -> None:
+        """Those of files that have since changed, or gone."""
+        for rest, stored in transaction.snapshot.scan(keys.SETBACKS + FILE):
+            known = self._known.get(path := Setback.FromString(stored).item.record_id)
+            if not known or _input_of(path, known.file.etag) != FILE + rest:
+                transaction.set_setback(FILE + rest, None)
 
     def _write(self, plan: Callable[[Transaction], None]) -> None:
         self._writer.apply(self._partition, self._call.actor, plan, alone=True)
+
+
+def read_again(transaction: Transaction, path: str) -> None:
+    """Makes the next sync take a file for changed."""
+    if found := transaction.get(keys.FILES + keys.digest(path)):
+        stored = StoredFile.FromString(found)
+        stored.signature = stored.file.etag = ""
+        files.put_record(transaction, stored)
+
+
+def _input_of(path: str, etag: str) -> bytes:
+    return FILE + keys.digest(f"{path}\0{etag}")
+
+
+def _placeholder(read: _Read) -> Parsed:
+    file = File(path=read.path, etag=read.etag, warning=_SET_ASIDE)
+    return Parsed(StoredFile(file=file, signature=read.entry.signature))

@@ -1,3 +1,4 @@
+from memgrpc.v1 import admin_pb2 as _admin_pb2
 from memgrpc.v1 import workspace_pb2 as _workspace_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -104,3 +105,29 @@ class NamespaceConfig(_message.Message):
     namespace: str
     yaml: str
     def __init__(self, namespace: _Optional[str] = ..., yaml: _Optional[str] = ...) -> None: ...
+
+class Setback(_message.Message):
+    __slots__ = ("job", "deaths", "note_id", "item")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    DEATHS_FIELD_NUMBER: _ClassVar[int]
+    NOTE_ID_FIELD_NUMBER: _ClassVar[int]
+    ITEM_FIELD_NUMBER: _ClassVar[int]
+    job: _admin_pb2.SetAsideJob
+    deaths: int
+    note_id: str
+    item: _admin_pb2.SetAsideItem
+    def __init__(self, job: _Optional[_Union[_admin_pb2.SetAsideJob, str]] = ..., deaths: _Optional[int] = ..., note_id: _Optional[str] = ..., item: _Optional[_Union[_admin_pb2.SetAsideItem, _Mapping]] = ...) -> None: ...
+
+class AttemptNote(_message.Message):
+    __slots__ = ("partition", "job", "inputs", "time", "id")
+    PARTITION_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    partition: int
+    job: _admin_pb2.SetAsideJob
+    inputs: _containers.RepeatedScalarFieldContainer[bytes]
+    time: int
+    id: str
+    def __init__(self, partition: _Optional[int] = ..., job: _Optional[_Union[_admin_pb2.SetAsideJob, str]] = ..., inputs: _Optional[_Iterable[bytes]] = ..., time: _Optional[int] = ..., id: _Optional[str] = ...) -> None: ...
