@@ -12,6 +12,7 @@ Int32s: TypeAlias = NDArray[np.int32]
 Ints: TypeAlias = NDArray[np.int64]
 
 T = TypeVar("T", bound=np.generic)
+_OWN_BYTES = 450  # of a Growing and its two array objects, which outweigh a small scope's data
 
 
 def ranges(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> Ints:
@@ -33,7 +34,7 @@ class Growing(Generic[T]):
 
     @property
     def nbytes(self) -> int:
-        return self._buffer.nbytes
+        return _OWN_BYTES + self._buffer.nbytes
 
     def extend(self, items: ArrayLike) -> None:
         added = np.asarray(items, self._buffer.dtype)

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -27,7 +28,7 @@ class Disk:
     """The root is empty at first, and is itself safe."""
 
     def __init__(self, root: Path, seed: int) -> None:
-        self._random = random.Random(seed)
+        self._seed = seed
         self._nodes: dict[int, Node] = {}
         self._synced_bytes: dict[Node, bytes] = {}
         self._synced_names: dict[Node, dict[str, Node]] = {}
@@ -68,12 +69,13 @@ class Disk:
         return self._synced_bytes.get(file, b"")
 
     def _torn(self, file: Node) -> bytes:
+        """The same content tears in the same way, so that it is checked only once."""
         old, new = self._safe(file), _read(file)
         if old == new:
             return old
-        versions = old.ljust(len(new), b"\0"), new
+        versions, tearing = (old.ljust(len(new), b"\0"), new), random.Random(zlib.crc32(new, self._seed))
         blocks = range(0, len(new), _BLOCK)
-        return b"".join(self._random.choice(versions)[at : at + _BLOCK] for at in blocks)
+        return b"".join(tearing.choice(versions)[at : at + _BLOCK] for at in blocks)
 
     def _names(self, folder: Node) -> dict[str, Node]:
         names = {}

@@ -8,9 +8,26 @@ from typing import Any
 
 import numpy as np
 
+import memgrpc
 from tests.support.server import Server
 
 RECORDS = 100
+
+
+def mixed_call(user: memgrpc.Scope, text: str, rng: random.Random) -> None:
+    match rng.randrange(10):
+        case 0:
+            user.forget(user.remember(text).id)
+        case 1:
+            user.add_message("chat", "user", text)
+        case 2:
+            user.log_tool_call("search", {"q": text})
+        case 3:
+            user.observe([{"role": "user", "content": text}])
+        case 4:
+            user.context(text)
+        case _:
+            user.search(text)
 
 
 def run(
@@ -41,19 +58,7 @@ def run(
                 count += 1
                 user = users[int(scopes * rng.random() ** 3)]  # some are far busier than others
                 text = f"{rng.choice(texts)} {rng.getrandbits(32):x}"
-                match rng.randrange(10):
-                    case 0:
-                        user.forget(user.remember(text).id)
-                    case 1:
-                        user.add_message("chat", "user", text)
-                    case 2:
-                        user.log_tool_call("search", {"q": text})
-                    case 3:
-                        user.observe([{"role": "user", "content": text}])
-                    case 4:
-                        user.context(text)
-                    case _:
-                        user.search(text)
+                mixed_call(user, text, rng)
             return count
 
         with ThreadPoolExecutor(4) as pool:
