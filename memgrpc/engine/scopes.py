@@ -63,14 +63,14 @@ class Catalogue:
 
     def entries_after(self, partition: int, *leading_ids: str) -> Iterator[CatalogueEntry]:
         """Those of `entries` beyond a partition, for a page: it costs only what is taken."""
-        place = keys.position(0, partition) if partition > 0 else b""
+        place, count = keys.position(0, max(partition, 0)), 4
         while True:
             with self._store.read(keys.SYSTEM) as system:
-                some = list(islice(self._by_age.after(system, _key(leading_ids), place), _AT_ONCE))
+                some = list(islice(self._by_age.after(system, _key(leading_ids), place), count))
             yield from (CatalogueEntry.FromString(stored) for _, stored in some)
-            if len(some) < _AT_ONCE:
+            if len(some) < count:
                 return
-            place = some[-1][0]
+            place, count = some[-1][0], min(2 * count, _AT_ONCE)
 
     def retired(self, namespace: str | None = None) -> list[int]:
         with self._store.read(keys.SYSTEM) as system:
