@@ -37,19 +37,19 @@ class Expiry:
         for position in positions:
             if stored := transaction.get(self.kind.keys.records + position):
                 record = self.kind.message.FromString(stored)
-                if self._is_due(record):
+                if self._is_due(transaction, record):
                     transaction.delete(self.kind, record)
 
     def _due(self, snapshot: Snapshot, start: bytes) -> Iterator[tuple[bytes, bytes]]:
         limit = keys.position(self.before, 0)
         return takewhile(lambda item: item[0] < limit, snapshot.scan(self.prefix, start))
 
-    def _is_due(self, record: Proto) -> bool:
+    def _is_due(self, transaction: Transaction, record: Proto) -> bool:
         return record.HasField("expire_time") and times.micros(record.expire_time) < self.before
 
 
 class Retention(Expiry):
-    """Every time of a record must be that old, so that what is imported or changed today stays."""
+    """Every time of a record must be that old, so that what is stored or changed today stays."""
 
     def __init__(self, kind: Kind, before: int) -> None:
         super().__init__(kind, before)
@@ -61,5 +61,5 @@ class Retention(Expiry):
             may_go = is_old and not self.kind.is_in_use(snapshot, position)
             yield position, position if may_go else None
 
-    def _is_due(self, record: Proto) -> bool:
-        return times.micros(getattr(record, self.kind.ages_by, record.create_time)) < self.before
+    def _is_due(self, transaction: Transaction, record: Proto) -> bool:
+        return self.kind.changed_at(transaction, record) < self.before

@@ -73,7 +73,10 @@ class Disk:
         old, new = self._safe(file), _read(file)
         if old == new:
             return old
-        versions, tearing = (old.ljust(len(new), b"\0"), new), random.Random(zlib.crc32(new, self._seed))
+        versions, tearing = (
+            (old.ljust(len(new), b"\0"), new),
+            random.Random(zlib.crc32(new, self._seed)),
+        )
         blocks = range(0, len(new), _BLOCK)
         return b"".join(tearing.choice(versions)[at : at + _BLOCK] for at in blocks)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from memgrpc import times
+from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.transaction import Transaction, new_record
@@ -68,6 +69,10 @@ class Kind(Schema):
 
     def delete_derived(self, transaction: Transaction, record: Proto) -> None:
         """Deletes what cannot outlive a record."""
+
+    def changed_at(self, transaction: Transaction, record: Proto) -> int:
+        """The time from which retention counts its age."""
+        return times.micros(getattr(record, self.ages_by, record.create_time))
 
     def is_in_use(self, snapshot: Snapshot, position: bytes) -> bool:
         """Whether retention must spare it, however old it is."""

@@ -219,6 +219,13 @@ class _Current(Kind):
         for old in list(Versions(transaction).past(record).after()):
             transaction.delete(MEMORY_VERSION, old)
 
+    def changed_at(self, transaction: Transaction, record: Memory) -> int:
+        """A backdated version leaves update_time alone, and would be deleted with its memory."""
+        if record.version == record.version_count:
+            return micros(record.update_time)
+        latest = transaction.find(MEMORY_VERSION, version_id(record.id, record.version_count))
+        return max(micros(record.update_time), micros((latest or record).update_time))
+
     def stub(self, record: Memory) -> Memory:
         return Memory(id=record.id, create_time=record.create_time, version=record.version)
 
