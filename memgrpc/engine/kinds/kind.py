@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from memgrpc import times
-from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.transaction import Transaction, new_record
