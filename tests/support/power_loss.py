@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import lmdb
+
 import memgrpc
 from memgrpc.errors import MemgrpcError
 from memgrpc.maintenance.backup import verify
@@ -102,7 +104,7 @@ class Trial:
             for check in (self._check_data, self._check_backup, self._check_restored):
                 try:
                     check(cut)
-                except (Broken, MemgrpcError) as error:
+                except (Broken, MemgrpcError, lmdb.Error) as error:
                     last = ("start", *cut.steps)[-1]
                     yield f"after {last}, keeping {cut.survivors} unsynced: {error}"
 
@@ -170,6 +172,8 @@ def run(seed: int, writers: int, calls: int, lmdb_syncs: bool = True) -> dict[st
         trial = Trial(Path(root), seed, writers)
         environment = {} if lmdb_syncs else _without_sync(Path(site))
         trial.record(calls, lmdb_syncs, environment)
+    if not lmdb_syncs:  # its torn files are damaged, and reading one could kill this process
+        trial.cuts = [cut for cut in trial.cuts if cut.survivors == "nothing"]
     return {
         "losses of power": len(trial.cuts),
         "acknowledged writes": sum(writer.acknowledged for writer in trial.writers),
