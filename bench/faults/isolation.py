@@ -63,7 +63,7 @@ def measure(name: str, folder: Path, options: argparse.Namespace) -> dict[str, A
         idle = searches(ana, texts, lasting(options.seconds / 2))
 
         ours, theirs = processes.Pipe()
-        target = Target(server.address, server.http_url, noisy, options.erased)
+        target = Target(server.address, server.http_url, noisy, options.erased, options.nice)
         sender = processes.Process(target=send, args=(name, target, options.seconds, theirs))
         sender.start()
         stack.callback(sender.kill)
@@ -85,6 +85,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=5, help="of each load")
     parser.add_argument("--records", type=int, default=300, help="in the scope that is searched")
     parser.add_argument("--erased", type=int, default=100_000, help="records of the erased user")
+    parser.add_argument("--nice", type=int, default=19, help="of the process that sends a load")
     parser.add_argument("--embedder", default=Settings.embedder)
     options, figures = parser.parse_args(), {}
     for name in options.only:

@@ -34,6 +34,7 @@ class Target:
     http_url: str
     secret: str
     erased: int
+    nice: int
 
     def client(self, timeout: float = 60) -> Any:
         return memgrpc.connect(self.address, self.secret, timeout=timeout, retry_seconds=0)
@@ -212,7 +213,7 @@ LOADS: dict[str, tuple[Callable[[Target], Step], int]] = {
 
 def send(name: str, target: Target, seconds: float, pipe: Any) -> None:
     """Tells the pipe when the load begins, and at its end how its calls went."""
-    os.nice(19)  # it stands for another machine, whose CPU time would not be the server's
+    os.nice(target.nice)  # it stands for another machine, whose CPU time would not be the server's
     load, callers = LOADS[name]
     step, numbers, outcomes = load(target), itertools.count(), []
 
