@@ -4,23 +4,25 @@ FROM python:3.11-bookworm AS build
 # Or hnswlib would be compiled for the CPU of the machine that builds the image.
 ENV HNSWLIB_NO_NATIVE=1 \
     HF_HOME=/opt/memgrpc/models/hub \
-    XDG_CACHE_HOME=/opt/memgrpc/models/cache
+    XDG_CACHE_HOME=/var/cache
 WORKDIR /src
 COPY . .
 RUN python3 -m venv /opt/memgrpc/venv \
  && /opt/memgrpc/venv/bin/pip install --no-cache-dir ".[all]"
 RUN /opt/memgrpc/venv/bin/python deploy/fetch_models.py \
- && chmod -R a+rX /opt/memgrpc
+ && chmod -R a+rX /opt/memgrpc /var/cache/memgrpc
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/memgrpc memgrpc \
  && install -d -o memgrpc -g memgrpc -m 700 /var/lib/memgrpc
 COPY --from=build /opt/memgrpc /opt/memgrpc
+# Exports made above are read from here. That of a mounted model is written to the volume.
+COPY --from=build /var/cache/memgrpc /var/cache/memgrpc
 # The data folder is inside the volume, whose own root may belong to another user.
 ENV PATH=/opt/memgrpc/venv/bin:$PATH \
     HF_HOME=/opt/memgrpc/models/hub \
     HF_HUB_OFFLINE=1 \
-    XDG_CACHE_HOME=/opt/memgrpc/models/cache \
+    XDG_CACHE_HOME=/var/lib/memgrpc/cache \
     MEMGRPC_DATA=/var/lib/memgrpc/data \
     MEMGRPC_METRICS=127.0.0.1:9464 \
     MEMGRPC_LOG_FORMAT=json

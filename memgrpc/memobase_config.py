@@ -32,6 +32,7 @@ _SETTINGS = {
     "language": "language",
     "llm_base_url": "llm_url",
     "llm_api_key": "llm_api_key",
+    "llm_openai_default_header": "llm_headers",
     "best_llm_model": "llm_model",
     "summary_llm_model": "llm_summary_model",
 }

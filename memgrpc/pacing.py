@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 WAIT_STEP = 0.05  # seconds between the checkpoints of a wait
 _LONG = 0.01  # seconds after which work gives way
@@ -59,6 +59,22 @@ def give_way() -> None:
 def working_for(check: Callable[[], None]) -> Iterator[None]:
     outer = _work.get()
     before = _work.set(_Work(check, time.monotonic() + _LONG, outer.namespace if outer else ""))
+    try:
+        yield
+    finally:
+        _work.reset(before)
+
+
+@contextmanager
+def also_for(check: Callable[[], None]) -> Iterator[None]:
+    """Adds a reason to stop to those that already hold."""
+    outer = _work.get() or _Work(lambda: None, time.monotonic() + _LONG)
+
+    def both() -> None:
+        outer.check()
+        check()
+
+    before = _work.set(replace(outer, check=both))
     try:
         yield
     finally:

@@ -78,6 +78,16 @@ class Settings:
         "", "An OpenAI-compatible or Ollama endpoint that runs the embedder, in place of this CPU."
     )
     embedder_api_key: str = setting("", "That endpoint's key. Prefer the variable to the flag.")
+    embedder_headers: Mapping[str, Any] = field(
+        default_factory=dict, metadata={"help": "More HTTP headers for it, as a table or JSON."}
+    )
+    embedder_timeout: float = setting(
+        30.0, "Seconds to wait for the whole of its answer.", 0.01, 1e6
+    )
+    embedder_query_prefix: str = setting(
+        "auto", "What the embedder sees before a query: a text, none, or auto for the model's own."
+    )
+    embedder_document_prefix: str = setting("auto", "The same before a record's text.")
     reranker: str = setting(
         "cross-encoder/ms-marco-MiniLM-L6-v2", "The model or folder that rerank uses."
     )
@@ -121,7 +131,10 @@ class Settings:
     llm_model: str = setting("gpt-4o-mini", "The model that extracts.")
     llm_summary_model: str = setting("", "The model that writes summaries, if another.")
     llm_api_key: str = setting("", "That endpoint's key. Prefer the variable to the flag.")
-    llm_timeout: float = setting(120.0, "Seconds to wait for one answer.", 0.01, 1e6)
+    llm_headers: Mapping[str, Any] = field(
+        default_factory=dict, metadata={"help": "More HTTP headers for it, as a table or JSON."}
+    )
+    llm_timeout: float = setting(120.0, "Seconds to wait for the whole of one answer.", 0.01, 1e6)
     language: str = setting("en", "What the LLM writes in: en or zh.")
     profile: Mapping[str, Any] = field(
         default_factory=dict,
@@ -222,7 +235,7 @@ def _parsed(spec: Field[Any], value: Any, label: str, folder: Path) -> Any:
     """A value of the setting's type. Relative paths start at folder."""
     if spec.name == "collections":
         return _collections(value, label)
-    if spec.name == "profile":
+    if spec.name in ("profile", "embedder_headers", "llm_headers"):
         with suppress(ValueError, TypeError):
             return dict(json.loads(value) if isinstance(value, str) else value)
         raise invalid(label, "must be a table")

@@ -1,5 +1,6 @@
 """Joins the embedder to the store: vectors in their stored form, all from one embedder."""
 
+import logging
 import shlex
 import threading
 from collections.abc import Sequence
@@ -14,14 +15,17 @@ from memgrpc.engine.tasks import Tasks
 from memgrpc.errors import FailedPrecondition, invalid
 from memgrpc.models.embedder import Embedder, Vector, bulk_threads
 from memgrpc.models.encoder import Encoder
-from memgrpc.models.files import ModelError
+from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.models.loading import load_encoder
+from memgrpc.models.prefixes import AUTO, Prefixes, prefixes_of
 from memgrpc.models.token_counting import Counter, Counters
 from memgrpc.settings import Settings
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Conflict, Store
 from memgrpc.store.v1.format_pb2 import Fingerprint
 from memgrpc.store.vectors import Quantised, Space, pack, quantise
+
+log = logging.getLogger(__name__)
 
 OFF = "none"
 MAX_DIMENSION = 65_536
@@ -38,7 +42,7 @@ _OUTDATED = "the store has been embedded anew: restart this node with the new em
 
 class Embedding:
     def __init__(self, settings: Settings, store: Store, tasks: Tasks) -> None:
-        self._settings, self._store = settings, store
+        self._settings, self._store, self._poster = settings, store, tasks.detached
         self.is_off = settings.embedder == OFF
         pool = tasks.pool("embed", bulk_threads(settings))
         self.embedder = Embedder(self._load, settings, pool, tasks.detached, tasks.stopping)
@@ -58,9 +62,13 @@ class Embedding:
                 raise invalid("embedder", f"is {OFF}, so there is nothing to embed with")
             return
         if self._settings.embedder_url:
-            load_encoder(self._settings)  # refuses bad settings now; it contacts nothing
+            load_encoder(self._settings, self._poster)  # refuses bad settings; contacts nothing
         self.embedder.start()
-        if replace or (self.space and self.fingerprint.model != self._settings.embedder):
+        settings = self._settings
+        has_changed = self.fingerprint.model != settings.embedder or (
+            any(self._prefixes()) != _has_prefixes(self.fingerprint)
+        )
+        if replace or (self.space and has_changed):
             try:
                 self.embedder.wait(lambda: None)
             except ModelError as error:
@@ -94,16 +102,22 @@ class Embedding:
 
     def of_query(self, call: Call, text: str) -> tuple[Space, Quantised]:
         """Raises ModelError if there is no embedder."""
-        vector = self._embedder().embed_query(text, call.checkpoint)
+        vector = self._embedder().embed_query(text, call.checkpoint, call.owner)
         assert self.space
         return self.space, quantise(vector)
 
     def of_records(
-        self, call: Call, kind: Kind, records: Sequence[Proto], background: bool = False
+        self,
+        call: Call,
+        kind: Kind,
+        records: Sequence[Proto],
+        background: bool = False,
+        cached: bool = True,
     ) -> list[bytes]:
         """Raises ModelError if there is no embedder."""
         texts = [(kind.heading(record), kind.text(record)) for record in records]
-        embedded = self._embedder().embed_records(texts, call.checkpoint, background)
+        owner = call.owner if cached else (call.owner[0], "")
+        embedded = self._embedder().embed_records(texts, call.checkpoint, background, owner)
         assert self.space
         return [pack(self.space, passages) for passages in embedded]
 
@@ -113,8 +127,12 @@ class Embedding:
         kind: Kind,
         writes: Sequence[tuple[str, Proto, Sequence[float]]],
         validate_only: bool = False,
+        cached: bool = True,
     ) -> list[bytes | None]:
-        """Vectors for each (field, record, caller's vector). None is left to the backfill."""
+        """Vectors for each (field, record, caller's vector). None is left to the backfill.
+
+        Records that may not be the call's owner's must not be `cached`, or erasure would miss them.
+        """
         vectors: list[bytes | None] = [None] * len(writes)
         space = self.space
         for at, (field, _, given) in enumerate(writes):
@@ -125,13 +143,25 @@ class Embedding:
             with self._recording:
                 if not self.space:
                     self.record(Fingerprint(model=OFF, dimension=space.dimension, generation=1))
-            return self.for_writes(call, kind, writes)
+            return self.for_writes(call, kind, writes, cached=cached)
         missing = [at for at, vector in enumerate(vectors) if vector is None]
+
+        def embed(places: list[int]) -> None:
+            try:
+                embedded = self.of_records(
+                    call, kind, [writes[at][1] for at in places], cached=cached
+                )
+            except TextRefused:  # which costs only the record that holds it
+                if half := len(places) // 2:
+                    embed(places[:half])
+                    embed(places[half:])
+                return
+            for at, stored in zip(places, embedded, strict=True):
+                vectors[at] = stored
+
         if missing and not validate_only:
             with suppress(ModelError):  # the write is kept, and health says why it must wait
-                embedded = self.of_records(call, kind, [writes[at][1] for at in missing])
-                for at, stored in zip(missing, embedded, strict=True):
-                    vectors[at] = stored
+                embed(missing)
         return vectors
 
     def given(self, call: Call, field: str, values: Sequence[float]) -> tuple[Space, Quantised]:
@@ -212,11 +242,17 @@ class Embedding:
                 raise FailedPrecondition(problem, reason="EMBEDDER_DOWN", field=field) from None
         return self.space or Space(1, dimension)
 
+    def _prefixes(self) -> Prefixes:
+        """Vectors that were stored without a model's own prefixes go on without them."""
+        known = self.fingerprint
+        is_free = self._may_replace or not known.dimension
+        return prefixes_of(self._settings, by_name=is_free or _has_prefixes(known))
+
     def _load(self) -> Encoder:
         if self._is_outdated:
             raise ModelError(_OUTDATED)
-        encoder = load_encoder(self._settings)
-        found = fingerprint_of(self._settings.embedder, encoder)
+        encoder, prefixes = load_encoder(self._settings, self._poster), self._prefixes()
+        found = fingerprint_of(self._settings.embedder, encoder, prefixes)
         if not self.fingerprint.dimension:
             self.record(found)
         known = self.fingerprint
@@ -230,22 +266,52 @@ class Embedding:
             command += ["--embedder", found.model]
             command += ["--store", "URL"] if settings.store else []
             command += ["--embedder-url", "URL"] if settings.embedder_url else []
+            for name in Prefixes._fields:
+                if (given := getattr(settings, f"embedder_{name}_prefix")) != AUTO:
+                    command += [f"--embedder-{name}-prefix", given]
+            if _agree(found, known, range(len(_PROBES))):
+                raise FailedPrecondition(
+                    "this store was embedded with other prefixes. Set embedder_query_prefix and "
+                    "embedder_document_prefix as they were, or embed everything again: "
+                    + shlex.join(command)
+                )
             raise FailedPrecondition(
                 f"this store was embedded with {before} ({known.dimension} dimensions), and "
                 f"{found.model} ({found.dimension} dimensions) gives different vectors. Go back to "
                 f"--embedder {known.model}, or embed everything again: {shlex.join(command)}"
             )
+        if prefixes != prefixes_of(self._settings):
+            log.warning(
+                "%s expects prefixes, but this store was embedded without them, so none are used; "
+                "memgrpc reembed adds them",
+                found.model,
+            )
+        self.embedder.prefixes = prefixes
         return encoder
 
 
-def fingerprint_of(name: str, encoder: Encoder) -> Fingerprint:
-    probes = encoder.encode(_PROBES)
+def fingerprint_of(name: str, encoder: Encoder, prefixes: Prefixes) -> Fingerprint:
+    """The prefixes, if there are any, are two more probes."""
+    probes = encoder.encode([*_PROBES, *prefixes] if any(prefixes) else _PROBES)
     return Fingerprint(
         model=name, dimension=probes.shape[1], probes=probes.ravel().tolist(), generation=1
     )
 
 
 def is_same_embedder(one: Fingerprint, other: Fingerprint) -> bool:
-    if len(one.probes) != len(other.probes):
+    if len(one.probes) != len(other.probes) or not _agree(one, other, range(len(_PROBES))):
         return False
-    return bool(np.dot(one.probes, other.probes) / len(_PROBES) > _SAME_EMBEDDER)
+    rows = range(len(_PROBES), len(one.probes) // one.dimension)
+    return all(_agree(one, other, range(row, row + 1)) for row in rows)
+
+
+def _agree(one: Fingerprint, other: Fingerprint, rows: range) -> bool:
+    part = slice(rows.start * one.dimension, rows.stop * one.dimension)
+    ours, theirs = one.probes[part], other.probes[part]
+    if one.dimension != other.dimension or len(ours) != len(theirs):
+        return False
+    return bool(np.dot(ours, theirs) / len(rows) > _SAME_EMBEDDER)
+
+
+def _has_prefixes(fingerprint: Fingerprint) -> bool:
+    return len(fingerprint.probes) > len(_PROBES) * fingerprint.dimension

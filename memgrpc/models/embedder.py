@@ -1,34 +1,41 @@
 """Loads the encoder in the background, caches its results, and puts queries before bulk work."""
 
-import hashlib
 import logging
 import os
 import threading
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
-from contextlib import nullcontext
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, wait
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextvars import copy_context
 from functools import partial
-from itertools import chain
 from typing import TypeAlias
+from weakref import WeakValueDictionary
 
-import numpy as np
-from numpy.typing import NDArray
-
+from memgrpc import pacing
+from memgrpc.errors import MemgrpcError
 from memgrpc.models.encoder import Encoder
+from memgrpc.models.endpoint import HttpError
 from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.models.passages import split_passages
+from memgrpc.models.prefixes import Prefixes
+from memgrpc.models.remote_encoder import HARMLESS
+from memgrpc.models.silence import GaveUp, Silence
+from memgrpc.models.vector_cache import Owner, VectorCache
+from memgrpc.models.vector_cache import Vector as Vector
 from memgrpc.settings import Settings
 
 log = logging.getLogger(__name__)
 
-Vector: TypeAlias = NDArray[np.float32]
 Passages: TypeAlias = list[tuple[int, Vector]]  # where each starts in the text, and its vector
 Checkpoint: TypeAlias = Callable[[], None]  # raises if the caller no longer wants the result
+_Batch: TypeAlias = tuple[Future[list[Vector]], Callable[[], list[Vector]], bool]  # background?
 
+NOBODY: Owner = ("", "")
 _RETRY_SECONDS = (1, 2, 5, 15, 60, 300)
+_LONGEST_RETRY_AFTER = 3600
 _INLINE_TEXTS = 4  # so few are embedded by the caller's own thread, like a query
-_BATCHES_AT_ONCE = 32  # then other bulk callers get a turn
+_BATCHES_AT_ONCE = 32  # that one caller queues
 
 
 class Embedder:
@@ -46,19 +53,26 @@ class Embedder:
         self.cause: Exception | None = None  # of the encoder's absence
         self.running_requests: Callable[[], int] = lambda: 0
         self.on_ready: Callable[[], None] = lambda: None
-        self._load, self._cache_size = load, settings.embedding_cache_size
-        self._cache: OrderedDict[bytes, Vector] = OrderedDict()
+        self.prefixes = Prefixes()  # which `load` sets
+        self.cache = VectorCache(settings.embedding_cache_size)
+        # A quarter of the workers that one namespace's reads may take.
+        self.silence = Silence(max(1, settings.workers // 16))
+        self._load, self._is_remote = load, bool(settings.embedder_url)
+        self._asking_after = threading.Lock()
         self.threads = bulk_threads(settings)
         self._pool, self._loader = pool, loader
         # More queries at once than cores gain nothing, and starve the threads that take in calls.
-        self._cores = threading.Semaphore(max(self.threads, cores()))
-        self._state = threading.Condition()  # guards the cache and the two counts
+        self._core_count = max(self.threads, cores())
+        self._cores = threading.Semaphore(self._core_count)
+        self._state = threading.Condition()  # guards what follows
+        self._shares: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+        self._queues: dict[str, deque[_Batch]] = {}  # by namespace, whose turn comes in this order
         self._urgent = self._bulk = 0
         self._settled, self._closed = threading.Event(), stop
 
     @property
     def cached_count(self) -> int:
-        return len(self._cache)
+        return self.cache.count()
 
     @property
     def failure(self) -> str:
@@ -68,9 +82,8 @@ class Embedder:
     def start(self) -> None:
         self._loader.submit(self._load_until_ready, 0)
 
-    def forget(self) -> None:
-        with self._state:
-            self._cache.clear()
+    def forget(self, namespace: str = "", user_id: str = "") -> None:
+        self.cache.forget(namespace, user_id)
 
     def wait(self, checkpoint: Checkpoint) -> Encoder:
         """Waits for the first attempt to load, but not for later ones."""
@@ -81,75 +94,172 @@ class Embedder:
             raise ModelError(self.failure or "the server is stopping")
         return encoder
 
-    def embed_query(self, text: str, checkpoint: Checkpoint) -> Vector:
-        return self._encode(self.wait(checkpoint), [text], urgent=True)[0]
+    def embed_query(self, text: str, checkpoint: Checkpoint, owner: Owner = NOBODY) -> Vector:
+        encoder = self.wait(checkpoint)
+        with pacing.also_for(checkpoint), self._holding_a_worker():
+            return self._encode_now(encoder, [self.prefixes.query + text], owner)[0]
 
     def embed_records(
-        self, records: Sequence[tuple[str, str]], checkpoint: Checkpoint, background: bool = False
+        self,
+        records: Sequence[tuple[str, str]],
+        checkpoint: Checkpoint,
+        background: bool = False,
+        owner: Owner = NOBODY,
     ) -> list[Passages]:
         """Embeds each (heading, text) in passages, every one of which begins with the heading."""
         encoder = self.wait(checkpoint)
+
+        def count(text: str) -> int:
+            pacing.checkpoint()
+            return encoder.count_tokens(text)
+
         starts, texts = [], []
-        for heading, text in records:
-            checkpoint()
-            prefix = f"{heading[: encoder.max_tokens]}: " if heading else ""
-            room = max(encoder.max_tokens - encoder.count_tokens(prefix), encoder.max_tokens // 2)
-            spans = split_passages(text, encoder.count_tokens, room)
-            starts.append([start for start, _ in spans])
-            texts += [prefix + text[start:end] for start, end in spans]
-        if len(texts) <= _INLINE_TEXTS and not background:
-            vectors = iter(self._encode(encoder, texts, urgent=True))
-        else:
-            vectors = iter(self._encode_in_bulk(encoder, texts, checkpoint, background))
+        with pacing.also_for(checkpoint):
+            for heading, text in records:
+                prefix = self.prefixes.document
+                prefix += f"{heading[: encoder.max_tokens]}: " if heading else ""
+                room = max(encoder.max_tokens - count(prefix), encoder.max_tokens // 2)
+                spans = split_passages(text, count, room)
+                starts.append([start for start, _ in spans])
+                texts += [prefix + text[start:end] for start, end in spans]
+            with nullcontext() if background else self._holding_a_worker():
+                if len(texts) <= _INLINE_TEXTS and not background:
+                    vectors = iter(self._encode_now(encoder, texts, owner))
+                else:
+                    vectors = iter(self._encode_in_bulk(encoder, texts, owner, background))
         return [[(start, next(vectors)) for start in record] for record in starts]
 
-    def _encode_in_bulk(
-        self, encoder: Encoder, texts: list[str], checkpoint: Checkpoint, background: bool
-    ) -> list[Vector]:
-        size = encoder.batch_size
-        batches = [texts[at : at + size] for at in range(0, len(texts), size)]
-        vectors: list[Vector] = []
-        step = max(_BATCHES_AT_ONCE, 4 * self.threads)
-        for at in range(0, len(batches), step):
-            checkpoint()
-            done = self._pool.map(
-                partial(self._encode, encoder, background=background), batches[at : at + step]
-            )
-            vectors += chain.from_iterable(done)
-        return vectors
+    def _holding_a_worker(self) -> AbstractContextManager[None]:
+        return self.silence.waiting() if self._is_remote else nullcontext()
 
-    def _encode(
-        self, encoder: Encoder, texts: list[str], urgent: bool = False, background: bool = False
-    ) -> list[Vector]:
-        keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
+    def _encode_now(self, encoder: Encoder, texts: list[str], owner: Owner) -> list[Vector]:
         with self._state:
-            found = {key: self._cache[key] for key in keys if key in self._cache}
-            missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
-            while missing and not urgent and self._bulk >= self._bulk_share(background):
-                self._state.wait()
-            self._urgent += urgent
-            self._bulk += not urgent
-            is_alone = urgent and self._urgent + self._bulk == 1 and self.running_requests() <= 1
+            self._urgent += 1
+            is_alone = self._urgent + self._bulk == 1 and self.running_requests() <= 1
         try:
-            if missing:
-                encode = encoder.encode_alone if is_alone else encoder.encode
-                with self._cores if urgent and encoder.batch_size == 1 else nullcontext():
-                    found.update(zip(missing, encode(list(missing.values())), strict=True))
-        except ModelError as error:
-            if not isinstance(error, TextRefused):
-                self.lose(encoder, error)
-            raise
+            turn = nullcontext() if is_alone or self._is_remote else self._core(owner[0])
+            return self._encode(encoder, texts, owner, turn, is_alone=is_alone)
         finally:
             with self._state:
-                self._urgent -= urgent
-                self._bulk -= not urgent
+                self._urgent -= 1
                 self._state.notify_all()
-                for key, vector in found.items():
-                    self._cache[key] = vector
-                    self._cache.move_to_end(key)
-                while len(self._cache) > self._cache_size:
-                    self._cache.popitem(last=False)
-        return [found[key] for key in keys]
+
+    @contextmanager
+    def _core(self, namespace: str) -> Iterator[None]:
+        """A namespace's calls queue among themselves first, so another's wait behind few."""
+        with self._state:
+            share = self._shares.setdefault(namespace, threading.Semaphore(self._core_count))
+        with share, self._cores:
+            yield
+
+    def _encode_in_bulk(
+        self, encoder: Encoder, texts: list[str], owner: Owner, background: bool
+    ) -> list[Vector]:
+        size, vectors = encoder.batch_size, []
+        step = size * max(_BATCHES_AT_ONCE, 4 * self.threads)
+        for start in range(0, len(texts), step):
+            some = texts[start : start + step]
+            with ExitStack() as unwanted:
+                queued = []
+                for at in range(0, len(some), size):
+                    work = partial(
+                        self._encode, encoder, some[at : at + size], owner, background=background
+                    )
+                    queued.append(self._queue(owner[0], work, background))
+                    unwanted.callback(queued[-1].cancel)
+                for done in queued:
+                    while not wait([done], pacing.WAIT_STEP).done:
+                        pacing.checkpoint()
+                        if self._closed.is_set():
+                            raise ModelError("the server is stopping")
+                    vectors += done.result()
+        return vectors
+
+    def _queue(
+        self, namespace: str, work: Callable[[], list[Vector]], background: bool
+    ) -> Future[list[Vector]]:
+        done: Future[list[Vector]] = Future()
+        as_the_caller = partial(copy_context().run, work)  # whose checkpoint goes with it
+        with self._state:
+            self._queues.setdefault(namespace, deque()).append((done, as_the_caller, background))
+        self._pool.submit(self._run_next)
+        return done
+
+    def _run_next(self) -> None:
+        """Runs once for each batch that was queued, but takes the one whose turn it is."""
+        with self._state:
+            while True:
+                namespace, queue = next(iter(self._queues.items()))
+                if self._bulk < self._bulk_share(background=queue[0][2]):
+                    break
+                self._state.wait()
+            done, work, _ = queue.popleft()
+            del self._queues[namespace]
+            if queue:
+                self._queues[namespace] = queue
+            self._bulk += 1
+        try:
+            if done.set_running_or_notify_cancel():
+                done.set_result(work())
+        except Exception as error:
+            done.set_exception(error)
+        finally:
+            with self._state:
+                self._bulk -= 1
+                self._state.notify_all()
+
+    def _encode(
+        self,
+        encoder: Encoder,
+        texts: list[str],
+        owner: Owner,
+        turn: AbstractContextManager[None] | None = None,
+        is_alone: bool = False,
+        background: bool = False,
+    ) -> list[Vector]:
+        found, erasures = self.cache.find(owner, texts), self.cache.erasures
+        if missing := [text for text in dict.fromkeys(texts) if text not in found]:
+            encode = encoder.encode_alone if is_alone else encoder.encode
+            pacing.checkpoint()
+            with turn or nullcontext(), self._watched(encoder, background):
+                made = dict(zip(missing, encode(missing), strict=True))
+            if not background:
+                self.cache.keep(owner, made, erasures)
+            found |= made
+        return [found[text] for text in texts]
+
+    @contextmanager
+    def _watched(self, encoder: Encoder, background: bool) -> Iterator[None]:
+        """Around a call to the encoder, to learn from its outcome how the encoder is."""
+
+        def check_not_lost() -> None:
+            if self.encoder is not encoder:
+                raise GaveUp(self.failure or "the embedder was down")
+
+        check_not_lost()
+        if self._is_remote and not background:
+            self.silence.begin()
+        try:
+            with pacing.also_for(check_not_lost):
+                yield
+            self.silence.end()
+        except TextRefused:
+            self.silence.end()
+            raise
+        except (GaveUp, MemgrpcError):  # the caller has left, with the question open
+            if self.encoder is encoder and self._asking_after.acquire(blocking=False):
+                self._loader.submit(self._ask_after, encoder)
+            raise
+        except ModelError as error:
+            self.lose(encoder, error)
+            raise
+
+    def _ask_after(self, encoder: Encoder) -> None:
+        try:
+            with suppress(ModelError), self._watched(encoder, background=False):
+                encoder.encode([HARMLESS])
+        finally:
+            self._asking_after.release()
 
     def _bulk_share(self, background: bool) -> int:
         """Each query takes a core from bulk work, and any request takes one from background work.
@@ -164,11 +274,12 @@ class Embedder:
                 return
             self.cause, self.encoder = error, None
         log.warning("the embedder is down, so searches use keywords only: %s", error)
-        self._loader.submit(self._load_until_ready, _RETRY_SECONDS[0])
+        self._loader.submit(self._load_until_ready, max(_RETRY_SECONDS[0], _rest(error)))
 
     def _load_until_ready(self, pause: float) -> None:
         pauses = iter(_RETRY_SECONDS)
         while not self._closed.wait(pause):
+            self.silence.end()
             try:
                 self.encoder, self.cause = self._load(), None
             except Exception as error:
@@ -180,7 +291,12 @@ class Embedder:
                 log.info("the embedder is ready")
                 self.on_ready()
                 return
-            pause = next(pauses, _RETRY_SECONDS[-1])
+            pause = max(next(pauses, _RETRY_SECONDS[-1]), _rest(self.cause))
+
+
+def _rest(error: Exception | None) -> float:
+    """How long an endpoint has asked to be left alone."""
+    return min(error.retry_after, _LONGEST_RETRY_AFTER) if isinstance(error, HttpError) else 0
 
 
 def bulk_threads(settings: Settings) -> int:

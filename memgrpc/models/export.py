@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memgrpc.models.files import ModelError, ModelFiles, cache_folder
+from memgrpc.models.files import ModelError, ModelFiles, cache_file
 
 log = logging.getLogger(__name__)
 
@@ -54,16 +54,19 @@ def exported(files: ModelFiles, classifier: bool = False, int8: bool = False) ->
     with weights.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     digest.update(repr((config, classifier, int8, _VERSION)).encode())
-    path = cache_folder() / f"{digest.hexdigest()[:32]}.onnx"
-    if not path.exists():
-        log.info("exporting %s to ONNX", files.name)
-        try:
+    try:
+        path = cache_file(f"{digest.hexdigest()[:32]}.onnx")
+        if not path.exists():
+            log.info("exporting %s to ONNX", files.name)
             graph = _Graph(config, load_file(weights), int8).build(classifier)
-        except Exception as error:
-            raise ModelError(f"cannot export {files.name}: {error!r}") from error
-        draft = path.with_suffix(f".{os.getpid()}")
-        onnx.save(graph, draft, format="protobuf")
-        draft.replace(path)
+            draft = path.with_suffix(f".{os.getpid()}")
+            onnx.save(graph, draft, format="protobuf")
+            draft.replace(path)
+    except OSError as error:
+        problem = f"cannot export {files.name}: {error}; XDG_CACHE_HOME says where exports go"
+        raise ModelError(problem) from error
+    except Exception as error:
+        raise ModelError(f"cannot export {files.name}: {error!r}") from error
     return path
 
 

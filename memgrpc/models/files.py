@@ -29,6 +29,10 @@ class TextRefused(ModelError):
     """The model works, but will not take one of these texts."""
 
 
+class PromptTooLong(TextRefused):
+    """The LLM cannot read so much at once."""
+
+
 class ModelFiles:
     def __init__(self, name: str) -> None:
         self.name = name
@@ -43,6 +47,8 @@ class ModelFiles:
         for choice in choices:
             path = self._folder / choice if self._local else self._download(choice)
             if path and path.is_file():
+                if choice.endswith(".onnx") and not self._local and self.name not in _PINNED:
+                    self._download_weights(choice)
                 return path
         return None
 
@@ -56,6 +62,12 @@ class ModelFiles:
         """A JSON file's content; empty if the model has none."""
         path = None if self.name in _PINNED else self.find(file)
         return json.loads(path.read_bytes()) if path else {}
+
+    def _download_weights(self, graph: str) -> None:
+        """A large graph keeps them beside it: in model.onnx_data, model.onnx_data_1 and so on."""
+        for file in self._listing:
+            if file.startswith((f"{graph}_data", f"{graph}.data")):
+                self._download(file)
 
     def _download(self, file: str) -> Path | None:
         import huggingface_hub as hub  # slow to import, and of no use for a folder
@@ -92,7 +104,7 @@ class ModelFiles:
         """The names of the model's files. Kept, so that one it lacks is known offline."""
         import huggingface_hub as hub
 
-        saved = cache_folder() / f"{self._repository.replace('/', '--')}.files"
+        saved = cache_file(f"{self._repository.replace('/', '--')}.files")
         if saved.exists():
             return saved.read_text().splitlines()
         try:
@@ -110,9 +122,15 @@ class ModelFiles:
         return names
 
 
-def cache_folder() -> Path:
-    """For what memgrpc makes of models. Safe to delete."""
-    return platformdirs.user_cache_path("memgrpc", ensure_exists=True)
+def cache_file(name: str) -> Path:
+    """For what memgrpc makes of models. Safe to delete.
+
+    The machine's cache, which a container image fills, is read but never written.
+    """
+    shared = platformdirs.site_cache_path("memgrpc") / name
+    if os.access(shared, os.R_OK):
+        return shared
+    return platformdirs.user_cache_path("memgrpc", ensure_exists=True) / name
 
 
 def _is_intact(path: Path) -> bool:

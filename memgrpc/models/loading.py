@@ -1,14 +1,16 @@
 """Chooses the encoder that the settings name."""
 
+from concurrent.futures import Executor
+
 from memgrpc.models.embedder import cores
 from memgrpc.models.encoder import Encoder
 from memgrpc.models.remote_encoder import RemoteEncoder
 from memgrpc.settings import Settings
 
 
-def load_encoder(settings: Settings) -> Encoder:
+def load_encoder(settings: Settings, poster: Executor) -> Encoder:
     if settings.embedder_url:
-        return RemoteEncoder(settings.embedder, settings.embedder_url, settings.embedder_api_key)
+        return RemoteEncoder(settings, poster)
     # Imported here, on the loading thread, so that the server listens sooner.
     from memgrpc.models.onnx_encoder import OnnxEncoder
 

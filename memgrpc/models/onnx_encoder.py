@@ -81,7 +81,8 @@ class OnnxEncoder:
             log.warning("the int8 model is inexact on this CPU; using the float model")
             self._use(path := files.require(*_FLOAT))
         # A session's threads are fixed, so this takes a second copy of the weights.
-        has_helpers = query_threads > 1 and path.stat().st_size < _COPIED_BYTES
+        size = sum(part.stat().st_size for part in path.parent.glob(f"{path.name}*"))
+        has_helpers = query_threads > 1 and size < _COPIED_BYTES
         self._shared_out = Session(path, query_threads) if has_helpers else self._session
 
     def count_tokens(self, text: str) -> int:

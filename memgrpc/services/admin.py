@@ -61,7 +61,7 @@ class AdminService:
         try:
             return self._health(call)
         except Unavailable as error:  # the database cannot be reached
-            status, embedder = pb.HEALTH_STATUS_CRITICAL, self._embedder_status(0)
+            status, embedder = pb.HEALTH_STATUS_CRITICAL, self._embedder_status(call, 0)
             return pb.GetHealthResponse(
                 status=status, reason=str(error), embedder=embedder, version=VERSION
             )
@@ -79,7 +79,7 @@ class AdminService:
             scope_count=len(scopes),
             reminder_count=totals[keys.REMINDERS],
             set_aside_count=totals[keys.SET_ASIDE],
-            embedder=self._embedder_status(pending),
+            embedder=self._embedder_status(call, pending),
             kernel=self.indexes.kernel,
             index_cache_bytes=self.indexes.nbytes,
             graph_count=self.indexes.graph_count,
@@ -91,6 +91,8 @@ class AdminService:
         elif reply.embedder.state == pb.EMBEDDER_STATE_FAILED:
             failure = self.embedding.embedder.failure
             reply.reason = f"the embedder is down, so searches use keywords only: {failure}"
+        elif silence := self.embedding.embedder.silence.problem:
+            reply.reason = silence
         elif reply.embedder.state == pb.EMBEDDER_STATE_LOADING:
             reply.reason = "the embedder is loading, and calls that need it wait"
         elif problems := self._background_problems(token, partitions, reply.set_aside_count):
@@ -185,8 +187,8 @@ class AdminService:
         pending = sum(totals[kind.keys.pending] for kind in KINDS)
         return {kind.name: totals[kind.keys.records] for kind in KINDS}, pending
 
-    def _embedder_status(self, pending: int) -> pb.EmbedderStatus:
-        embedding = self.embedding
+    def _embedder_status(self, call: Call, pending: int) -> pb.EmbedderStatus:
+        embedding, token = self.embedding, call.token or Token()
         encoder, state = embedding.embedder.encoder, pb.EMBEDDER_STATE_LOADING
         if embedding.is_off:
             state = pb.EMBEDDER_STATE_OFF
@@ -199,6 +201,6 @@ class AdminService:
             model=self.checks.settings.embedder,
             variant=encoder.variant if encoder else "",
             dimension=embedding.fingerprint.dimension,
-            cache_size=embedding.embedder.cached_count,
+            cache_size=embedding.embedder.cache.count(token.namespace, token.user_id),
             pending_count=pending,
         )

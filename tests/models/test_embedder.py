@@ -19,6 +19,8 @@ from memgrpc.settings import DEFAULT_EMBEDDER, Settings
 from tests.support import contents, eventually
 from tests.support.server import Server
 
+ANA = ("shop", "ana")
+
 
 @pytest.fixture(scope="module")
 def encoder():
@@ -93,11 +95,11 @@ def test_a_query_does_not_wait_for_bulk_work_and_the_cache_is_bounded():
     )
     embedder.start()
     records = [("", f"bulk {n}") for n in range(50)]
-    bulk = threading.Thread(target=embedder.embed_records, args=(records, lambda: None))
+    bulk = threading.Thread(target=embedder.embed_records, args=(records, lambda: None, False, ANA))
     bulk.start()
     eventually(lambda: len(gated.seen) == 2)
     for _ in range(2):
-        embedder.embed_query("query", lambda: None)
+        embedder.embed_query("query", lambda: None, ANA)
     assert gated.seen[2:] == ["query"]
     gated.gate.set()
     bulk.join()
@@ -107,7 +109,7 @@ def test_a_query_does_not_wait_for_bulk_work_and_the_cache_is_bounded():
 
 def test_while_the_model_loads_tool_calls_go_on_and_writes_wait(tmp_path, monkeypatch, encoder):
     loaded = threading.Event()
-    monkeypatch.setattr(embedding, "load_encoder", lambda _: loaded.wait(60) and encoder)
+    monkeypatch.setattr(embedding, "load_encoder", lambda *_: loaded.wait(60) and encoder)
     with memgrpc.open(tmp_path) as client:
         ana = client.scope("ana", "m")
         ana.log_tool_call("forecast", {"city": "Porto"}, "heavy rain")

@@ -51,7 +51,7 @@ def test_an_error_has_its_code_and_details_also_for_binary(server):
         (b"[]", {}, 400, "object"),
         (b"\xff", {}, 400, "utf-8"),
         (b'{"memoryId": "\\ud800"}', {}, 400, "urrogate"),
-        (b"[" * 100_000, {}, 400, "recursion"),
+        (b"[" * 100_000, {}, 400, "decoding a JSON array"),
         ({}, {"Content_Type": "text/plain"}, 415, "Content-Type"),
         ({}, {"Content_Encoding": "br"}, 501, "identity"),
         ({}, {"Connect_Timeout_Ms": "soon"}, 400, "Connect-Timeout-Ms"),

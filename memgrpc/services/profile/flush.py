@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from memgrpc import times
 from memgrpc.engine import Call, Embedding, Transaction, Writer, new_record
 from memgrpc.engine.kinds import BLOB, ENTRY
+from memgrpc.models.files import ModelError, PromptTooLong
 from memgrpc.models.llm import Spent
 from memgrpc.services.profile.buffer import Buffer, touch_user
 from memgrpc.services.profile.config import ProfileConfig
@@ -16,6 +17,8 @@ from memgrpc.settings import Settings
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1 import profile_pb2 as pb
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
+
+_SHORTEST_SPLIT = 200  # characters: an LLM that cannot read so few can read no chat
 
 
 @dataclass
@@ -39,10 +42,16 @@ class Flush:
                 return
             blobs, trial = buffer.load(taken), self._merger(transaction.snapshot)
         found: list[tuple[Extraction, pb.Event]] = []
-        for turns in self._chunks(blobs):
+        unread = list(self._chunks(blobs))[::-1]
+        while unread:
+            turns = unread.pop()
             self.call.checkpoint()
             profile = {slot: entry.content for slot, entry in trial.by_slot.items()}
-            extraction = extractor.extract(self.call, turns, profile, self.config, self._spent)
+            try:
+                extraction = extractor.extract(self.call, turns, profile, self.config, self._spent)
+            except PromptTooLong as error:
+                unread += reversed(_halves(turns, error))
+                continue
             event = pb.Event(
                 summary="\n".join(f"- {' '.join(line.split())}" for line in extraction.summary),
                 changes=trial.merge(extraction.facts),
@@ -123,6 +132,19 @@ class Flush:
                 size += tokens
         if chunk:
             yield chunk
+
+
+def _halves(turns: list[Turn], error: PromptTooLong) -> list[list[Turn]]:
+    if half := len(turns) // 2:
+        return [turns[:half], turns[half:]]
+    (turn,) = turns
+    text, half = turn.text, len(turn.text) // 2
+    if len(text) < _SHORTEST_SPLIT:
+        raise ModelError(f"{error}, even for a few words of chat: give the LLM a larger context")
+    # After a sentence if one ends near the middle, or else after a word.
+    ends = (text.rfind(mark, half // 2, half) + 1 for mark in (". ", "\n", "。", " "))
+    at = next(filter(None, ends), half)
+    return [[turn._replace(text=text[:at])], [turn._replace(text=text[at:])]]
 
 
 def _turns(blob: pb.Blob) -> Iterator[Turn]:

@@ -179,7 +179,7 @@ class Import:
             if own and kind.is_searched and not kind.embeds_later:
                 writes = [("", getattr(self._records[at], name), ()) for at in own]
                 try:
-                    embedded = self.embedding.for_writes(self._call, kind, writes)
+                    embedded = self.embedding.for_writes(self._call, kind, writes, cached=False)
                 except Exception as error:
                     if is_outage(error) or isinstance(error, MemgrpcError):
                         raise

@@ -160,7 +160,7 @@ class PatternExtractor:
     def _embed(self, call: Call, texts: Sequence[str]) -> Vector:
         self._embedding.encoder(call)
         embedded = self._embedding.embedder.embed_records(
-            [("", text) for text in texts], call.checkpoint
+            [("", text) for text in texts], call.checkpoint, owner=call.owner
         )
         return np.array([passages[0][1] for passages in embedded])
 
