@@ -1,6 +1,7 @@
 """One bad input costs only itself, whether its job raises or kills the process."""
 
 import json
+import signal
 import threading
 from datetime import UTC, datetime, timedelta
 
@@ -10,9 +11,10 @@ import memgrpc
 from memgrpc.errors import NotFound, Unavailable
 from memgrpc.maintenance.verify import verify_store
 from memgrpc.v1.transfer_pb2 import IMPORT_OUTCOME_REFUSED, ImportRecordsRequest
-from tests.support import app_of, contents, eventually, exported
+from tests.support import app_of, contents, eventually, exported, run
 from tests.support.poison import deaths, poison
 from tests.support.scripted_llm import ScriptedLlm
+from tests.support.server import Server
 
 CHATS = ["I live in Faro", "I love POISON", "I work at Acme"]
 QUIET = {"embedder": "none", "maintenance_seconds": 1e6}
@@ -93,6 +95,29 @@ def test_an_item_goes_with_its_record(quiet, monkeypatch, how):
         "erasure": lambda: quiet.erase_user("ana"),
     }[how]()
     assert not aside(quiet) and not list(ana.blobs()) and quiet.health().status == "healthy"
+
+
+def test_a_token_learns_only_of_what_it_reaches(tmp_path):
+    def answer(request):
+        text = json.dumps(request)
+        return 400 if "POISON" in text else 401 if "DOWN" in text else '{"facts": []}'
+
+    with (
+        ScriptedLlm(answer) as llm,
+        Server(tmp_path, embedder="none", llm_url=llm.url) as server,
+    ):
+        owner = server.client
+        assert observed(owner, namespace="bank")[0].flush().state == "succeeded"
+        assert observed(owner, ["DOWN"], "bo", "bank")[0].flush().state == "failed"
+        item = only_item(owner)
+        assert "HTTP 401" in owner.health().reason and "set aside" in owner.health().reason
+        made = run("token", "create", "--level=write", "--namespace=shop", "--data", tmp_path)
+        with memgrpc.connect(server.address, token=made.stdout.strip()) as shop:
+            assert shop.health().status == "healthy" and not list(shop.set_aside_items())
+            with pytest.raises(NotFound):
+                shop.delete_set_aside_item(item)
+        assert item in run("aside", "list", "--data", tmp_path).stdout
+        assert "1" in run("aside", "delete", item, "--data", tmp_path).stdout
 
 
 def test_expiry_passes_over_a_record_that_fails(quiet, monkeypatch):
@@ -182,6 +207,20 @@ def test_a_file_that_kills_the_process(tmp_path):
         assert aside(client) == [("sync", "file", "b.md")]
         (notes / "b.md").write_text("jam")
         assert client.sync_workspace("notes").changed_count == 1 and not aside(client)
+
+
+def test_kills_during_a_wait_for_the_llm_condemn_nothing(tmp_path):
+    held = threading.Event()
+    with ScriptedLlm(lambda _: held.wait(60) and '{"facts": []}') as llm:
+        for kills in range(2):
+            server = Server(tmp_path, embedder="none", llm_url=llm.url)
+            if not kills:
+                job = observed(server.client, ["I keep bees"])[0].flush(wait=False)
+            eventually(lambda kills=kills: len(llm.requests) > kills)
+            server.stop(signal.SIGKILL)
+        held.set()
+        with memgrpc.open(tmp_path, embedder="none", llm_url=llm.url) as client:
+            assert client.scope("ana", "m").job(job.id, wait=True).state == "succeeded"
 
 
 def test_a_namespace_with_slow_flushes_holds_up_no_other(tmp_path):
