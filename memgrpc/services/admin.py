@@ -33,6 +33,8 @@ from memgrpc.v1 import admin_pb2 as pb
 from memgrpc.v1.access_pb2 import Token
 from memgrpc.version import VERSION
 
+_SEE_THE_LOG = "the server's log says why"
+
 
 @dataclass
 class Lifetime:
@@ -81,15 +83,17 @@ class AdminService:
             set_aside_count=totals[keys.SET_ASIDE],
             embedder=self._embedder_status(call, pending),
             kernel=self.indexes.kernel,
-            index_cache_bytes=self.indexes.nbytes,
-            graph_count=self.indexes.graph_count,
             version=VERSION,
             in_background=self.lifetime.in_background,
         )
+        # Shared caches and the causes of failures would tell a token what other tenants do.
+        if not call.token:
+            reply.index_cache_bytes = self.indexes.nbytes
+            reply.graph_count = self.indexes.graph_count
         if self.store.write_failure:
             reply.status, reply.reason = pb.HEALTH_STATUS_CRITICAL, self.store.write_failure
         elif reply.embedder.state == pb.EMBEDDER_STATE_FAILED:
-            failure = self.embedding.embedder.failure
+            failure = _SEE_THE_LOG if call.token else self.embedding.embedder.failure
             reply.reason = f"the embedder is down, so searches use keywords only: {failure}"
         elif silence := self.embedding.embedder.silence.problem:
             reply.reason = silence
@@ -103,7 +107,10 @@ class AdminService:
 
     def _background_problems(self, token: Token, partitions: list[int], aside: int) -> list[str]:
         """The server's own, and those of the scopes that the caller reaches."""
-        problems = [*self.tasks.failures.values(), *self.set_aside.failures(partitions)]
+        shared = list(self.tasks.failures.values())
+        if shared and token.id:
+            shared = [f"background work is failing: {_SEE_THE_LOG}"]
+        problems = [*shared, *self.set_aside.failures(partitions)]
         if aside:
             problems.append(self.set_aside.summary(token.namespace, token.user_id, aside))
         return list(filter(None, problems))

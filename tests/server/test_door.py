@@ -163,6 +163,17 @@ def test_work_stops_when_an_http_caller_has_gone(tmp_path, stack):
         eventually(lambda: running().startswith("0"))
 
 
+def test_health_and_metrics_tell_a_token_nothing_of_other_tenants(guarded):
+    def seen():
+        health = http(guarded.http_url + HEALTH, "POST", {}, guarded.colleague)
+        return health, http(f"{guarded.http_url}/metrics", token=guarded.colleague)
+
+    before, bo = seen(), guarded.owner.scope("bo", "m", "bank")
+    bo.remember("The PIN is 4831")
+    assert bo.search("PIN") and seen() == before and "memgrpc_scopes 0" in before[1][1]
+    assert 'memgrpc_records{kind="memory"} 1' in http(f"{guarded.metrics_url}/metrics")[1]
+
+
 def test_each_http_request_counts_once_against_the_rate_limit(tmp_path):
     with guarded_server(tmp_path, rate_limit=0.001, default_model_id="m") as server:
         http(f"{server.http_url}/api/v1/users", "POST", {"id": "ana"}, server.colleague)
