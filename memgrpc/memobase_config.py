@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import yaml
 
 from memgrpc.errors import InvalidArgument
-from memgrpc.text.yaml_limits import check_yaml
+from memgrpc.yaml_limits import check_yaml
 
 log = logging.getLogger(__name__)
 

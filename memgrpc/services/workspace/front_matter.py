@@ -11,8 +11,8 @@ import yaml
 
 from memgrpc.errors import quoted
 from memgrpc.text import dates
-from memgrpc.text.yaml_limits import check_yaml
 from memgrpc.text_files import cut
+from memgrpc.yaml_limits import check_yaml
 
 _CLOSERS = {"---": ("---", "..."), "+++": ("+++",)}
 _DATE_KEYS = ("date", "published", "created", "updated")
