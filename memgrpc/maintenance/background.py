@@ -7,6 +7,7 @@ from collections.abc import Callable, Container
 from typing import TypeVar
 
 from memgrpc.engine import Call, ScopeMissing
+from memgrpc.engine.scopes import Catalogue
 from memgrpc.errors import DeadlineExceeded
 from memgrpc.logs import cause_of, log_fault
 from memgrpc.models.files import ModelError
@@ -20,8 +21,8 @@ _TOLD_AT_ONCE = 3
 
 
 class Background:
-    def __init__(self, store: Store, call: Call) -> None:
-        self._store, self.call = store, call
+    def __init__(self, store: Store, catalogue: Catalogue, call: Call) -> None:
+        self._store, self._catalogue, self.call = store, catalogue, call
         self._failures: dict[tuple[int, str], str] = {}  # by partition and job, until it succeeds
         self._drops = 0
 
@@ -29,8 +30,8 @@ class Background:
         self, partition: int, job: str, step: Callable[[Call], T | None], failed: T
     ) -> T | None:
         """Never raises. Gives None if the scope is gone, or the server is stopping."""
-        call = self._call_for(partition)
         try:
+            call = self._call_for(partition)
             with working_for(call.checkpoint):
                 result = step(call)
         except (_Ended, ScopeMissing):
@@ -88,7 +89,8 @@ class Background:
                 looked, drops = time.monotonic(), seen
             return self.call.is_wanted()
 
-        return Call(is_wanted=is_wanted, actor=self.call.actor)
+        namespace = self._catalogue.namespaces([partition])[partition]  # whose turn it takes
+        return Call(is_wanted=is_wanted, actor=self.call.actor, owner=(namespace, ""))
 
 
 class _Ended(DeadlineExceeded):

@@ -31,7 +31,7 @@ def compact(settings: Settings) -> tuple[int, int]:
     ):
         assert isinstance(store, LmdbStore)
         catalogue = Catalogue(store)
-        writer, background = Writer(store, catalogue), Background(store, Call())
+        writer, background = Writer(store, catalogue), Background(store, catalogue, Call())
         attempts = Attempts(writer, AttemptNotes(settings.data))
         sweeper = Sweeper(settings, store, catalogue, writer, background, attempts)
         sweeper.sweep()

@@ -100,7 +100,7 @@ class App:
         self.planner = Planner(checks, analyzer, embedding)
         searcher = Searcher(checks, catalogue, self.planner, indexes, reranker)
 
-        self.background = background = Background(store, tasks.call)
+        self.background = background = Background(store, catalogue, tasks.call)
         self.attempts = attempts = Attempts(writer, AttemptNotes(settings.data))
         self.backfill = Backfill(store, catalogue, writer, embedding, tasks, background, attempts)
         self.sweeper = sweeper = Sweeper(settings, store, catalogue, writer, background, attempts)
@@ -176,4 +176,4 @@ class App:
     def _forget(self, partition: int) -> None:
         self.background.note_dropped()
         self.indexes.forget(partition)
-        self.embedding.embedder.forget()
+        self.embedding.embedder.forget(self.catalogue.namespaces([partition])[partition])

@@ -158,6 +158,7 @@ class AdminService:
 
         reply = self.writer.write_system(call, request, plan, namespace, request.user_id)
         self.fences.stop_erased()
+        self.embedding.embedder.forget(namespace, request.user_id)  # even if they only searched
         self.sweeper.empty_retired_scopes(namespace)
         return reply
 

@@ -134,3 +134,16 @@ def test_nothing_of_an_erased_user_returns_when_she_does(tmp_path):
         assert "axolotl" not in ana.context("axolotl").text and not ana.recall("axolotl")
     compact(Settings(data=tmp_path))
     assert files_holding(tmp_path, "Hello again") and not files_holding(tmp_path, "axolotl")
+
+
+def test_erasing_empties_the_embedding_cache_of_that_namespace_alone(tmp_path):
+    with memgrpc.open(tmp_path) as client:
+        cache = app_of(client).embedding.embedder.cache
+        for namespace in ("shop", "clinic"):
+            client.scope("ada", "m", namespace=namespace).remember("Ada keeps bees")
+        client.scope("bo", "m", namespace="shop").search("a question from one who stored nothing")
+        assert cache.count("shop", "bo") == cache.count("clinic") == 1
+        client.erase_user("bo", namespace="shop")
+        assert (cache.count("shop", "bo"), cache.count("shop")) == (0, 1)
+        client.erase_user("ada", namespace="shop")
+        assert (cache.count("shop"), cache.count("clinic")) == (0, 1)
