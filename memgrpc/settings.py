@@ -175,7 +175,9 @@ class Settings:
     max_results: int = setting(1000, "The most hits, or records on a page.")
     max_batch: int = setting(1000, "The most records in a batch, or values in a filter's list.")
     max_further_scopes: int = setting(16, "The most further scopes in a search.", 0)
-    max_message_bytes: int = setting(64 * MIB, "The largest request.", KIB, 2**31 - 1)
+    max_message_bytes: int = setting(
+        64 * MIB, "The largest request. It bounds the size of replies too.", KIB, 2**31 - 1
+    )
 
     @cached_property
     def zone(self) -> tzinfo:

@@ -19,6 +19,8 @@ from memgrpc.server.room import overloaded
 log = logging.getLogger(__name__)
 Share: TypeAlias = tuple[str, str, int]  # a sort, a name, and how many reads it may have at once
 _WIDEST = 8
+_EVERYONE: Share = ("namespace", "", _WIDEST)  # on a server without tokens
+_PROMPT_SECONDS = 0.5
 
 
 def shares_of(caller: Caller, peer: str) -> list[Share]:
@@ -37,6 +39,7 @@ class Bodies:
         self._waiting: dict[Share, int] = {}
         self._queue: dict[threading.Event, Sequence[Share]] = {}
         self._deadlines: dict[grpc.ServicerContext, float] = {}
+        self._prompt_until: dict[grpc.ServicerContext, float] = {}  # reads in _EVERYONE's share
 
     def read(
         self,
@@ -49,11 +52,20 @@ class Bodies:
         """The next message, or None if the caller sends no more."""
         self._enter(shares, context, may_wait)
         self._deadlines[context] = time.monotonic() + seconds
+        if is_shared := shares[0] == _EVERYONE:
+            self._prompt_until[context] = time.monotonic() + _PROMPT_SECONDS
         try:
             return next(messages, None)
         finally:
             self._deadlines.pop(context, None)
-            self._leave(shares)
+            was_excused = is_shared and not self._prompt_until.pop(context, 0.0)
+            self._leave(shares[0], shares[1:] if was_excused else shares)
+
+    def excuse_slow(self) -> None:
+        """Without tokens, a slow read counts only for its connection, or a few would stop all."""
+        for context, end in self._prompt_until.copy().items():
+            if end < time.monotonic() and self._prompt_until.pop(context, 0.0):
+                self._leave(_EVERYONE, [_EVERYONE])
 
     def limit_sending(self, context: grpc.ServicerContext, seconds: float) -> None:
         self._deadlines[context] = time.monotonic() + seconds
@@ -92,15 +104,15 @@ class Bodies:
                     _count(self._waiting, self._queue.pop(turn), -1)
                     raise DeadlineExceeded("the call ended before its request was read")
 
-    def _leave(self, shares: Sequence[Share]) -> None:
+    def _leave(self, widest: Share, shares: Sequence[Share]) -> None:
         with self._lock:
             _count(self._reading, shares, -1)
-            if shares[0] not in self._waiting:
+            if widest not in self._waiting:
                 return
             for turn, wanted in list(self._queue.items()):
-                if self._reading.get(shares[0], 0) == shares[0][2]:
+                if self._reading.get(widest, 0) == widest[2]:
                     break
-                if wanted[0] == shares[0] and self._fits(wanted):
+                if wanted[0] == widest and self._fits(wanted):
                     _count(self._waiting, self._queue.pop(turn), -1)
                     _count(self._reading, wanted, 1)
                     turn.set()

@@ -82,6 +82,7 @@ class GrpcServer:
         )
         self._bodies = Bodies(threads)
         tasks.repeat("deadlines", self._bodies.cancel_late, 1)
+        tasks.repeat("slow requests", self._bodies.excuse_slow, 0.5)
         self._shedder = Shedder(_aborter)
         self._server.add_generic_rpc_handlers([self._shedder])
         names = [service.full_name for service in SERVICES]

@@ -65,6 +65,7 @@ def serve(settings: Settings, in_background: bool = False) -> None:
 
 def _tune_process() -> None:
     # A search takes the GIL dozens of times, and each time waits this long behind a busy thread.
+    # The price is CPU time when many calls run at once, since each waiting thread wakes this often.
     sys.setswitchinterval(0.0002)
     gc.freeze()  # so that a full collection, which stops every thread, skips the modules
     # The usual soft limit of 1,024 files would let idle connections use them all up.

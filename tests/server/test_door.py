@@ -94,6 +94,16 @@ def test_stalled_grpc_requests_hold_up_no_other_token_and_no_probe(guarded, stac
     assert probed.status == probed.SERVING
 
 
+def test_stalled_connections_do_not_stop_a_server_without_tokens(tmp_path, stack):
+    with Server(tmp_path, embedder="none", workers=4, max_waiting=8) as server, stack:
+        calls = [call for _ in range(4) for call in stalled(stack, server, "", 2)]
+        calls += stalled(stack, server, "", 40)
+        eventually(lambda: any(call.done() for call in calls))  # refused, so the rest are in
+        with memgrpc.connect(server.address, timeout=10, retry_seconds=0) as client:
+            assert client.health().status == "healthy"
+        assert not any(call.done() for call in calls[:8])
+
+
 def test_stalled_http_requests_lose_their_own_connections(guarded, stack):
     honest = posted(stack, guarded, guarded.bank, 2)
     assert http(guarded.http_url + HEALTH, "POST", {}, guarded.shop)[0] == 200
