@@ -44,5 +44,7 @@ def cut(text: str, size: int) -> str:
 def _encoding_of(data: bytes) -> str:
     import chardet  # slow to load, and most commands read no file
 
+    if data.isascii():  # more of it would tell nothing, and chardet holds the GIL as it reads
+        data = data[:_BLOCK_BYTES]
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
     return found["encoding"] or "utf-8"  # it names none for text with control codes, such as a log

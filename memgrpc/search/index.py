@@ -16,7 +16,7 @@ import numpy as np
 
 from memgrpc.api import Proto
 from memgrpc.locks import ReadWriteLock, holding
-from memgrpc.pacing import checkpoint, working_for
+from memgrpc.pacing import checkpoint, give_way, working_for
 from memgrpc.search.arrays import Growing, Ints
 from memgrpc.search.schema import Schema
 from memgrpc.store import keys
@@ -43,7 +43,11 @@ class Rows:
 
     @cached_property
     def metadata(self) -> list[Any]:
-        return [json.loads(record.metadata_json or "{}") for record in self.records]
+        parsed = []
+        for record in self.records:
+            give_way()
+            parsed.append(json.loads(record.metadata_json or "{}"))
+        return parsed
 
     @property
     def vectors(self) -> list[bytes | None]:
@@ -136,6 +140,7 @@ class Index:
                 if built.covered == start:
                     self._add(name, built.part, rows)
                     built.covered = end
+                    give_way()
             if end < size:
                 checkpoint()
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 import regex
 
-from memgrpc.pacing import checkpoint
+from memgrpc.pacing import checkpoint, give_way
 
-PIECE = 16_384  # characters
+PIECE = 4096  # characters: about a millisecond for the slowest pattern
 _LONGEST_MATCH = 1000
 # Unicode's stream-safe format allows 30 marks in a row. The two letters decompose to marks.
 _MANY_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})")
@@ -46,4 +46,8 @@ def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     """Python sorts a run of marks in quadratic time, so a long run is sorted in parts."""
     if len(text) <= 30:
         return unicodedata.normalize(form, text)
-    return "".join([unicodedata.normalize(form, part) for part in _MANY_MARKS.split(text)])
+    parts = []
+    for part in _MANY_MARKS.splititer(text):
+        give_way()
+        parts.append(unicodedata.normalize(form, part))
+    return "".join(parts)

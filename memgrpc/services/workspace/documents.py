@@ -14,6 +14,7 @@ from cmarkgfm.cmark import Options
 
 from memgrpc.pacing import checkpoint
 from memgrpc.services.workspace.front_matter import FrontMatter, read_front_matter
+from memgrpc.text.scanning import PIECE, pieces
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 TEXT_SUFFIXES = (".txt", ".text")
@@ -67,19 +68,22 @@ def parse_document(path: str, text: str, zone: tzinfo) -> Document:
 
 def _by_size(text: str) -> Iterator[Section]:
     line, counted, stop = 1, 0, 0
-    while visible := _VISIBLE.search(text, stop):
+    while stop < len(text):
         checkpoint()
-        start = visible.start()
+        visible = _VISIBLE.search(text, stop, stop + PIECE)
+        start = visible.start() if visible else stop + PIECE
+        line, counted, stop = line + text.count("\n", counted, start), start, start
+        if not visible:
+            continue
         middle, stop = start + _PASSAGE // 2, start + _PASSAGE
         if stop < len(text):
             stop = text.rfind("\n", middle, stop) + 1 or text.rfind(" ", middle, stop) + 1 or stop
-        line, counted = line + text.count("\n", counted, start), start
         piece = text[start:stop].rstrip()
         yield Section([], line, line + piece.count("\n"), piece)
 
 
 def _by_structure(name: PurePosixPath, text: str, zone: tzinfo) -> Document:
-    if text.count("\n") > _MOST_LINES:
+    if sum(piece.count("\n") for piece in pieces(text)) > _MOST_LINES:
         raise _TooIntricateError(f"{_MOST_LINES:,} lines")
     lines = text.split("\n")
     if name.suffix.lower() in TEXT_SUFFIXES:
@@ -123,6 +127,7 @@ def _structure(markdown: str) -> tuple[list[tuple[int, int, int, str]], list[int
     headings: list[tuple[int, int, int, str]] = []
     blocks, depth = [], 0
     for found in _BLOCK_TAGS.finditer(rendered):
+        checkpoint()
         if found["closing"]:
             depth -= 1
             continue

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator
 
+import regex
+
 from memgrpc.pacing import checkpoint
-from memgrpc.text.scanning import short_matches
+from memgrpc.text.scanning import pieces, short_matches
 
 _I = re.IGNORECASE
+_QUOTED = re.compile(
+    r"```.*?(```|$)|“[^“”]{25,}+”|\"(?=[^\"]*?\b(?:i|my)\b)[^\"]*+\""
+    r"|“(?=[^“”]*?\b(?:i|my)\b)[^“”]*+”|「(?=[^「」]*?我)[^「」]*+」",
+    _I,
+)
 _EXPANSIONS = [
     (re.compile(pattern, _I), written)
     for pattern, written in [
-        (
-            r"```.*?(```|$)|“[^“”]{25,}+”|\"(?=[^\"]*?\b(?:i|my)\b)[^\"]*+\""
-            r"|“(?=[^“”]*?\b(?:i|my)\b)[^“”]*+”|「(?=[^「」]*?我)[^「」]*+」",
-            " ",
-        ),  # quoted
         (r"[’‘]", "'"),
         (r"\*+|</?[a-z]\w*/?>|\x1b\[[\d;]*m|[\x00-\x08]", ""),  # markup
         (r"&nbsp;?", " "),
@@ -29,7 +31,7 @@ _EXPANSIONS = [
         (r"(?<! ) ++([,.!?])(?= |$)", r"\1"),
     ]
 ]
-_SENTENCES = re.compile(
+_SENTENCES = regex.compile(  # which lets other threads run while it scans
     r"(?<=[.!?])(?<!\bMr\.)(?<!\bDr\.)(?<!\bSt\.)(?<!\b[A-Z]\.)\s+|(?<=[。！？])|\n"
 )
 _CLAUSES = re.compile(
@@ -104,11 +106,15 @@ def in_first_person(summary: str) -> str:
     return summary
 
 
+def _expanded(text: str) -> str:
+    for pattern, written in _EXPANSIONS:
+        text = pattern.sub(written, text)
+    return text
+
+
 def assertions(text: str) -> Iterator[str]:
     """Clauses that mention the speaker, without questions, suppositions and reported speech."""
-    for pattern, written in _EXPANSIONS:
-        checkpoint()
-        text = pattern.sub(written, text)
+    text = "".join(map(_expanded, pieces(_QUOTED.sub(" ", text))))
     if material := next(short_matches(_MATERIAL, text), None):
         text = text[: material.start()]
     for sentence in sentences(text):
