@@ -38,7 +38,8 @@ def fill_lists(client, numbers):
         client.scope(f"u{n}", "m").create_user()
         client.call(workspace_pb2.AddWorkspaceRequest(workspace={"name": f"w{n}"}))
         client.create_token("read")
-    client.push_files("w0", {f"{n}.md": "A note." for n in numbers})
+    for at in range(0, len(numbers), 1000):  # the most that one call takes
+        client.push_files("w0", {f"{n}.md": "A note." for n in numbers[at : at + 1000]})
 
 
 def walk(client, request, page_size):

@@ -140,7 +140,9 @@ class Trial:
 
     def _open(self, image: Image) -> Held:
         """The folder must open, pass `verify`, and take a write."""
-        with _laid_out(image) as folder, memgrpc.open(folder, embedder="none") as client:
+        # A flush that was under way goes on, and must keep its chats as the server's did.
+        settings = {"embedder": "none", "persistent_chat_blobs": True}
+        with _laid_out(image) as folder, memgrpc.open(folder, **settings) as client:
             if problems := verify_store(support.app_of(client).store).problems:
                 raise Broken(f"verify finds {problems}")
             client.scope("newcomer", "m").remember("the power is back")
