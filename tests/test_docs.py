@@ -62,6 +62,8 @@ def test_the_table_of_settings_is_current():
             return "[See profiles](profiles.md#slots-and-modes)"
         if name == "retention_days":
             return "for ever"
+        if name.endswith("_headers"):
+            return ""
         if name == "collections":
             return "[AI Engram's](workspaces.md#collections)"
         return f"{value:,}" if type(value) in (int, float) else f"`{value}`" if value else ""
