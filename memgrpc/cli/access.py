@@ -106,7 +106,7 @@ def audit(session: Session, **given: Any) -> None:
 
 @admin_command
 @click.argument("user_id", metavar="USER")
-@click.option("--namespace", help="The user's namespace.  [default: default]")
+@click.option("--namespace", help="The user's namespace.  [default: the token's, or default]")
 @click.confirmation_option(prompt="Delete everything of this user, for good?")
 def erase(session: Session, user_id: str, namespace: str | None) -> None:
     """Delete everything of a user, under every model id.
@@ -119,4 +119,5 @@ def erase(session: Session, user_id: str, namespace: str | None) -> None:
     counts = {"scopes": erased.scope_count, "tokens": erased.token_count, **erased.record_counts}
     session.show(erased, lambda _: output.print_table(counts))
     if not erased.scope_count and not erased.token_count:
-        raise NotFound(f"the namespace {namespace or 'default'} has nothing of that user")
+        where = namespace or "of this caller (its token's, or else default)"
+        raise NotFound(f"the namespace {where} has nothing of that user")
