@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import multiprocessing
 import os
 import random
 import socket
@@ -251,11 +252,26 @@ class _Endpoint(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
-def endpoint() -> Iterator[str]:
-    """Embeds texts, but never answers a request that comes from the load."""
+def _serve_endpoint(pipe: Any) -> None:
     with ThreadingHTTPServer(("127.0.0.1", 0), _Endpoint) as server:
         server.socket.listen(128)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/v1"
-        server.shutdown()
+        pipe.send(server.server_port)
+        server.serve_forever()
+
+
+@contextmanager
+def endpoint() -> Iterator[str]:
+    """Embeds texts, but never answers a request that comes from the load.
+
+    It has its own process, so that it does not take the GIL from the caller that is timed.
+    """
+    processes = multiprocessing.get_context("spawn")
+    ours, theirs = processes.Pipe()
+    process = processes.Process(target=_serve_endpoint, args=(theirs,), daemon=True)
+    process.start()
+    theirs.close()
+    try:
+        yield f"http://127.0.0.1:{ours.recv()}/v1"
+    finally:
+        process.kill()
+        process.join()
