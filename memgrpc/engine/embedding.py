@@ -44,7 +44,7 @@ class Embedding:
     def __init__(self, settings: Settings, store: Store, tasks: Tasks) -> None:
         self._settings, self._store, self._poster = settings, store, tasks.detached
         self.is_off = settings.embedder == OFF
-        pool = tasks.pool("embed", bulk_threads(settings))
+        pool = tasks.pool("embed", bulk_threads(settings), low_priority=not settings.embedder_url)
         self.embedder = Embedder(self._load, settings, pool, tasks.detached, tasks.stopping)
         self._counters = Counters(settings.token_counter, settings.embedder)
         self._recording = threading.Lock()

@@ -1,9 +1,12 @@
 """Starts and stops every thread of a server. Other parts are handed an executor, or a loop."""
 
 import logging
+import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from memgrpc.engine.call import BACKGROUND, Call
@@ -13,6 +16,14 @@ from memgrpc.models.files import ModelError
 from memgrpc.pacing import working_for
 
 log = logging.getLogger(__name__)
+
+_NICENESS = 5  # mild, since a thread that waits for a core may be holding the GIL
+
+
+def _lower_priority() -> None:
+    if sys.platform == "linux":  # elsewhere it would lower the whole process
+        with suppress(OSError):  # a sandbox may forbid it, and the work is the same without
+            os.nice(_NICENESS)
 
 
 class _Detached(Executor):
@@ -39,8 +50,9 @@ class Tasks:
         self._loops: list[tuple[Future[None], threading.Event]] = []
         self._pools: list[ThreadPoolExecutor] = []
 
-    def pool(self, name: str, size: int) -> ThreadPoolExecutor:
-        self._pools.append(ThreadPoolExecutor(size, name))
+    def pool(self, name: str, size: int, low_priority: bool = False) -> ThreadPoolExecutor:
+        start = _lower_priority if low_priority else None
+        self._pools.append(ThreadPoolExecutor(size, name, start))
         return self._pools[-1]
 
     def repeat(

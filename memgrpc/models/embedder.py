@@ -35,6 +35,7 @@ NOBODY: Owner = ("", "")
 _RETRY_SECONDS = (1, 2, 5, 15, 60, 300)
 _LONGEST_RETRY_AFTER = 3600
 _INLINE_TEXTS = 4  # so few are embedded by the caller's own thread, like a query
+_INLINE_CHARACTERS = 1 << 16  # more would keep a core from queries while they are tokenised
 _BATCHES_AT_ONCE = 32  # that one caller queues
 
 
@@ -133,6 +134,8 @@ class Embedder:
         return self.silence.waiting() if self._is_remote else nullcontext()
 
     def _encode_now(self, encoder: Encoder, texts: list[str], owner: Owner) -> list[Vector]:
+        if sum(map(len, texts)) > _INLINE_CHARACTERS:
+            return self._encode_in_bulk(encoder, texts, owner, background=False)
         with self._state:
             self._urgent += 1
             is_alone = self._urgent + self._bulk == 1 and self.running_requests() <= 1

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 from memgrpc.pacing import checkpoint
 
-_SENTENCE_ENDS = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*")
+# It begins with one set of characters, which `re` skips to fast. It holds the GIL as it looks.
+_SENTENCE_ENDS = re.compile(r"[.!?。！？\n](?:(?<=[.!?])\s+|(?<=[。！？])|(?<=\n)\s*)")
 _LONGEST_TOKEN = 100  # characters; WordPiece gives up on a longer word
 
 

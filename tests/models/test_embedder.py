@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import socket
+import sys
 import threading
 
 import numpy as np
@@ -104,6 +105,35 @@ def test_a_query_does_not_wait_for_bulk_work_and_the_cache_is_bounded():
     gated.gate.set()
     bulk.join()
     assert (len(gated.seen), embedder.cached_count) == (51, 5)
+    tasks.close()
+
+
+def test_huge_texts_keep_no_core_from_a_query(monkeypatch):
+    monkeypatch.setattr("memgrpc.models.embedder.cores", lambda: 1)
+    gated, tasks, settings = Gated(), Tasks(), Settings(embedding_threads=1)
+    gated.count_tokens = lambda text: 0  # as for accents, so the text stays one passage
+    embedder = Embedder(
+        lambda: gated, settings, tasks.pool("embed", 1), tasks.detached, tasks.stopping
+    )
+    embedder.running_requests = lambda: 2
+    embedder.start()
+    records = [("", "bulk" + "\u0301" * 100_000)]
+    huge = tasks.detached.submit(embedder.embed_records, records, lambda: None)
+    eventually(lambda: gated.seen)
+    embedder.embed_query("query", lambda: None, ANA)
+    assert not huge.done()
+    gated.gate.set()
+    assert len(huge.result()[0]) == 1
+    tasks.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives each thread a priority")
+def test_a_pool_of_low_priority_lowers_only_its_own_threads():
+    tasks, before = Tasks(), os.nice(0)
+    assert tasks.pool("low", 1, low_priority=True).submit(os.nice, 0).result() == min(
+        before + 5, 19
+    )
+    assert tasks.pool("usual", 1).submit(os.nice, 0).result() == os.nice(0) == before
     tasks.close()
 
 
