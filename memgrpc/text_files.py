@@ -22,7 +22,7 @@ def decode(data: bytes) -> str:
         raise ValueError(f"it is not text: byte {error.start:,} is not {error.encoding}") from None
     if "\0" in text:
         raise ValueError("it holds NUL bytes, so it is not text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def open_text(path: Path) -> TextIO:

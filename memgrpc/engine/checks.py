@@ -3,8 +3,10 @@
 import json
 import math
 from collections.abc import Sequence, Sized
+from functools import cache
 from typing import Any, NoReturn
 
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from memgrpc.api import Proto
@@ -33,10 +35,11 @@ class Checks:
             problem = f"has {amount:,} {unit}; the limit is {most:,} ({limit})"
             raise invalid(field, problem, reason="LIMIT_EXCEEDED")
 
-    def lists(self, request: Proto) -> None:
+    def lists(self, request: Proto, sent_bytes: int = 0) -> None:
         """Refuses a request with an overlong list anywhere in it, before anything walks that."""
         most = max(_LONGEST_LIST, self.settings.max_batch, self.settings.max_tags)
-        if request.ByteSize() > most:  # each item takes a byte
+        # Each item takes a byte. ByteSize serialises the request, so a large one is spared that.
+        if sent_bytes > most or request.ByteSize() > most:
             _check_lists("", request, most)
 
     def reply(self, reply: Proto) -> None:
@@ -205,8 +208,17 @@ def _check_length(field: str, items: Sized, most: int) -> None:
         raise invalid(field, problem, reason="LIMIT_EXCEEDED")
 
 
+@cache
+def _lists_and_messages(kind: Descriptor) -> list[FieldDescriptor]:
+    """Reading any other field would copy it, and it may be a whole file."""
+    return [spec for spec in kind.fields if spec.is_repeated or spec.message_type]
+
+
 def _check_lists(prefix: str, message: Proto, most: int) -> None:
-    for spec, value in message.ListFields():
+    for spec in _lists_and_messages(message.DESCRIPTOR):
+        if not spec.is_repeated and not message.HasField(spec.name):
+            continue
+        value = getattr(message, spec.name)
         if spec.is_repeated:
             _check_length(prefix + spec.name, value, most)
         if not spec.message_type or spec.message_type.GetOptions().map_entry:

@@ -78,8 +78,9 @@ def _digest(request: Proto) -> bytes:
     if getattr(request, "validate_only", False):  # checking a request is that same request
         request = copy_of(request)
         request.validate_only = False
-    content = request.DESCRIPTOR.name.encode() + request.SerializeToString(deterministic=True)
-    return blake2b(content, digest_size=16).digest()
+    digest = blake2b(request.DESCRIPTOR.name.encode(), digest_size=16)
+    digest.update(request.SerializeToString(deterministic=True))
+    return digest.digest()
 
 
 def _holders_in(message: Proto) -> Iterator[Proto]:

@@ -121,7 +121,7 @@ class Pipeline:
         log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
 
     def _serve(self, method: Method, request: Proto, call: Call) -> Proto:
-        self.checks.lists(request)
+        self.checks.lists(request, call.size)
         self._guard.admit(method, request, call)
         if method.rule.writes:
             self.checks.name("request_id", request.request_id)

@@ -227,6 +227,7 @@ class MemoryService:
                 if (room := room - found.info.ByteSize()) > 0:
                     result.info.CopyFrom(found.info)
                 for hit in others[: write.similar_limit]:
+                    call.checkpoint()
                     if (room := room - hit.ByteSize() - _FRAMING) > 0:
                         result.similar.append(hit)
             if room <= 0:

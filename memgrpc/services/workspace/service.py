@@ -91,11 +91,12 @@ class WorkspaceService:
             files.check_path(f"{field}.path", file.path)
             if file.path in pushed or file.path in request.deleted_paths:
                 raise invalid(f"{field}.path", f"{quoted(file.path)} is named twice")
-            self.checks.within(f"{field}.content", len(file.content), "max_file_bytes", "bytes")
+            content = file.content  # each read of the field copies it
+            self.checks.within(f"{field}.content", len(content), "max_file_bytes", "bytes")
             call.checkpoint()
             try:
                 pushed[file.path] = files.parse_file(
-                    workspace.name, file.path, file.content, times.now(), self.checks.settings.zone
+                    workspace.name, file.path, content, times.now(), self.checks.settings.zone
                 )
             except ValueError as error:
                 raise invalid(f"{field}.content", f"cannot be read: {error}") from None
