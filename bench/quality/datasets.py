@@ -5,7 +5,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 @dataclass
 class Question:
     text: str
-    category: int
+    category: int | str
     evidence: set[str]  # ids of turns
 
 
@@ -23,6 +23,7 @@ class Chat:
     name: str
     sessions: dict[str, list[dict[str, Any]]]  # as add_messages takes them
     questions: list[Question]
+    facts: list[dict[str, Any]] = field(default_factory=list)  # as remember_many takes them
 
 
 def _json(path: Path) -> Any:
@@ -69,7 +70,18 @@ def locomo(data: Path) -> Iterator[Chat]:
                 sessions[name].append(
                     _turn(turn, turn["text"] + caption, when, "%I:%M %p on %d %B, %Y")
                 )
-        yield _chat(sample["sample_id"], sessions, sample["qa"])
+        found = _chat(sample["sample_id"], sessions, sample["qa"])
+        for name, turns in sessions.items():
+            for facts in sample["observation"].get(f"{name}_observation", {}).values():
+                found.facts += (
+                    {
+                        "content": text,
+                        "event_time": turns[0]["event_time"],
+                        "metadata": {"turns": re.findall(r"D\d+:\d+", str(cited))},
+                    }
+                    for text, cited in facts
+                )
+        yield found
 
 
 def realtalk(data: Path) -> Iterator[Chat]:
@@ -82,6 +94,49 @@ def realtalk(data: Path) -> Iterator[Chat]:
             for name in _sessions(chat)
         }
         yield _chat(path.stem, sessions, chat["qa"])
+
+
+def beam(data: Path) -> Iterator[Chat]:
+    for path in sorted((data / "beam/chats/100K").iterdir(), key=lambda path: int(path.name)):
+        sessions = {}
+        for batch in _json(path / "chat.json"):
+            messages = [message for turn in batch["turns"] for message in turn]
+            anchor = next(m["time_anchor"] for m in [batch, *messages] if m.get("time_anchor"))
+            sessions[f"batch {batch['batch_number']}"] = [
+                {
+                    "role": message["role"],
+                    "content": message["content"].partition("->->")[0].rstrip(),  # then a label
+                    "event_time": datetime.strptime(anchor, "%B-%d-%Y").replace(tzinfo=UTC),
+                    "metadata": {"turn": str(message["id"])},
+                }
+                for message in messages
+            ]
+        questions = [
+            Question(item["question"], category, evidence)
+            for category, items in _json(path / "probing_questions/probing_questions.json").items()
+            for item in items
+            if (evidence := set(_numbers_in(item.get("source_chat_ids"))))
+        ]
+        yield Chat(f"beam {path.name}", sessions, questions)
+
+
+def _numbers_in(value: Any) -> Iterator[str]:
+    if isinstance(value, int):
+        yield str(value)
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _numbers_in(item)
+
+
+def realmem(data: Path) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Each user with their sessions, in order."""
+    for path in sorted((data / "realmem/dataset").glob("*.json")):
+        yield path.stem.partition("_dialogues")[0], _json(path)["dialogues"]
+
+
+def mtrag(data: Path) -> list[dict[str, Any]]:
+    """The tasks that have passages to find."""
+    return [task for task in _lines(data / "mtrag-un/reference.jsonl") if task["contexts"]]
 
 
 def scifact_corpus(data: Path) -> dict[str, str]:
