@@ -24,7 +24,7 @@ setup(
     packages=[*find_packages(include=["memgrpc*"]), "memgrpc.proto.memgrpc.v1"],
     package_dir={"memgrpc.proto.memgrpc.v1": "proto/memgrpc/v1"},
     package_data={
-        "": ["*.pyi", "*.proto", "py.typed", "*.sql", "*.html", "*.css", "*.js", "*.svg"]
+        "": ["*.pyi", "*.proto", "py.typed", "*.sql", "*.json", "*.html", "*.css", "*.js", "*.svg"]
     },
     include_package_data=False,
     ext_modules=cythonize(extensions, build_dir="build/cython"),

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import memgrpc
 from bench.quality import datasets
 
+Cases = Callable[[memgrpc.Client, Path], Iterator["Case"]]
 Gains = Callable[[Any], set[str]]  # the pieces of evidence that a hit is
 
 
@@ -65,7 +66,7 @@ def _with_sessions(client: memgrpc.Client, name: str, sessions: dict[str, list])
     return scope
 
 
-def _chats(read: Callable[[Path], Iterator[datasets.Chat]]) -> Callable[..., Iterator[Case]]:
+def _chats(read: Callable[[Path], Iterator[datasets.Chat]]) -> Cases:
     def cases(client: memgrpc.Client, data: Path) -> Iterator[Case]:
         for chat in read(data):
             search = _with_sessions(client, chat.name, chat.sessions).search_messages
@@ -135,7 +136,7 @@ def mtrag(client: memgrpc.Client, data: Path) -> Iterator[Case]:
         yield Case(task["Collection"], search, last, evidence, _id, {"history": before}, 5, category=kind)
 
 
-def _scifact(split: str) -> Callable[..., Iterator[Case]]:
+def _scifact(split: str) -> Cases:
     def cases(client: memgrpc.Client, data: Path) -> Iterator[Case]:
         corpus = [{"id": i, "content": t} for i, t in datasets.scifact_corpus(data).items()]
         search = _holding(client, "scifact", corpus).search
@@ -145,7 +146,7 @@ def _scifact(split: str) -> Callable[..., Iterator[Case]]:
     return cases
 
 
-def _xquad(wanted: str) -> Callable[..., Iterator[Case]]:
+def _xquad(wanted: str) -> Cases:
     def cases(client: memgrpc.Client, data: Path) -> Iterator[Case]:
         paragraphs = dict(datasets.xquad(data))[wanted]
         texts = [{"id": str(n), "content": p["context"]} for n, p in enumerate(paragraphs)]
@@ -157,12 +158,28 @@ def _xquad(wanted: str) -> Callable[..., Iterator[Case]]:
     return cases
 
 
-SETS: dict[str, Callable[[memgrpc.Client, Path], Iterator[Case]]] = {
+def _switched(cases: Cases, every: int, wanted: str = "") -> Cases:
+    """Whole questions that come after talk on another subject: that of MTRAG-UN's chats."""
+
+    def switched(client: memgrpc.Client, data: Path) -> Iterator[Case]:
+        talks = [task for task in datasets.mtrag(data) if len(task["input"]) > 2]
+        whole = [case for case in cases(client, data) if wanted in ("", case.category)]
+        for at, case in enumerate(whole[::every]):
+            others = [task for task in talks if task["Collection"] != case.chat]
+            history = [turn["text"] for turn in others[at % len(others)]["input"][:-1]]
+            yield replace(case, options={"history": history})
+
+    return switched
+
+
+SETS: dict[str, Cases] = {
     "locomo": _chats(datasets.locomo),
     "realtalk": _chats(datasets.realtalk),
     "beam": _chats(datasets.beam),
     "realmem": realmem,
     "mtrag": mtrag,
+    "mtrag-switched": _switched(mtrag, 1, "N/A"),
+    "locomo-switched": _switched(_chats(datasets.locomo), 5),
     "locomo-facts": locomo_facts,
     "scifact-train": _scifact("train"),
     "scifact": _scifact("test"),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import Any, TypedDict
 
+from memgrpc.api import enum_word
 from memgrpc.client.values import (
     Names,
     Time,
@@ -45,6 +46,7 @@ class Filters(TypedDict, total=False):
 
 
 class SearchOptions(Filters, total=False):
+    history: Iterable[Any] | None  # earlier turns, oldest first, as strings or messages
     mode: str | None  # "hybrid", "keyword" or "semantic"
     min_similarity: float | None
     vector: Iterable[float] | None
@@ -121,6 +123,8 @@ _LISTS = {
     "speaker": "speakers",
     "tool_name": "tool_names",
 }
+_SIGNALS = {enum_word("Signal", name): n for name, n in search_pb2.Signal.items() if n}
+_SENT_TURNS = 16  # more than any server reads
 _BOUNDS = ("gt", "gte", "lt", "lte")
 
 
@@ -198,6 +202,9 @@ def query_of(text: str, limit: int | None, given: Mapping[str, Any]) -> search_p
         "keyword_weight": given.get("keyword_weight"),
         "semantic_weight": given.get("semantic_weight"),
     }
+    disabled = [
+        str(name) for name in listed("disabled_signals", given.get("disabled_signals")) or ()
+    ]
     scopes = given.get("further_scopes") or ()
     further = [getattr(s, "ids", s) for s in (scopes if isinstance(scopes, Iterable) else [scopes])]
     return build(
@@ -214,10 +221,40 @@ def query_of(text: str, limit: int | None, given: Mapping[str, Any]) -> search_p
         time_stages=given.get("time_stages"),
         reference_time=timestamp("reference_time", given.get("reference_time")),
         time_zone=_zone_name(given),
-        disabled_signals=choices(
-            "disabled_signals", search_pb2.Signal, given.get("disabled_signals")
-        ),
+        # A server that knows only the enum still heeds those.
+        disabled_signals=[_SIGNALS[name] for name in disabled if name in _SIGNALS],
+        disabled_signal_names=[name for name in disabled if name not in _SIGNALS],
+        history=_history(given.get("history")),
     )
+
+
+def _history(turns: Any) -> list[str]:
+    """What was said in the last turns. A system prompt or a tool's result says nothing of the subject."""
+    said = []
+    for turn in listed("history", turns) or ():
+        fields: Any = {"content": turn} if isinstance(turn, str) else turn
+        if not isinstance(fields, Mapping):
+            fields = {
+                name: getattr(turn, name) for name in ("role", "content") if hasattr(turn, name)
+            }
+        if not fields.keys() & {"role", "content"}:
+            raise invalid("history", f"must hold strings or messages, not {quoted(turn)}")
+        content = fields.get("content")
+        if isinstance(content, list):  # of parts, as OpenAI and Anthropic write them
+            content = "\n".join(
+                filter(
+                    None,
+                    (
+                        p.get("text")
+                        if isinstance(p, Mapping)
+                        else getattr(p, "text", p if isinstance(p, str) else "")
+                        for p in content
+                    ),
+                )
+            )
+        if content and fields.get("role") not in ("system", "developer", "tool", "function"):
+            said.append(content)
+    return said[-_SENT_TURNS:]
 
 
 def choice_of(given: Mapping[str, Any]) -> profile_pb2.EntryChoice:

@@ -125,6 +125,7 @@ class Hit(Record):
     """Also has every field of the record that was found."""
 
     score: float
+    signals: dict[str, float]
     similarity: float | None
     keyword_rank: int | None
     keyword_score: float | None

@@ -172,6 +172,10 @@ class Checks:
         self.text("query.text", query.text, "max_query_bytes", required=needs_text)
         check_enum("query.mode", query, "mode")
         check_enum("query.disabled_signals", query, "disabled_signals")
+        self.names("query.disabled_signal_names", query.disabled_signal_names, "max_batch")
+        self.within("query.history", len(query.history), "max_batch", "items")
+        for at, turn in enumerate(query.history):
+            self.text(f"query.history[{at}]", turn, "max_content_bytes")
         check_time("query.reference_time", query, "reference_time")
         self.filter("query.filter", query.filter)
         check_range("query.min_similarity", query.min_similarity, -1, 1)

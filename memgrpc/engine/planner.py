@@ -1,16 +1,19 @@
-"""Turns a Query and the server's defaults into a Plan, which includes embedding it."""
+"""Turns a Query and the server's defaults into a Plan: it reads the query, and has it embedded."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 
 from memgrpc import times
 from memgrpc.api import enum_word
 from memgrpc.engine.call import Call
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.embedding import Embedding
+from memgrpc.engine.history import History
+from memgrpc.engine.kinds import Source
 from memgrpc.errors import FailedPrecondition, invalid, quoted
 from memgrpc.models.files import ModelError
-from memgrpc.search import WEIGHTS, Plan
+from memgrpc.search import SIGNAL_NAMES, Indexes, Plan
+from memgrpc.text import cues, dates
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.v1.search_pb2 import (
     SEARCH_MODE_KEYWORD,
@@ -22,60 +25,47 @@ from memgrpc.v1.search_pb2 import (
 
 DEFAULT_LIMIT = 10
 _IDENTIFIER = re.compile(r"[./~_]*+[^\W_]++([-_./\\:@]++[^\W_]++)++", re.ASCII)
+_MOST_RELATED = 16  # of a query's words have their related words looked up
+_LEAST_LIKENESS = 0.4
+_LONGEST_TIME_QUERY = 200
+X = {}
 
 
 class Planner:
-    def __init__(self, checks: Checks, analyzer: Analyzer, embedding: Embedding) -> None:
-        self._checks, self._settings = checks, checks.settings
-        self._analyzer, self._embedding = analyzer, embedding
+    def __init__(
+        self,
+        checks: Checks,
+        analyzer: Analyzer,
+        embedding: Embedding,
+        indexes: Indexes,
+        history: History,
+    ) -> None:
+        self._checks, self._settings, self._indexes = checks, checks.settings, indexes
+        self._analyzer, self._embedding, self._history = analyzer, embedding, history
         self._zone = self._settings.zone
-        disabled = self._settings.disabled_signals.replace(",", " ").split()
-        for name in set(disabled) - {"all", *WEIGHTS}:
-            choices = ", ".join(["all", *WEIGHTS])
-            raise invalid("disabled_signals", f"names {quoted(name)}; choose from {choices}")
-        self.weights = _without(WEIGHTS, disabled)
+        self._disabled = _known(self._settings.disabled_signals.replace(",", " ").split())
 
     def plan(
-        self, call: Call, query: Query, as_of: int | None, around: int, info: SearchInfo
+        self,
+        call: Call,
+        query: Query,
+        sources: Sequence[tuple[int, Source]],
+        as_of: int | None,
+        around: int,
+        info: SearchInfo,
     ) -> Plan:
         """The query has been validated. Notes in info what it cannot have."""
-        fusion, settings = query.fusion, self._settings
-        fused = query.mode not in (SEARCH_MODE_KEYWORD, SEARCH_MODE_SEMANTIC)
-        disabled = [enum_word("Signal", Signal.Name(signal)) for signal in query.disabled_signals]
-        if not fused:  # these modes give their ranker's own order
-            disabled += [name for name in WEIGHTS if name != "readability"]
-        plan = Plan(
-            text=query.text,
-            terms=self._analyzer.query_terms(query.text),
-            limit=self._checks.count("query.limit", query.limit, DEFAULT_LIMIT),
-            vector=None,
-            filter=query.filter,
-            around=around,
-            max_bytes=settings.max_message_bytes,
-            min_similarity=query.min_similarity if query.HasField("min_similarity") else None,
-            fused=fused,
-            k=fusion.k if fusion.HasField("k") else settings.rrf_k,
-            keyword_weight=query.mode != SEARCH_MODE_SEMANTIC,
-            semantic_weight=query.mode != SEARCH_MODE_KEYWORD,
-            signals=_without(self.weights, disabled),
-            reference_time=times.now() if as_of is None else as_of,
-            zone=self._zone,
-        )
-        if query.HasField("reference_time"):
-            plan.reference_time = times.micros(query.reference_time)
-        if query.time_zone:
-            plan.zone = times.zone_named("query.time_zone", query.time_zone)
-        if fused:
-            for name in ("keyword_weight", "semantic_weight"):
-                setattr(plan, name, getattr(fusion if fusion.HasField(name) else settings, name))
-            if not plan.keyword_weight and not plan.semantic_weight:
-                raise invalid("query.fusion", "needs a weight above zero")
-
+        plan = self._with_options(query, as_of, around)
+        words = self._analyzer.query_words(query.text)
+        plan.terms = dict.fromkeys(words, 1.0)
+        if plan.fused and "all" not in plan.disabled:
+            plan.asks, plan.related = cues.asks(query.text), self._related(plan, words)
+            plan.is_only_a_time = self._is_only_a_time(plan)
         if query.vector:
             plan.vector = self._embedding.given(call, "query.vector", query.vector)
         elif plan.semantic_weight or plan.min_similarity is not None:
             try:
-                self._embed(call, plan)
+                self._embed(call, plan, sources)
             except ModelError as error:
                 if plan.min_similarity is not None:
                     raise FailedPrecondition(
@@ -86,20 +76,96 @@ class Planner:
                 info.keyword_only = True
                 info.warnings.append(f"searched by keyword only: {error}")
                 plan.keyword_weight, plan.semantic_weight = plan.keyword_weight or 1, 0
+        if query.history and sources:
+            self._history.add_to(call, plan, query.history, sources[0][0])
         return plan
 
-    def _embed(self, call: Call, plan: Plan) -> None:
-        if plan.signals["readability"]:
-            readability = self._embedding.encoder(call).readability(plan.text)
+    def _with_options(self, query: Query, as_of: int | None, around: int) -> Plan:
+        fusion, settings, disabled = query.fusion, self._settings, self._disabled
+        fused = query.mode not in (SEARCH_MODE_KEYWORD, SEARCH_MODE_SEMANTIC)
+        if query.disabled_signals or query.disabled_signal_names:
+            names = [enum_word("Signal", Signal.Name(signal)) for signal in query.disabled_signals]
+            disabled |= _known([*names, *query.disabled_signal_names])
+        plan = Plan(
+            text=query.text,
+            terms={},
+            limit=self._checks.count("query.limit", query.limit, DEFAULT_LIMIT),
+            vector=None,
+            filter=query.filter,
+            around=around,
+            max_bytes=settings.max_message_bytes,
+            min_similarity=query.min_similarity if query.HasField("min_similarity") else None,
+            fused=fused,
+            k=fusion.k if fusion.HasField("k") else settings.rrf_k,
+            keyword_weight=query.mode != SEARCH_MODE_SEMANTIC,
+            semantic_weight=query.mode != SEARCH_MODE_KEYWORD,
+            disabled=disabled if fused else disabled | {"speaker"},  # the ranker's own order
+            reference_time=times.now() if as_of is None else as_of,
+            zone=self._zone,
+            asks=cues.Asks(0),
+        )
+        if query.HasField("reference_time"):
+            plan.reference_time = times.micros(query.reference_time)
+        if query.time_zone:
+            plan.zone = times.zone_named("query.time_zone", query.time_zone)
+        if fused:
+            for name in ("keyword_weight", "semantic_weight"):
+                setattr(plan, name, getattr(fusion if fusion.HasField(name) else settings, name))
+            if not plan.keyword_weight and not plan.semantic_weight:
+                raise invalid("query.fusion", "needs a weight above zero")
+        return plan
+
+    def _related(self, plan: Plan, words: dict[str, str]) -> dict[str, list[tuple[str, float]]]:
+        encoder, stem = self._embedding.embedder.encoder, self._analyzer.stem
+        if not encoder or not plan.keyword_weight or "related_words" in plan.disabled:
+            return {}
+        return {
+            term: [
+                (stem(near), cosine ** X.get("pow", 1))
+                for near, cosine in encoder.related_words(word)
+                if cosine > X.get("least", _LEAST_LIKENESS)
+            ]
+            for term, word in list(words.items())[-_MOST_RELATED:]
+        }
+
+    def _is_only_a_time(self, plan: Plan) -> bool:
+        if len(rest := plan.text) > _LONGEST_TIME_QUERY:
+            return False
+        today = times.local_date(plan.reference_time, plan.zone)
+        for mention in reversed(list(dates.mentions(plan.text, today))):
+            rest = rest[: mention.start] + rest[mention.end :]
+        return rest != plan.text and cues.is_only_talk(rest)
+
+    def _embed(self, call: Call, plan: Plan, sources: Sequence[tuple[int, Source]]) -> None:
+        text = self._without_speakers(plan, sources)
+        if "readability" not in plan.disabled:
+            readability = self._embedding.encoder(call).readability(text)
             if not readability:  # all such texts get nearly the same vector
                 raise ModelError("the embedder cannot read this script; a multilingual one can")
-            if _IDENTIFIER.fullmatch(plan.text.strip()):  # its parts in any order embed alike
+            if _IDENTIFIER.fullmatch(text.strip()):  # its parts in any order embed alike
                 readability = min(readability, 0.05)
             plan.semantic_weight *= readability
             if readability < 0.5:  # nor can it tell which statements are about the same thing
-                plan.signals = _without(plan.signals, ["recency"])
-        plan.vector = self._embedding.of_query(call, plan.text)
+                plan.disabled |= {"recency"}
+        plan.vector = self._embedding.of_query(call, text)
+
+    def _without_speakers(self, plan: Plan, sources: Sequence[tuple[int, Source]]) -> str:
+        """A name would make all that its bearer says alike. The signal `speaker` takes it up."""
+        turns = [source for source in sources if source[1].kind.is_turn]
+        if not turns or "speaker" in plan.disabled or plan.min_similarity is not None:
+            return plan.text
+        names = self._indexes.speakers(turns, plan.terms)
+        if not names or len(names) == len(plan.terms):
+            return plan.text
+        terms = self._analyzer.chunk_terms
+        return " ".join(
+            chunk if names.isdisjoint(terms[chunk]) else X.get("name", "")
+            for chunk in plan.text.split()
+        )
 
 
-def _without(weights: Mapping[str, float], names: Collection[str]) -> dict[str, float]:
-    return {**weights, **dict.fromkeys(weights if "all" in names else names, 0.0)}
+def _known(names: Collection[str]) -> frozenset[str]:
+    for name in set(names) - {"all", *SIGNAL_NAMES}:
+        choices = ", ".join(["all", *SIGNAL_NAMES])
+        raise invalid("disabled_signals", f"names {quoted(name)}; choose from {choices}")
+    return frozenset([*SIGNAL_NAMES, "all"] if "all" in names else names)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memgrpc.engine.call import Call
 from memgrpc.engine.checks import Checks
+from memgrpc.engine.history import with_subject
 from memgrpc.engine.kinds import Hit, Source
 from memgrpc.engine.paging import R
 from memgrpc.engine.planner import Planner
@@ -64,24 +65,22 @@ class Searcher:
         if not query.text.strip() and not query.vector:
             kept = ("limit", "filter", "time_zone", "time_stages")
             query = Query(mode=SEARCH_MODE_KEYWORD, **{name: getattr(query, name) for name in kept})
-        info = SearchInfo()
-        plan = self.planner.plan(call, query, as_of, around, info)
+        partitions = {home: self.catalogue.find(home) for home in {home for home, _ in wanted}}
+        placed, info = [(partitions[home], source) for home, source in wanted], SearchInfo()
+        plan = self.planner.plan(call, query, placed, as_of, around, info)
         call.watch.lap("embed")
         if not wanted:
             return Answer([], info, plan)
 
         deeper = replace(plan, limit=max(plan.limit, RERANKED)) if query.rerank else plan
-        partitions = {home: self.catalogue.find(home) for home in {home for home, _ in wanted}}
-        hits, warnings, stages = self.indexes.search(
-            deeper, [(partitions[h], s) for h, s in wanted]
-        )
+        hits, warnings, stages = self.indexes.search(deeper, placed)
         for hit in hits:
             home = wanted[hit.source][0]
             hit.match.scope_index = scopes.index(home) if home in scopes else 0
         info.warnings.extend(warnings)
         call.watch.lap("describe", stages)
         if query.rerank:
-            hits = self._reranked(call, plan, hits)[: plan.limit]
+            hits = self._reranked(call, query, hits)[: plan.limit]
             call.watch.lap("rerank")
         if query.time_stages:
             for name, seconds in call.watch.stages.items():
@@ -96,22 +95,24 @@ class Searcher:
             *(self.checks.scope(other, f"query.further_scopes[{at}]") for at, other in further),
         ]
 
-    def _reranked(self, call: Call, plan: Plan, hits: list[Hit]) -> list[Hit]:
+    def _reranked(self, call: Call, query: Query, hits: list[Hit]) -> list[Hit]:
         """Fused with the first order, which knows of time and structure as the model does not."""
         texts = []
         for hit in hits[:RERANKED]:
             passage = hit.kind.text(hit.record)[hit.passage_start :][:_RERANKED_CHARACTERS]
             texts.append(": ".join(filter(None, [hit.kind.heading(hit.record), passage])))
         try:
-            logits = self.reranker.score(plan.text, texts, call.checkpoint)
+            logits = self.reranker.score(with_subject(query), texts, call.checkpoint)
         except ModelError as error:
             problem = f"query.rerank needs the reranker: {error}"
             raise FailedPrecondition(
                 problem, reason="RERANKER_DOWN", field="query.rerank"
             ) from None
         for place, hit in enumerate(hits, 1):
-            hit.match.score = 1 / (_RERANK_K + place)
+            hit.match.ClearField("signals")
+            hit.match.score = hit.match.signals["first_order"] = 1 / (_RERANK_K + place)
         for place, at in enumerate(sorted(range(len(logits)), key=lambda at: -logits[at]), 1):
+            hits[at].match.signals["rerank"] = 1 / (_RERANK_K + place)
             hits[at].match.score += 1 / (_RERANK_K + place)
             hits[at].match.rerank_score = logits[at]
         return sorted(hits, key=lambda hit: (-hit.match.score, -hit.match.rerank_score))

@@ -16,6 +16,9 @@ class Encoder(Protocol):
     def readability(self, text: str) -> float:
         """From 0, if the model knows none of the text, to 1."""
 
+    def related_words(self, word: str) -> list[tuple[str, float]]:
+        """The nearest words that the model knows, with their cosines; none if it cannot tell."""
+
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """A unit vector for each text, which is cut at max_tokens. Raises ModelError."""
 

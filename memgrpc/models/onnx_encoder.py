@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from memgrpc.models.export import exported
 from memgrpc.models.files import ModelError, ModelFiles
+from memgrpc.models.related_words import RelatedWords
 from memgrpc.models.tokenizer import Tokenizer
 from memgrpc.settings import DEFAULT_EMBEDDER
 
@@ -84,6 +85,11 @@ class OnnxEncoder:
         size = sum(part.stat().st_size for part in path.parent.glob(f"{path.name}*"))
         has_helpers = query_threads > 1 and size < _COPIED_BYTES
         self._shared_out = Session(path, query_threads) if has_helpers else self._session
+        is_english = self.tokenizer.is_english_wordpiece
+        self._related = RelatedWords(path, self.tokenizer.vocabulary) if is_english else None
+
+    def related_words(self, word: str) -> list[tuple[str, float]]:
+        return self._related.of(word) if self._related else []
 
     def count_tokens(self, text: str) -> int:
         return len(self.tokenizer.ids(text))

@@ -35,6 +35,9 @@ class RemoteEncoder:
     def readability(self, text: str) -> float:
         return 1.0  # its vocabulary cannot be seen
 
+    def related_words(self, word: str) -> list[tuple[str, float]]:
+        return []
+
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """A failure is blamed on a text only if it fails alone, just after another has passed."""
         try:

@@ -43,6 +43,9 @@ class Tokenizer:
             and "because" in vocabulary
             and sum(map(str.isascii, vocabulary)) > 0.9 * len(vocabulary)
         )
+        self.vocabulary: Callable[[], dict[str, int]] = lambda: json.loads(path.read_bytes())[
+            "model"
+        ]["vocab"]
         self.unknown: int | None = model.get("unk_id")
         if model.get("unk_token"):
             self.unknown = tokenizer.token_to_id(model["unk_token"])

@@ -20,11 +20,11 @@ from memgrpc.search.plan import (
     Span,
 )
 from memgrpc.search.schema import Schema
-from memgrpc.search.signals import WEIGHTS
+from memgrpc.search.signals.model import NAMES as SIGNAL_NAMES
 
 __all__ = [
     "NEVER",
-    "WEIGHTS",
+    "SIGNAL_NAMES",
     "Among",
     "Between",
     "Globs",

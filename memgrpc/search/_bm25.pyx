@@ -9,7 +9,7 @@ Among a million terms, the chance that any two share one is 3 in 100 million.
 """
 
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 
 cdef enum:
@@ -44,6 +44,18 @@ cdef inline PostingList* place_of(PostingList* table, size_t capacity, uint64_t 
     while table[at].key != key and table[at].key != 0:
         at = at + 1 if at + 1 < capacity else 0
     return &table[at]
+
+
+cdef inline size_t first_reaching(PostingList* postings, size_t at, int64_t row) noexcept:
+    """The first place after `at` with that row or a later one, found in steps that double."""
+    cdef size_t step = 1
+    while step:
+        if at + step < postings.size and postings.items[at + step].row < row:
+            at += step
+            step *= 2
+        else:
+            step //= 2
+    return at + 1
 
 
 @cython.final
@@ -147,6 +159,25 @@ cdef class Postings:
         finally:
             free(wanted)
             free(factors)
+
+    def cover(self, list alternatives not None, const int64_t[::1] rows, float[::1] covered):
+        """Raise each of the rising rows to the likeness of each (term, likeness) that it holds."""
+        if rows.shape[0] != covered.shape[0]:
+            raise ValueError("rows and covered disagree in length")
+        cdef PostingList* postings
+        cdef size_t ours, theirs
+        cdef float likeness
+        for term, likeness in alternatives:
+            postings = self.find(term)
+            ours = theirs = 0
+            while postings != NULL and ours < postings.size and theirs < <size_t>rows.shape[0]:
+                if postings.items[ours].row > rows[theirs]:
+                    theirs += 1
+                elif postings.items[ours].row < rows[theirs]:
+                    ours = first_reaching(postings, ours, rows[theirs])
+                else:
+                    covered[theirs] = max(covered[theirs], likeness)
+                    theirs += 1
 
     cdef PostingList* find(self, term) except? NULL:
         cdef PostingList* place = place_of(self.lists, self.list_capacity, key_of(term))

@@ -9,7 +9,7 @@ from memgrpc.search.plan import Hit, Plan, Source
 from memgrpc.search.rankers import best_passage_start
 from memgrpc.search.ranking import Ranked
 from memgrpc.search.selection import Selection
-from memgrpc.search.signals.threads import threads_of
+from memgrpc.search.threads import threads_of
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.snippets import WIDTH, snippet_parts
 from memgrpc.v1.common_pb2 import Filter
@@ -47,6 +47,7 @@ def describe(
             semantic_rank=ranked.semantic_rank,
             snippet="**".join(parts),
             snippet_parts=parts,
+            signals=ranked.signals,
         )
         hits.append(Hit(view.kind, record, match, at, start))
 

@@ -1,6 +1,6 @@
 """The door into search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -15,9 +15,10 @@ from memgrpc.search.hits import describe
 from memgrpc.search.listing import Lister, grouped
 from memgrpc.search.plan import Found, Group, K, Listing, Order, Plan, Sources, Span, Theme
 from memgrpc.search.rankers import Rankers
-from memgrpc.search.ranking import Ranked, Ranking
+from memgrpc.search.ranking import Ranked, rank
 from memgrpc.search.selection import Selection
 from memgrpc.search.themes import Themes
+from memgrpc.search.threads import threads_of
 from memgrpc.settings import Settings
 from memgrpc.store.contract import Store
 from memgrpc.store.vectors import Space
@@ -51,12 +52,18 @@ class Indexes:
         with self._select(sources, plan.filter) as selection:
             watch.lap("select")
             if plan.text.strip() or plan.vector:
-                ranking = Ranking(self._rankers, selection, plan).run()
+                ranking = rank(self._rankers, selection, plan)
             else:
                 latest = selection.in_order(plan.limit, newest_first=True)
-                ranking = [Ranked(row, 0) for row in latest.tolist()]
+                ranking = [Ranked(row) for row in latest.tolist()]
             watch.lap("rank")
             return Found(*describe(self._analyzer, selection, plan, ranking), watch.stages)
+
+    def speakers(self, sources: Sources[K], terms: Iterable[str]) -> set[str]:
+        """Those of the terms that name someone who speaks in these messages."""
+        wanted = [(partition, source.kind) for partition, source in sources]
+        with self._memos_of(sources), self._cache.views(wanted) as views:
+            return {t for v in views for t in threads_of(v, self._analyzer).named_voices(terms, v)}
 
     def records(self, sources: Sources[K], passing: Filter, order: Order) -> Listing:
         with self._cache.views([(partition, s.kind) for partition, s in sources]) as views:

@@ -37,10 +37,12 @@ def average_length(indexes: Sequence[Postings]) -> float:
 
 
 def term_weights(terms: Iterable[str], indexes: Sequence[Postings]) -> dict[str, float]:
+    terms = list(terms)
+    return dict(zip(terms, rarity_of(terms, indexes), strict=True))
+
+
+def rarity_of(terms: Iterable[str], indexes: Sequence[Postings]) -> list[float]:
     """Lucene's IDF, over all the indexes together so that their scores compare."""
     total = sum(postings.live_count for postings in indexes)
-    weights = {}
-    for term in terms:
-        if holders := sum(postings.frequency(term) for postings in indexes):
-            weights[term] = math.log(1 + (total - holders + 0.5) / (holders + 0.5))
-    return weights
+    counts = (sum([postings.frequency(term) for postings in indexes]) or 1 for term in terms)
+    return [math.log(1 + (max(total, 1) - holders + 0.5) / (holders + 0.5)) for holders in counts]

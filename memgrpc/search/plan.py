@@ -1,7 +1,7 @@
 """What goes through search's door, in and out. All of it is plain data."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -9,6 +9,7 @@ from memgrpc.api import Proto
 from memgrpc.search.arrays import Ints
 from memgrpc.search.schema import Schema
 from memgrpc.store.vectors import Quantised, Space
+from memgrpc.text.cues import Asks
 from memgrpc.v1.common_pb2 import Filter
 from memgrpc.v1.search_pb2 import Match
 
@@ -64,7 +65,7 @@ class Plan:
     """A query, ready to run. With no text and no vector, it finds the latest records."""
 
     text: str
-    terms: list[str]
+    terms: dict[str, float]  # each with its share
     vector: tuple[Space, Quantised] | None
     filter: Filter
     min_similarity: float | None
@@ -75,9 +76,14 @@ class Plan:
     k: float
     keyword_weight: float  # zero leaves the ranker out
     semantic_weight: float
-    signals: Mapping[str, float]  # the weight of each
+    disabled: frozenset[str]  # signals, by name
     reference_time: int
     zone: tzinfo
+    asks: Asks
+    is_only_a_time: bool = False  # as "what did we discuss yesterday" is
+    related: dict[str, list[tuple[str, float]]] = field(default_factory=dict)  # to terms, how alike
+    history_terms: dict[str, float] = field(default_factory=dict)
+    history_vector: Quantised | None = None
 
 
 class Hit(NamedTuple, Generic[K]):

@@ -8,7 +8,7 @@ from memgrpc.search._scan import dot_rows
 from memgrpc.search.arrays import Bools, Floats, Ints
 from memgrpc.search.graph import Graphs
 from memgrpc.search.index import VECTORS
-from memgrpc.search.keywords import Keywords, average_length, term_weights
+from memgrpc.search.keywords import Keywords, average_length, rarity_of, term_weights
 from memgrpc.search.selection import Selection
 from memgrpc.search.vectors import Vectors
 from memgrpc.search.view import View
@@ -18,13 +18,14 @@ from memgrpc.text.analyzer import Analyzer
 
 GRAPH = "graph"
 _BREADTH_HOLDS_TO = 100_000  # vectors
+Word = list[tuple[str, float]]  # a term and those related to it, each with its likeness
 
 
 class Rankers:
     def __init__(self, settings: Settings, analyzer: Analyzer, graphs: Graphs) -> None:
         self._settings, self.analyzer, self._graphs = settings, analyzer, graphs
 
-    def keyword_scores(self, selection: Selection, terms: list[list[str]]) -> Floats:
+    def keyword_scores(self, selection: Selection, terms: list[dict[str, float]]) -> Floats:
         """BM25 for each row, given each view's terms: zero if it is not allowed or shares none."""
         scores = np.zeros(selection.size, np.float32)
         indexes = [self._keywords(view).postings for view in selection.views]
@@ -32,9 +33,23 @@ class Rankers:
         average = average_length(indexes)
         k1, b = self._settings.bm25_k1, self._settings.bm25_b
         for postings, own, (_, rows) in zip(indexes, terms, selection.pieces(), strict=True):
-            own_weights = {term: weights[term] for term in own if term in weights}
+            own_weights = {term: weights[term] * share for term, share in own.items()}
             postings.score(own_weights, k1, b, average, selection.allowed[rows], scores[rows])
         return scores
+
+    def coverage(self, selection: Selection, words: list[Word], rows: Ints) -> Floats:
+        """For each word and each of the rising rows: the word's rarity, times how nearly it is there."""
+        indexes = [self._keywords(view).postings for view in selection.views]
+        rarities = rarity_of([word[0][0] for word in words], indexes)
+        covered = np.zeros((len(words), len(rows)), np.float32)
+        for postings, (_, piece) in zip(indexes, selection.pieces(), strict=True):
+            own = slice(*rows.searchsorted([piece.start, piece.stop]))
+            own_rows = rows[own] - piece.start
+            for word, line in zip(words, covered, strict=True):
+                postings.cover(word, own_rows, line[own])
+        covered *= selection.allowed[rows]
+        covered *= np.array(rarities, np.float32)[:, None]
+        return covered
 
     def cosines(self, selection: Selection, space: Space, query: Quantised, depth: int) -> Floats:
         """Each row's best cosine: -inf if it is not allowed or has no vector.

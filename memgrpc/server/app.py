@@ -14,6 +14,7 @@ from memgrpc.engine import (
     Tokens,
     Writer,
 )
+from memgrpc.engine.history import History
 from memgrpc.engine.planner import Planner
 from memgrpc.maintenance.attempt_notes import AttemptNotes
 from memgrpc.maintenance.attempts import Attempts
@@ -97,8 +98,10 @@ class App:
         llm = Llm(settings, tasks.detached) if settings.llm_url else None
         reranker = Reranker(settings.reranker, tasks.pool("rerank", bulk_threads(settings)))
         reader = Reader(checks, catalogue, indexes)
-        self.planner = Planner(checks, analyzer, embedding)
-        searcher = Searcher(checks, catalogue, self.planner, indexes, reranker)
+        planner = Planner(
+            checks, analyzer, embedding, indexes, History(store, indexes, analyzer, embedding)
+        )
+        searcher = Searcher(checks, catalogue, planner, indexes, reranker)
 
         self.background = background = Background(store, catalogue, tasks.call)
         self.attempts = attempts = Attempts(writer, AttemptNotes(settings.data))

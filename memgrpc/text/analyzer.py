@@ -115,9 +115,15 @@ class Analyzer:
 
     def query_terms(self, text: str) -> list[str]:
         """The distinct terms to look for, in order."""
-        tokens = list(chain.from_iterable(map(self.chunk_tokens.__getitem__, text.split())))
-        strong = [term for term, _, _, weak in tokens if not weak]
-        return list(dict.fromkeys(strong or [token[0] for token in tokens]))
+        return list(self.query_words(text))
+
+    def query_words(self, text: str) -> dict[str, str]:
+        """The same, each with how it was written, in lower case."""
+        tokens_of, strong, weak = self.chunk_tokens, dict[str, str](), dict[str, str]()
+        for chunk in text.split():
+            for term, start, end, is_weak in tokens_of[chunk]:
+                (weak if is_weak else strong)[term] = chunk[start:end].lower()
+        return strong or weak
 
     def _terms_of_chunk(self, chunk: str) -> tuple[str, ...]:
         """The terms of `_analyse`, with a short cut for a plain word, since most chunks are one."""
@@ -126,7 +132,7 @@ class Analyzer:
             if word != chunk:
                 return self.chunk_terms[word]
             if word[1:].islower() or not _CAMEL_CASE.search(word):
-                return (self._stem(word.lower()),)
+                return (self.stem(word.lower()),)
         return tuple([found[0] for found in self._analyse(chunk)])
 
     def _analyse(self, chunk: str) -> list[Token]:
@@ -172,7 +178,7 @@ class Analyzer:
         """The word and, if it is in camel case, its parts."""
         if word.isascii() and word.isalpha() and word[1:].islower():  # as most words are
             folded = word[:_LONGEST_TERM].lower()
-            return [(self._stem(folded), 0, len(word), folded in FUNCTION_WORDS)]
+            return [(self.stem(folded), 0, len(word), folded in FUNCTION_WORDS)]
         spans = [(0, len(word))]
         if not word[1:].islower() and _CAMEL_CASE.search(word):
             spans += [hump.span() for hump in _HUMPS.finditer(word)]
@@ -180,12 +186,12 @@ class Analyzer:
         for start, end in spans:
             part = word[start:end]
             folded = fold(part[:_LONGEST_TERM]).replace("'", "")
-            term = folded.removeprefix("v") if "." in folded else self._stem(folded)
+            term = folded.removeprefix("v") if "." in folded else self.stem(folded)
             is_acronym = len(part) > 1 and part.isupper()
             found.append((term, start, end, folded in FUNCTION_WORDS and not is_acronym))
         return found
 
-    def _stem(self, word: str) -> str:
+    def stem(self, word: str) -> str:
         script = "LATIN" if word.isascii() else unicodedata.name(word[0], "").partition(" ")[0]
         language = self._languages.get(script)
         if language is None:

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/search.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\"\x97\x03\n\x05Query\x12\x0c\n\x04text\x18\x01 \x01(\t\x12$\n\x04mode\x18\x02 \x01(\x0e\x32\x16.memgrpc.v1.SearchMode\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\"\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x1b\n\x0emin_similarity\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06vector\x18\x06 \x03(\x02\x12\"\n\x06\x66usion\x18\x07 \x01(\x0b\x32\x12.memgrpc.v1.Fusion\x12)\n\x0e\x66urther_scopes\x18\x08 \x03(\x0b\x32\x11.memgrpc.v1.Scope\x12\x0e\n\x06rerank\x18\t \x01(\x08\x12\x32\n\x0ereference_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttime_zone\x18\x0b \x01(\t\x12,\n\x10\x64isabled_signals\x18\x0c \x03(\x0e\x32\x12.memgrpc.v1.Signal\x12\x13\n\x0btime_stages\x18\r \x01(\x08\x42\x11\n\x0f_min_similarity\"\x80\x01\n\x06\x46usion\x12\x0e\n\x01k\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x1b\n\x0ekeyword_weight\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x1c\n\x0fsemantic_weight\x18\x03 \x01(\x01H\x02\x88\x01\x01\x42\x04\n\x02_kB\x11\n\x0f_keyword_weightB\x12\n\x10_semantic_weight\"\xaf\x02\n\x05Match\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x17\n\nsimilarity\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x19\n\x0ckeyword_rank\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12\x1a\n\rkeyword_score\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x1a\n\rsemantic_rank\x18\x05 \x01(\x05H\x03\x88\x01\x01\x12\x0f\n\x07snippet\x18\x06 \x01(\t\x12\x15\n\rsnippet_parts\x18\x07 \x03(\t\x12\x13\n\x0bscope_index\x18\x08 \x01(\x05\x12\x19\n\x0crerank_score\x18\t \x01(\x01H\x04\x88\x01\x01\x42\r\n\x0b_similarityB\x0f\n\r_keyword_rankB\x10\n\x0e_keyword_scoreB\x10\n\x0e_semantic_rankB\x0f\n\r_rerank_score\"W\n\nSearchInfo\x12\x14\n\x0ckeyword_only\x18\x01 \x01(\x08\x12\x10\n\x08warnings\x18\x02 \x03(\t\x12!\n\x06stages\x18\x03 \x03(\x0b\x32\x11.memgrpc.v1.Stage\"+\n\x05Stage\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x0cmilliseconds\x18\x02 \x01(\x01*t\n\nSearchMode\x12\x1b\n\x17SEARCH_MODE_UNSPECIFIED\x10\x00\x12\x16\n\x12SEARCH_MODE_HYBRID\x10\x01\x12\x17\n\x13SEARCH_MODE_KEYWORD\x10\x02\x12\x18\n\x14SEARCH_MODE_SEMANTIC\x10\x03*\x86\x02\n\x06Signal\x12\x16\n\x12SIGNAL_UNSPECIFIED\x10\x00\x12\x0e\n\nSIGNAL_ALL\x10\x01\x12\x11\n\rSIGNAL_MARGIN\x10\x02\x12\x15\n\x11SIGNAL_NEIGHBOURS\x10\x03\x12\x17\n\x13SIGNAL_CONVERSATION\x10\x04\x12\x11\n\rSIGNAL_BURSTS\x10\x05\x12\x11\n\rSIGNAL_LENGTH\x10\x06\x12\x12\n\x0eSIGNAL_SPEAKER\x10\x07\x12\x0f\n\x0bSIGNAL_TIME\x10\x08\x12\x1a\n\x16SIGNAL_MENTIONED_DATES\x10\t\x12\x12\n\x0eSIGNAL_RECENCY\x10\n\x12\x16\n\x12SIGNAL_READABILITY\x10\x0b\x42M\n\rio.memgrpc.v1B\x0bSearchProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/search.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\"\xc7\x03\n\x05Query\x12\x0c\n\x04text\x18\x01 \x01(\t\x12$\n\x04mode\x18\x02 \x01(\x0e\x32\x16.memgrpc.v1.SearchMode\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\"\n\x06\x66ilter\x18\x04 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x1b\n\x0emin_similarity\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06vector\x18\x06 \x03(\x02\x12\"\n\x06\x66usion\x18\x07 \x01(\x0b\x32\x12.memgrpc.v1.Fusion\x12)\n\x0e\x66urther_scopes\x18\x08 \x03(\x0b\x32\x11.memgrpc.v1.Scope\x12\x0e\n\x06rerank\x18\t \x01(\x08\x12\x32\n\x0ereference_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\ttime_zone\x18\x0b \x01(\t\x12,\n\x10\x64isabled_signals\x18\x0c \x03(\x0e\x32\x12.memgrpc.v1.Signal\x12\x13\n\x0btime_stages\x18\r \x01(\x08\x12\x0f\n\x07history\x18\x0e \x03(\t\x12\x1d\n\x15\x64isabled_signal_names\x18\x0f \x03(\tB\x11\n\x0f_min_similarity\"\x80\x01\n\x06\x46usion\x12\x0e\n\x01k\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x1b\n\x0ekeyword_weight\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x1c\n\x0fsemantic_weight\x18\x03 \x01(\x01H\x02\x88\x01\x01\x42\x04\n\x02_kB\x11\n\x0f_keyword_weightB\x12\n\x10_semantic_weight\"\x90\x03\n\x05Match\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x17\n\nsimilarity\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x19\n\x0ckeyword_rank\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12\x1a\n\rkeyword_score\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x1a\n\rsemantic_rank\x18\x05 \x01(\x05H\x03\x88\x01\x01\x12\x0f\n\x07snippet\x18\x06 \x01(\t\x12\x15\n\rsnippet_parts\x18\x07 \x03(\t\x12\x13\n\x0bscope_index\x18\x08 \x01(\x05\x12\x19\n\x0crerank_score\x18\t \x01(\x01H\x04\x88\x01\x01\x12/\n\x07signals\x18\n \x03(\x0b\x32\x1e.memgrpc.v1.Match.SignalsEntry\x1a.\n\x0cSignalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\r\n\x0b_similarityB\x0f\n\r_keyword_rankB\x10\n\x0e_keyword_scoreB\x10\n\x0e_semantic_rankB\x0f\n\r_rerank_score\"W\n\nSearchInfo\x12\x14\n\x0ckeyword_only\x18\x01 \x01(\x08\x12\x10\n\x08warnings\x18\x02 \x03(\t\x12!\n\x06stages\x18\x03 \x03(\x0b\x32\x11.memgrpc.v1.Stage\"+\n\x05Stage\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x0cmilliseconds\x18\x02 \x01(\x01*t\n\nSearchMode\x12\x1b\n\x17SEARCH_MODE_UNSPECIFIED\x10\x00\x12\x16\n\x12SEARCH_MODE_HYBRID\x10\x01\x12\x17\n\x13SEARCH_MODE_KEYWORD\x10\x02\x12\x18\n\x14SEARCH_MODE_SEMANTIC\x10\x03*\x86\x02\n\x06Signal\x12\x16\n\x12SIGNAL_UNSPECIFIED\x10\x00\x12\x0e\n\nSIGNAL_ALL\x10\x01\x12\x11\n\rSIGNAL_MARGIN\x10\x02\x12\x15\n\x11SIGNAL_NEIGHBOURS\x10\x03\x12\x17\n\x13SIGNAL_CONVERSATION\x10\x04\x12\x11\n\rSIGNAL_BURSTS\x10\x05\x12\x11\n\rSIGNAL_LENGTH\x10\x06\x12\x12\n\x0eSIGNAL_SPEAKER\x10\x07\x12\x0f\n\x0bSIGNAL_TIME\x10\x08\x12\x1a\n\x16SIGNAL_MENTIONED_DATES\x10\t\x12\x12\n\x0eSIGNAL_RECENCY\x10\n\x12\x16\n\x12SIGNAL_READABILITY\x10\x0b\x42M\n\rio.memgrpc.v1B\x0bSearchProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,18 +34,22 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memgrpc.v1.search_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rio.memgrpc.v1B\013SearchProtoP\001Z memgrpc/gen/memgrpc/v1;memgrpcv1\252\002\nMemgrpc.V1'
-  _globals['_SEARCHMODE']._serialized_start=1078
-  _globals['_SEARCHMODE']._serialized_end=1194
-  _globals['_SIGNAL']._serialized_start=1197
-  _globals['_SIGNAL']._serialized_end=1459
+  _globals['_MATCH_SIGNALSENTRY']._loaded_options = None
+  _globals['_MATCH_SIGNALSENTRY']._serialized_options = b'8\001'
+  _globals['_SEARCHMODE']._serialized_start=1223
+  _globals['_SEARCHMODE']._serialized_end=1339
+  _globals['_SIGNAL']._serialized_start=1342
+  _globals['_SIGNAL']._serialized_end=1604
   _globals['_QUERY']._serialized_start=98
-  _globals['_QUERY']._serialized_end=505
-  _globals['_FUSION']._serialized_start=508
-  _globals['_FUSION']._serialized_end=636
-  _globals['_MATCH']._serialized_start=639
-  _globals['_MATCH']._serialized_end=942
-  _globals['_SEARCHINFO']._serialized_start=944
-  _globals['_SEARCHINFO']._serialized_end=1031
-  _globals['_STAGE']._serialized_start=1033
-  _globals['_STAGE']._serialized_end=1076
+  _globals['_QUERY']._serialized_end=553
+  _globals['_FUSION']._serialized_start=556
+  _globals['_FUSION']._serialized_end=684
+  _globals['_MATCH']._serialized_start=687
+  _globals['_MATCH']._serialized_end=1087
+  _globals['_MATCH_SIGNALSENTRY']._serialized_start=956
+  _globals['_MATCH_SIGNALSENTRY']._serialized_end=1002
+  _globals['_SEARCHINFO']._serialized_start=1089
+  _globals['_SEARCHINFO']._serialized_end=1176
+  _globals['_STAGE']._serialized_start=1178
+  _globals['_STAGE']._serialized_end=1221
 # @@protoc_insertion_point(module_scope)

@@ -50,7 +50,7 @@ SIGNAL_RECENCY: Signal
 SIGNAL_READABILITY: Signal
 
 class Query(_message.Message):
-    __slots__ = ("text", "mode", "limit", "filter", "min_similarity", "vector", "fusion", "further_scopes", "rerank", "reference_time", "time_zone", "disabled_signals", "time_stages")
+    __slots__ = ("text", "mode", "limit", "filter", "min_similarity", "vector", "fusion", "further_scopes", "rerank", "reference_time", "time_zone", "disabled_signals", "time_stages", "history", "disabled_signal_names")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
@@ -64,6 +64,8 @@ class Query(_message.Message):
     TIME_ZONE_FIELD_NUMBER: _ClassVar[int]
     DISABLED_SIGNALS_FIELD_NUMBER: _ClassVar[int]
     TIME_STAGES_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
+    DISABLED_SIGNAL_NAMES_FIELD_NUMBER: _ClassVar[int]
     text: str
     mode: SearchMode
     limit: int
@@ -77,7 +79,9 @@ class Query(_message.Message):
     time_zone: str
     disabled_signals: _containers.RepeatedScalarFieldContainer[Signal]
     time_stages: bool
-    def __init__(self, text: _Optional[str] = ..., mode: _Optional[_Union[SearchMode, str]] = ..., limit: _Optional[int] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., min_similarity: _Optional[float] = ..., vector: _Optional[_Iterable[float]] = ..., fusion: _Optional[_Union[Fusion, _Mapping]] = ..., further_scopes: _Optional[_Iterable[_Union[_common_pb2.Scope, _Mapping]]] = ..., rerank: bool = ..., reference_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., time_zone: _Optional[str] = ..., disabled_signals: _Optional[_Iterable[_Union[Signal, str]]] = ..., time_stages: bool = ...) -> None: ...
+    history: _containers.RepeatedScalarFieldContainer[str]
+    disabled_signal_names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, text: _Optional[str] = ..., mode: _Optional[_Union[SearchMode, str]] = ..., limit: _Optional[int] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., min_similarity: _Optional[float] = ..., vector: _Optional[_Iterable[float]] = ..., fusion: _Optional[_Union[Fusion, _Mapping]] = ..., further_scopes: _Optional[_Iterable[_Union[_common_pb2.Scope, _Mapping]]] = ..., rerank: bool = ..., reference_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., time_zone: _Optional[str] = ..., disabled_signals: _Optional[_Iterable[_Union[Signal, str]]] = ..., time_stages: bool = ..., history: _Optional[_Iterable[str]] = ..., disabled_signal_names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Fusion(_message.Message):
     __slots__ = ("k", "keyword_weight", "semantic_weight")
@@ -90,7 +94,14 @@ class Fusion(_message.Message):
     def __init__(self, k: _Optional[float] = ..., keyword_weight: _Optional[float] = ..., semantic_weight: _Optional[float] = ...) -> None: ...
 
 class Match(_message.Message):
-    __slots__ = ("score", "similarity", "keyword_rank", "keyword_score", "semantic_rank", "snippet", "snippet_parts", "scope_index", "rerank_score")
+    __slots__ = ("score", "similarity", "keyword_rank", "keyword_score", "semantic_rank", "snippet", "snippet_parts", "scope_index", "rerank_score", "signals")
+    class SignalsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     SCORE_FIELD_NUMBER: _ClassVar[int]
     SIMILARITY_FIELD_NUMBER: _ClassVar[int]
     KEYWORD_RANK_FIELD_NUMBER: _ClassVar[int]
@@ -100,6 +111,7 @@ class Match(_message.Message):
     SNIPPET_PARTS_FIELD_NUMBER: _ClassVar[int]
     SCOPE_INDEX_FIELD_NUMBER: _ClassVar[int]
     RERANK_SCORE_FIELD_NUMBER: _ClassVar[int]
+    SIGNALS_FIELD_NUMBER: _ClassVar[int]
     score: float
     similarity: float
     keyword_rank: int
@@ -109,7 +121,8 @@ class Match(_message.Message):
     snippet_parts: _containers.RepeatedScalarFieldContainer[str]
     scope_index: int
     rerank_score: float
-    def __init__(self, score: _Optional[float] = ..., similarity: _Optional[float] = ..., keyword_rank: _Optional[int] = ..., keyword_score: _Optional[float] = ..., semantic_rank: _Optional[int] = ..., snippet: _Optional[str] = ..., snippet_parts: _Optional[_Iterable[str]] = ..., scope_index: _Optional[int] = ..., rerank_score: _Optional[float] = ...) -> None: ...
+    signals: _containers.ScalarMap[str, float]
+    def __init__(self, score: _Optional[float] = ..., similarity: _Optional[float] = ..., keyword_rank: _Optional[int] = ..., keyword_score: _Optional[float] = ..., semantic_rank: _Optional[int] = ..., snippet: _Optional[str] = ..., snippet_parts: _Optional[_Iterable[str]] = ..., scope_index: _Optional[int] = ..., rerank_score: _Optional[float] = ..., signals: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class SearchInfo(_message.Message):
     __slots__ = ("keyword_only", "warnings", "stages")

@@ -53,6 +53,7 @@ MESSAGE = Kind(
         "speaker": lambda message: [message.speaker],
     },
     states_facts=True,
+    numbers={"content hash": lambda message: hash(message.content)},
     is_turn=True,
     check=_check_message,
     section="conversations",

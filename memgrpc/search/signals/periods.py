@@ -1,4 +1,4 @@
-"""Favours records from the time that a query asks about, and those that speak of that time."""
+"""Finds the records from the time that a query asks about, and those that speak of that time."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
@@ -11,12 +11,10 @@ from memgrpc.search.arrays import Floats, Growing, Ints
 from memgrpc.search.index import Rows
 from memgrpc.search.schema import Schema
 from memgrpc.search.selection import Selection
-from memgrpc.search.signals.draft import Draft
 from memgrpc.text import dates
 from memgrpc.text.dates import Period
 
 _HALF_AFTER = 2 * times.DAY  # things are often told a little before or after they happen
-_PERIOD_WEIGHT = 0.3  # in RRF, of the ranking of the records from the time that is asked about
 _MOST_PERIODS = 8
 _READ_CHARACTERS = 4000  # past this a text is a document, and its dates are not about its writer
 
@@ -46,23 +44,7 @@ class MentionedDates:
         pass
 
 
-def favour(draft: Draft) -> bool:
-    selection, plan, weight = draft.selection, draft.plan, draft.plan.signals["time"]
-    asked = weight and _asked_periods(selection, plan.text, plan.reference_time, plan.zone)
-    if not asked:
-        return False
-    close = _closeness(selection, asked, plan.zone, plan.signals["mentioned_dates"])
-    # "What happened yesterday" resembles none of its answers, so they are ranked apart too.
-    likeness = 0 if draft.cosines is None else np.maximum(draft.cosines, 0)
-    merit = np.where(selection.allowed & (close > 0.5), close + likeness, 0).astype(np.float32)
-    rows = selection.best(merit, draft.depth, above=0)
-    draft.scores[rows] += _PERIOD_WEIGHT / (plan.k + np.arange(1, len(rows) + 1))
-    draft.scores *= (1 + weight * close) / (1 + weight)
-    draft.is_dated = True
-    return True
-
-
-def _asked_periods(selection: Selection, query: str, reference: int, zone: tzinfo) -> list[Period]:
+def asked_periods(selection: Selection, query: str, reference: int, zone: tzinfo) -> list[Period]:
     """A date with no year is looked for around the latest record, as the present may have none."""
     today = times.local_date(reference, zone)
     if not any(dates.mentions(query, today)) or not selection.allowed.any():
@@ -71,9 +53,7 @@ def _asked_periods(selection: Selection, query: str, reference: int, zone: tzinf
     return list(dict.fromkeys(dates.asked_periods(query, today, latest)))[:_MOST_PERIODS]
 
 
-def _closeness(
-    selection: Selection, periods: Sequence[Period], zone: tzinfo, mention_weight: float
-) -> Floats:
+def closeness(selection: Selection, periods: Sequence[Period], zone: tzinfo) -> Floats:
     """For each row: 1 within a period, and less with distance."""
     close = np.zeros(selection.size, np.float32)
     for period in periods:
@@ -82,12 +62,18 @@ def _closeness(
         # The step at the edge keeps "yesterday" apart from the first minutes of today.
         near = np.where(distance, 0.7 * _HALF_AFTER / (_HALF_AFTER + distance), 1)
         np.maximum(close, near, out=close, casting="same_kind")
-    for view, piece in selection.pieces() if mention_weight else ():
+    return close
+
+
+def mentioning(selection: Selection, periods: Sequence[Period], zone: tzinfo) -> Floats:
+    """For each row: 1 if its text names days that all lie within a period, and less if some do."""
+    close = np.zeros(selection.size, np.float32)
+    for view, piece in selection.pieces():
         part = view.part(f"dates {zone}", partial(MentionedDates, view.kind, zone))
         rows, firsts, lasts = part.spans.values.T
         for period in periods:
             shared = np.minimum(lasts, period.end.toordinal())
             shared -= np.maximum(firsts, period.start.toordinal())
             inside = np.sqrt(np.maximum(shared, 0) / (lasts - firsts), dtype=np.float32)
-            np.maximum.at(close[piece], rows, mention_weight * inside)
+            np.maximum.at(close[piece], rows, inside)
     return close

@@ -4,6 +4,7 @@ Similarity cannot tell a changed fact from a related one, so this only ever reor
 the query leans to neither statement.
 """
 
+import math
 import re
 from functools import cache, partial
 from itertools import combinations, takewhile
@@ -12,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from memgrpc.search.arrays import Floats, Ints
+from memgrpc.search.plan import Plan
 from memgrpc.search.rankers import vectors_of
 from memgrpc.search.selection import Selection
-from memgrpc.search.signals.draft import COMPARED, Draft
 from memgrpc.store.vectors import Space
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
 
+COMPARED = 10  # of the best hits
 _LONGEST_STATEMENT = 300
 # The least cosine between the two, and the most that the query may lean to the one to be passed:
 # its cosine with their difference. The second pair holds if the newer says that something changed.
@@ -53,24 +55,22 @@ def direction(query: str) -> int:
     return 1 if present or not _PAST_TENSE.search(query) else 0
 
 
-def reorder(draft: Draft) -> bool:
-    """Gives the wanted one of each such pair the other's score."""
-    selection, plan, scores = draft.selection, draft.plan, draft.scores
-    wanted = direction(plan.text) if plan.signals["recency"] and not draft.is_dated else 0
+def raises(selection: Selection, plan: Plan, ranking: dict[int, float]) -> dict[int, float]:
+    """Given the best rows and their scores: the wanted one of each such pair, with the other's."""
+    wanted, scores = direction(plan.text), dict(ranking)
     if not (wanted and plan.vector and plan.semantic_weight and plan.text):
-        return False
+        return {}
     space, query = plan.vector
-    found, vectors = _short_facts(selection, draft.best()[:COMPARED], space)
+    found, vectors = _short_facts(selection, np.array(list(ranking), np.int64), space)
     alike, moments = (vectors @ vectors.T).tolist(), selection.times[found].tolist()
     leanings = (vectors @ query.values * query.scale).tolist()
     statement = cache(partial(_statement, selection))
-    changed = False
     for upper, lower in combinations(range(len(found)), 2):
         cosine, high, low = alike[upper][lower], found[upper], found[lower]
         if cosine < _ALIKE_IF_CHANGED or wanted * (moments[lower] - moments[upper]) <= 0:
             continue
         lean = (leanings[upper] - leanings[lower]) / max(2 - 2 * cosine, 1e-6) ** 0.5
-        if lean > _NEUTRAL_IF_CHANGED or scores.item(low) > scores.item(high):
+        if lean > _NEUTRAL_IF_CHANGED or scores[low] > scores[high]:
             continue
         older, newer = map(statement, (high, low)[::wanted])
         if not older or not newer or older[:2] != newer[:2]:
@@ -80,9 +80,8 @@ def reorder(draft: Draft) -> bool:
         alike_enough = alike_enough or _differ_only_at_the_end(older.text, newer.text)
         if (alike_enough and lean <= _NEUTRAL) or _says_changed(newer, cosine):
             # Ties go to the newer record, so the older needs a hair more.
-            scores[low] = scores[high] if wanted > 0 else np.nextafter(scores[high], np.inf)
-            changed = True
-    return changed
+            scores[low] = scores[high] if wanted > 0 else math.nextafter(scores[high], math.inf)
+    return {row: score for row, score in scores.items() if score != ranking[row]}
 
 
 def _differ_only_at_the_end(one: str, other: str) -> bool:

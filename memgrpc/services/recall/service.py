@@ -177,6 +177,7 @@ class RecallService:
         hits.sort(key=lambda hit: -micros(hit.record.update_time))
         if request.profile.by_relevance and query.text.strip():
             listing.text = query.text
+            listing.history.extend(query.history)
             ranked = self._search(call, timeless, listing, [ENTRY]).hits
             places = {hit.record.id: place for place, hit in enumerate(ranked)}
             hits.sort(key=lambda hit: places.get(hit.record.id, len(places)))

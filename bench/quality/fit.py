@@ -1,0 +1,169 @@
+"""Fits the signals' weights on all the sets together, and reports on chats that were left out.
+
+With --write, the weights that are fitted on all chats replace those that the package ships.
+"""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from types import SimpleNamespace
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+import memgrpc
+from bench.harness import arguments, report, workplace
+from bench.quality.sets import SETS, Case
+from memgrpc.search.signals import model
+from memgrpc.search.signals.features import SIGNALS
+
+# For each set of weights: the sets that it is fitted on, and how much each counts.
+FITTED = {
+    "message": {"locomo": 1, "realtalk": 1, "beam": 1, "realmem": 1, "locomo-switched": 0.5},
+    "other": {"scifact-train": 1, "mtrag": 1, "locomo-facts": 1, "mtrag-switched": 0.5},
+}
+FOLDS = 5
+PENALTY = 2e-4  # on the squares of the weights
+
+
+@dataclass
+class Sample:
+    """One search: the features of its short list, and which records hold each piece of evidence."""
+
+    source: str
+    case: Case
+    features: np.ndarray
+    gains: list[set[str]]
+    pieces: np.ndarray
+    fold: int = 0
+
+    def score(self, weights: np.ndarray) -> float:
+        order = np.argsort(-(self.features @ weights), kind="stable")
+        return self.case.score([self.gains[at] for at in order[:100]])
+
+
+def samples_of(client: memgrpc.Client, data: Path, source: str, **options: Any) -> list[Sample]:
+    seen, parts, samples = [], model.parts, []
+
+    def noting(short: Any) -> Any:
+        found = model.features(short)
+        columns = [found.get(name, short.zeros) for name in SIGNALS]
+        records = [short.selection.record(row) for row in short.rows.tolist()]
+        seen.append((np.array(columns, np.float32).T[::-1], records[::-1]))  # the newer wins a tie
+        return parts(short)
+
+    with patch.object(model, "parts", noting):
+        for case in SETS[source](client, data):
+            case.run(**options)
+            features, records = seen.pop() if seen else (np.zeros((0, len(SIGNALS)), np.float32), [])
+            gains = [case.gains(_as_hit(record)) for record in records]
+            pieces = np.array([[piece in own for own in gains] for piece in case.evidence], bool)
+            case.search = case.gains = None  # so that samples can be saved
+            samples.append(Sample(source, case, features, gains, pieces[pieces.any(axis=1)]))
+    chats = sorted({sample.case.chat for sample in samples})
+    for sample in samples:
+        sample.fold = chats.index(sample.case.chat) % FOLDS
+    return samples
+
+
+def _as_hit(record: Any) -> Any:
+    metadata = json.loads(record.metadata_json or "{}")
+    return SimpleNamespace(id=record.id, metadata=metadata, conversation_id=getattr(record, "conversation_id", ""))
+
+
+class Problem:
+    """A listwise loss: each piece of evidence should outweigh all the records that hold none."""
+
+    def __init__(self, samples: list[Sample], shares: dict[str, float]) -> None:
+        sizes = {name: sum(s.source == name for s in samples) for name in shares}
+        samples = [sample for sample in samples if len(sample.pieces)]
+        lengths = [len(sample.features) for sample in samples]
+        self.features = np.concatenate([sample.features for sample in samples])
+        self.starts = np.cumsum([0, *lengths[:-1]])
+        self.search_of_row = np.repeat(np.arange(len(samples)), lengths)
+        self.is_wrong = ~np.concatenate([sample.pieces.any(axis=0) for sample in samples])
+        pieces = [(at, row) for at, sample in enumerate(samples) for row in sample.pieces]
+        self.search_of_piece = np.array([at for at, _ in pieces])
+        holders = [self.starts[at] + np.flatnonzero(row) for at, row in pieces]
+        self.holders = np.concatenate(holders)
+        self.piece_of_holder = np.repeat(np.arange(len(pieces)), list(map(len, holders)))
+        self.folds = np.array([sample.fold for sample in samples])
+        self.shares = np.array([shares[s.source] / sizes[s.source] / len(s.case.evidence) for s in samples])
+        self.shares /= sum(shares.values())
+
+    def slope(self, weights: np.ndarray, left_out: int | None) -> tuple[np.ndarray, np.ndarray]:
+        """The gradient, and each row's share of its search's loss."""
+        scores = self.features @ weights.astype(np.float32)
+        odds = np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.search_of_row], dtype=float)
+        shares = (self.shares * (self.folds != left_out))[self.search_of_piece]
+        right = np.bincount(self.piece_of_holder, odds[self.holders])
+        both = right + np.add.reduceat(odds * self.is_wrong, self.starts)[self.search_of_piece]
+        pulls = odds * self.is_wrong * np.bincount(self.search_of_piece, shares / both)[self.search_of_row]
+        mass, own = pulls.copy(), odds[self.holders]
+        np.add.at(mass, self.holders, own * (shares / both)[self.piece_of_holder])
+        np.add.at(pulls, self.holders, own * (shares / both - shares / right)[self.piece_of_holder])
+        return pulls.astype(np.float32) @ self.features + PENALTY * weights, mass.astype(np.float32)
+
+    def curvature(self, mass: np.ndarray) -> np.ndarray:
+        """The covariance of the features within searches, which stands in for the Hessian."""
+        weighted = self.features * mass[:, None]
+        sums = np.add.reduceat(weighted, self.starts)
+        totals = np.add.reduceat(mass, self.starts).clip(1e-30)
+        spread = weighted.T @ self.features - (sums / totals[:, None]).T @ sums
+        return spread + PENALTY * np.eye(len(spread))
+
+    def fitted(self) -> np.ndarray:
+        """By Newton's method, on all chats. It leaves its curvature for `refitted`."""
+        weights = np.zeros(self.features.shape[1])
+        for step in range(16):
+            gradient, mass = self.slope(weights, None)
+            self.bend = self.curvature(mass)
+            weights -= min(1, 0.1 * 1.5**step) * np.linalg.solve(self.bend, gradient)
+        return weights
+
+    def refitted(self, start: np.ndarray, left_out: int | None, kept: np.ndarray) -> np.ndarray:
+        """The weights of the kept signals without one fold, from a start that is near them."""
+        weights, bend = start * kept, self.bend[np.ix_(kept, kept)]
+        weights[kept] += np.linalg.solve(bend, self.bend[np.ix_(kept, ~kept)] @ start[~kept])
+        for _ in range(6):
+            weights[kept] -= np.linalg.solve(bend, self.slope(weights, left_out)[0][kept])
+        return weights
+
+
+def by_set(samples: list[Sample], weights_of_fold: list[np.ndarray]) -> dict[str, float]:
+    scores = defaultdict(list)
+    for sample in samples:
+        scores[sample.source].append(sample.score(weights_of_fold[sample.fold]))
+    return {name: mean(own) for name, own in scores.items()}
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--write", action="store_true", help="replace the package's weights")
+    parser.add_argument("--worth", action="store_true", help="fit again without each signal")
+    options = parser.parse_args()
+    figures, shipped = {}, {}
+    with workplace(options.keep) as folder, memgrpc.open(folder / "sets") as client:
+        client.timeout = None
+        for kind, shares in FITTED.items():
+            samples = [s for source in shares for s in samples_of(client, options.data, source)]
+            problem = Problem(samples, shares)
+            weights, used = problem.fitted(), problem.features.any(axis=0)
+
+            def left_out(kept: np.ndarray, samples=samples, problem=problem, weights=weights) -> dict[str, float]:
+                return by_set(samples, [problem.refitted(weights, f, kept) for f in range(FOLDS)])
+
+            shipped[kind] = {n: round(w, 3) for n, w, u in zip(SIGNALS, weights, used, strict=True) if u}
+            figures[kind] = {"all chats": by_set(samples, [weights] * FOLDS), "left out": left_out(used)}
+            for name in shipped[kind] if options.worth else ():
+                figures[kind][f"without {name}"] = left_out(used & (np.array([*SIGNALS]) != name))
+    report("fit", figures | {"weights": shipped})
+    if options.write:
+        Path(model.__file__).with_name("weights.json").write_text(json.dumps(shipped, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()

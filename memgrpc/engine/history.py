@@ -1,0 +1,89 @@
+"""Reads the turns that came before a query, so that a follow-up finds its subject."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from memgrpc.engine.call import Call
+from memgrpc.engine.embedding import Embedding
+from memgrpc.engine.kinds import MESSAGE, Source
+from memgrpc.models.embedder import Vector
+from memgrpc.models.files import ModelError
+from memgrpc.search import Among, Indexes, Order, Plan
+from memgrpc.store.contract import Store
+from memgrpc.store.vectors import Quantised, Space, quantise, unpack
+from memgrpc.text import cues
+from memgrpc.text.analyzer import Analyzer
+from memgrpc.v1.common_pb2 import Filter
+from memgrpc.v1.search_pb2 import Query
+
+_SHARES = (1.0, 1.0, 0.5, 0.5)  # of the turns that are read for terms, the latest first
+_EMBEDDED = 2
+_READ_CHARACTERS = 1500
+_MIXED_IN = 0.5  # where no signal weighs the history
+
+
+@dataclass
+class History:
+    store: Store
+    indexes: Indexes
+    analyzer: Analyzer
+    embedding: Embedding
+
+    def add_to(self, call: Call, plan: Plan, history: Sequence[str], partition: int) -> None:
+        turns = [turn for turn in reversed(history) if turn.strip() and turn != plan.text]
+        if plan.keyword_weight:
+            for turn, share in zip(turns, _SHARES, strict=False):
+                terms = self.analyzer.query_terms(turn[:_READ_CHARACTERS])
+                for term in terms:  # a long turn would otherwise drown a short one
+                    part = share / len(terms) ** 0.5
+                    plan.history_terms[term] = plan.history_terms.get(term, 0) + part
+        if plan.vector and plan.semantic_weight and turns:
+            with suppress(ModelError):  # as when the caller supplies all vectors
+                vectors = self._vectors(call, turns[:_EMBEDDED], partition, plan.vector[0])
+                plan.history_vector = quantise(np.sum(vectors, axis=0))
+        if (not plan.fused or "all" in plan.disabled) and cues.Asks.FOLLOWS_ON in cues.asks(
+            plan.text
+        ):
+            _mix_in(plan)
+
+    def _vectors(self, call: Call, turns: list[str], partition: int, space: Space) -> list[Vector]:
+        """The model is run only for a turn that is neither a stored message nor in its cache."""
+        known = {}
+        alike = Source(MESSAGE, (Among("content hash", list(map(hash, turns))),))
+        found = self.indexes.records(
+            [(partition, alike)], Filter(), Order(True, limit=8 * len(turns))
+        )
+        with self.store.read(partition) as snapshot:
+            for position, message in found.items:
+                stored = snapshot.get(MESSAGE.keys.vectors + position) or b""
+                for passage in unpack(space, stored)[:1] if stored.startswith(space.tag) else ():
+                    known[message.content] = Quantised(passage["values"], passage["scale"])
+        return [
+            _unit(known.get(turn) or self.embedding.of_query(call, turn[:_READ_CHARACTERS])[1])
+            for turn in turns
+        ]
+
+
+def with_subject(query: Query) -> str:
+    """For a model that reads one short text: a follow-up, and then the start of what it follows."""
+    follows = query.history and cues.Asks.FOLLOWS_ON in cues.asks(query.text)
+    return (
+        " ".join([query.text, *(turn[:120] for turn in query.history[-2:])])
+        if follows
+        else query.text
+    )
+
+
+def _mix_in(plan: Plan) -> None:
+    for term, share in plan.history_terms.items():
+        plan.terms[term] = plan.terms.get(term, 0) + _MIXED_IN * share
+    if plan.vector and plan.history_vector and plan.min_similarity is None:
+        space, own = plan.vector
+        plan.vector = space, quantise(_unit(own) + _MIXED_IN * _unit(plan.history_vector))
+
+
+def _unit(vector: Quantised) -> Vector:
+    return vector.values * np.float32(vector.scale)

@@ -1,0 +1,85 @@
+"""The words that lie nearest to a word in an embedder's input table. Finding them runs no model."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.unknown_fields import UnknownFieldSet
+from numpy.typing import NDArray
+
+from memgrpc.models.files import cache_folder
+
+_NEAREST = 12
+_ROWS_AT_ONCE = 256
+_TYPES = {1: "<f4", 2: "u1", 3: "i1"}  # by ONNX's numbers
+
+
+class RelatedWords:
+    """Comparing all pairs takes a few seconds, so the result is kept beside the models."""
+
+    def __init__(self, model: Path, vocabulary: Callable[[], dict[str, int]]) -> None:
+        facts = model.stat()
+        saved = cache_folder() / f"related-1-{facts.st_size}-{facts.st_mtime_ns}.npy"
+        try:
+            table = np.load(saved)
+        except (OSError, ValueError, EOFError):
+            table = _compared(model, vocabulary())
+            with suppress(OSError):  # then it is worked out at each start
+                np.save(draft := saved.with_suffix(f".{os.getpid()}.npy"), table)
+                draft.replace(saved)
+        self._words, self._nearest, self._likeness = (
+            table[name].copy() for name in table.dtype.names
+        )
+
+    def of(self, word: str) -> list[tuple[str, float]]:
+        """Each with its cosine, the nearest first. The word is in lower case."""
+        at = int(self._words.searchsorted(key := word.encode()))
+        if at == len(self._words) or self._words[at] != key:
+            return []
+        near = map(bytes.decode, self._words[self._nearest[at]].tolist())
+        return list(zip(near, self._likeness[at].tolist(), strict=True))
+
+
+def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:
+    words = sorted(
+        w for w in vocabulary if w.isascii() and w.isalpha() and w.islower() and len(w) > 2
+    )
+    inputs = _input_table(model, len(vocabulary))
+    words = words if inputs is not None else []
+    table = np.zeros(
+        len(words), [("word", "S18"), ("nearest", "<u4", _NEAREST), ("likeness", "<f2", _NEAREST)]
+    )
+    if inputs is not None:
+        vectors = inputs[[vocabulary[word] for word in words]].astype(np.float32)
+        vectors -= vectors.mean(axis=0)  # which also takes out an int8 table's zero point
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        table["word"] = words
+        for start in range(0, len(words), _ROWS_AT_ONCE):
+            cosines = vectors[start : start + _ROWS_AT_ONCE] @ vectors.T
+            rows = np.arange(len(cosines))
+            cosines[rows, start + rows] = -1
+            for place in range(_NEAREST):
+                nearest = cosines.argmax(axis=1)
+                table["nearest"][start + rows, place] = nearest
+                table["likeness"][start + rows, place] = cosines[rows, nearest]
+                cosines[rows, nearest] = -1
+    return table
+
+
+def _input_table(model: Path, size: int) -> NDArray[Any] | None:
+    """The matrix with a row for each token. The numbers are those of onnx.proto's fields."""
+    for graph in _fields(model.read_bytes(), 7):
+        for tensor in _fields(graph, 5):
+            shape, kinds, data = (_fields(tensor, number) for number in (1, 2, 9))
+            if len(shape) == 2 and shape[0] == size and data and kinds[0] in _TYPES:
+                return np.frombuffer(data[0], _TYPES[kinds[0]]).reshape(shape)
+    return None
+
+
+def _fields(message: bytes, number: int) -> list[Any]:
+    found: Any = UnknownFieldSet(Empty.FromString(message))
+    return [field.data for field in found if field.field_number == number]
