@@ -11,7 +11,7 @@ from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
 from numpy.typing import NDArray
 
-from memgrpc.models.files import cache_folder
+from memgrpc.models.files import cache_file
 
 _NEAREST = 12
 _ROWS_AT_ONCE = 256
@@ -23,7 +23,7 @@ class RelatedWords:
 
     def __init__(self, model: Path, vocabulary: Callable[[], dict[str, int]]) -> None:
         facts = model.stat()
-        saved = cache_folder() / f"related-1-{facts.st_size}-{facts.st_mtime_ns}.npy"
+        saved = cache_file(f"related-1-{facts.st_size}-{facts.st_mtime_ns}.npy")
         try:
             table = np.load(saved)
         except (OSError, ValueError, EOFError):
