@@ -5,7 +5,7 @@ With --write, the weights that are fitted on all chats replace those that the pa
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 from types import SimpleNamespace
@@ -18,15 +18,23 @@ import memgrpc
 from bench.harness import arguments, report, workplace
 from bench.quality.sets import SETS, Case
 from memgrpc.search.signals import model
-from memgrpc.search.signals.features import SIGNALS
+from memgrpc.search.signals.features import OF_ANY_RECORD, OF_HISTORY, SIGNALS
 
-# For each set of weights: the sets that it is fitted on, and how much each counts.
-FITTED = {
-    "message": {"locomo": 1, "realtalk": 1, "beam": 1, "realmem": 1, "locomo-switched": 0.5},
-    "other": {"scifact-train": 1, "mtrag": 1, "locomo-facts": 1, "mtrag-switched": 0.5},
+# The sets that are fitted on, and how much each counts.
+SHARES = {
+    **dict.fromkeys(["locomo", "realtalk", "beam", "realmem"], 1.0),
+    **dict.fromkeys(["scifact-train", "mtrag", "locomo-facts"], 1.0),
+    **dict.fromkeys(["locomo-switched", "mtrag-switched"], 0.5),
 }
+# Each weight, as the kinds of record that share it and its signal. Only one set has real follow-up
+# questions, and it has no messages, so the history's weights are the same for all records.
+COLUMNS = [
+    *((("message",), name) for name in SIGNALS if name not in OF_HISTORY),
+    *((("other",), name) for name in OF_ANY_RECORD),
+    *((("message", "other"), name) for name in OF_HISTORY),
+]
 FOLDS = 5
-PENALTY = 2e-4  # on the squares of the weights
+PENALTY = 1e-4  # on the squares of the weights
 
 
 @dataclass
@@ -49,8 +57,9 @@ def samples_of(client: memgrpc.Client, data: Path, source: str, **options: Any) 
     seen, parts, samples = [], model.parts, []
 
     def noting(short: Any) -> Any:
-        found = model.features(short)
-        columns = [found.get(name, short.zeros) for name in SIGNALS]
+        found, zeros = model.features(short), np.zeros(len(short.rows))
+        kind = "message" if short.has_messages else "other"
+        columns = [found.get(name, zeros) if kind in kinds else zeros for kinds, name in COLUMNS]
         records = [short.selection.record(row) for row in short.rows.tolist()]
         seen.append((np.array(columns, np.float32).T[::-1], records[::-1]))  # the newer wins a tie
         return parts(short)
@@ -58,7 +67,9 @@ def samples_of(client: memgrpc.Client, data: Path, source: str, **options: Any) 
     with patch.object(model, "parts", noting):
         for case in SETS[source](client, data):
             case.run(**options)
-            features, records = seen.pop() if seen else (np.zeros((0, len(SIGNALS)), np.float32), [])
+            features, records = (
+                seen.pop() if seen else (np.zeros((0, len(COLUMNS)), np.float32), [])
+            )
             gains = [case.gains(_as_hit(record)) for record in records]
             pieces = np.array([[piece in own for own in gains] for piece in case.evidence], bool)
             case.search = case.gains = None  # so that samples can be saved
@@ -71,15 +82,17 @@ def samples_of(client: memgrpc.Client, data: Path, source: str, **options: Any) 
 
 def _as_hit(record: Any) -> Any:
     metadata = json.loads(record.metadata_json or "{}")
-    return SimpleNamespace(id=record.id, metadata=metadata, conversation_id=getattr(record, "conversation_id", ""))
+    return SimpleNamespace(
+        id=record.id, metadata=metadata, conversation_id=getattr(record, "conversation_id", "")
+    )
 
 
 class Problem:
     """A listwise loss: each piece of evidence should outweigh all the records that hold none."""
 
-    def __init__(self, samples: list[Sample], shares: dict[str, float]) -> None:
-        sizes = {name: sum(s.source == name for s in samples) for name in shares}
-        samples = [sample for sample in samples if len(sample.pieces)]
+    def __init__(self, samples: list[Sample]) -> None:
+        sizes = {name: sum(s.source == name for s in samples) for name in SHARES}
+        samples = [sample for sample in samples if len(sample.pieces) and sample.source in SHARES]
         lengths = [len(sample.features) for sample in samples]
         self.features = np.concatenate([sample.features for sample in samples])
         self.starts = np.cumsum([0, *lengths[:-1]])
@@ -91,17 +104,25 @@ class Problem:
         self.holders = np.concatenate(holders)
         self.piece_of_holder = np.repeat(np.arange(len(pieces)), list(map(len, holders)))
         self.folds = np.array([sample.fold for sample in samples])
-        self.shares = np.array([shares[s.source] / sizes[s.source] / len(s.case.evidence) for s in samples])
-        self.shares /= sum(shares.values())
+        self.shares = np.array(
+            [SHARES[s.source] / sizes[s.source] / len(s.case.evidence) for s in samples]
+        )
+        self.shares /= sum(SHARES.values())
 
     def slope(self, weights: np.ndarray, left_out: int | None) -> tuple[np.ndarray, np.ndarray]:
         """The gradient, and each row's share of its search's loss."""
         scores = self.features @ weights.astype(np.float32)
-        odds = np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.search_of_row], dtype=float)
+        odds = np.exp(
+            scores - np.maximum.reduceat(scores, self.starts)[self.search_of_row], dtype=float
+        )
         shares = (self.shares * (self.folds != left_out))[self.search_of_piece]
         right = np.bincount(self.piece_of_holder, odds[self.holders])
         both = right + np.add.reduceat(odds * self.is_wrong, self.starts)[self.search_of_piece]
-        pulls = odds * self.is_wrong * np.bincount(self.search_of_piece, shares / both)[self.search_of_row]
+        pulls = (
+            odds
+            * self.is_wrong
+            * np.bincount(self.search_of_piece, shares / both)[self.search_of_row]
+        )
         mass, own = pulls.copy(), odds[self.holders]
         np.add.at(mass, self.holders, own * (shares / both)[self.piece_of_holder])
         np.add.at(pulls, self.holders, own * (shares / both - shares / right)[self.piece_of_holder])
@@ -140,29 +161,56 @@ def by_set(samples: list[Sample], weights_of_fold: list[np.ndarray]) -> dict[str
     return {name: mean(own) for name, own in scores.items()}
 
 
+def by_category(samples: list[Sample], weights_of_fold: list[np.ndarray]) -> dict[str, float]:
+    named = [replace(s, source=f"{s.source} {s.case.category}") for s in samples if s.case.category]
+    return dict(sorted(by_set(named, weights_of_fold).items()))
+
+
+def measured(samples: list[Sample], worth: bool) -> tuple[dict[str, Any], np.ndarray]:
+    problem, everything = Problem(samples), np.ones(len(COLUMNS), bool)
+    weights = problem.fitted()
+
+    def without(names: set[str]) -> list[np.ndarray]:
+        kept = everything & [name not in names for _, name in COLUMNS]
+        return [problem.refitted(weights, fold, kept) for fold in range(FOLDS)]
+
+    left_out, held = without(set()), defaultdict(list)
+    for sample in samples:
+        held[sample.source].append(len(sample.pieces) / len(sample.case.evidence))
+    figures = {
+        "all chats": by_set(samples, [weights] * FOLDS),
+        "left out": by_set(samples, left_out),
+        "left out, by category": by_category(samples, left_out),
+        "on the short list": {name: mean(shares) for name, shares in held.items()},
+    }
+    if worth:
+        figures |= {f"without {name}": by_set(samples, without({name})) for name in SIGNALS}
+        figures["without history"] = by_set(samples, without(set(OF_HISTORY)))
+    return figures, weights
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--write", action="store_true", help="replace the package's weights")
     parser.add_argument("--worth", action="store_true", help="fit again without each signal")
     options = parser.parse_args()
-    figures, shipped = {}, {}
     with workplace(options.keep) as folder, memgrpc.open(folder / "sets") as client:
         client.timeout = None
-        for kind, shares in FITTED.items():
-            samples = [s for source in shares for s in samples_of(client, options.data, source)]
-            problem = Problem(samples, shares)
-            weights, used = problem.fitted(), problem.features.any(axis=0)
-
-            def left_out(kept: np.ndarray, samples=samples, problem=problem, weights=weights) -> dict[str, float]:
-                return by_set(samples, [problem.refitted(weights, f, kept) for f in range(FOLDS)])
-
-            shipped[kind] = {n: round(w, 3) for n, w, u in zip(SIGNALS, weights, used, strict=True) if u}
-            figures[kind] = {"all chats": by_set(samples, [weights] * FOLDS), "left out": left_out(used)}
-            for name in shipped[kind] if options.worth else ():
-                figures[kind][f"without {name}"] = left_out(used & (np.array([*SIGNALS]) != name))
-    report("fit", figures | {"weights": shipped})
+        samples = [
+            s for name in [*SHARES, "scifact"] for s in samples_of(client, options.data, name)
+        ]
+    figures, weights = measured(samples, options.worth)
+    report("fit", figures)
     if options.write:
-        Path(model.__file__).with_name("weights.json").write_text(json.dumps(shipped, indent=2) + "\n")
+        write(weights)
+
+
+def write(weights: np.ndarray) -> None:
+    shipped = defaultdict(dict)
+    for (kinds, name), weight in zip(COLUMNS, weights.tolist(), strict=True):
+        for kind in kinds:
+            shipped[kind][name] = round(weight, 3)
+    Path(model.__file__).with_name("weights.json").write_text(json.dumps(shipped, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,9 @@ class Case:
     def score(self, found: list[set[str]]) -> float:
         """Given the gains of each hit, best first."""
         if self.measure == "conversations":
-            found = [{name} for name in dict.fromkeys(name for each in found[:100] for name in each)]
+            found = [
+                {name} for name in dict.fromkeys(name for each in found[:100] for name in each)
+            ]
         found = found[: self.depth]
         if self.measure == "ndcg":
             gain = sum(1 / math.log2(at + 2) for at, own in enumerate(found) if own & self.evidence)
@@ -71,7 +73,9 @@ def _chats(read: Callable[[Path], Iterator[datasets.Chat]]) -> Cases:
         for chat in read(data):
             search = _with_sessions(client, chat.name, chat.sessions).search_messages
             for asked in chat.questions:
-                yield Case(chat.name, search, asked.text, asked.evidence, _turn, category=asked.category)
+                yield Case(
+                    chat.name, search, asked.text, asked.evidence, _turn, category=asked.category
+                )
 
     return cases
 
@@ -83,7 +87,14 @@ def locomo_facts(client: memgrpc.Client, data: Path) -> Iterator[Case]:
         cited = {turn for fact in chat.facts for turn in fact["metadata"]["turns"]}
         for asked in chat.questions:
             if evidence := asked.evidence & cited:
-                yield Case(chat.name, search, asked.text, evidence, lambda hit: {*hit.metadata["turns"]}, depth=5)
+                yield Case(
+                    chat.name,
+                    search,
+                    asked.text,
+                    evidence,
+                    lambda hit: {*hit.metadata["turns"]},
+                    depth=5,
+                )
 
 
 def realmem(client: memgrpc.Client, data: Path) -> Iterator[Case]:
@@ -91,7 +102,11 @@ def realmem(client: memgrpc.Client, data: Path) -> Iterator[Case]:
     for user, sessions in datasets.realmem(data):
         turns = {
             session["session_uuid"]: [
-                {"role": turn["speaker"].lower(), "content": turn["content"], "event_time": _day(session)}
+                {
+                    "role": turn["speaker"].lower(),
+                    "content": turn["content"],
+                    "event_time": _day(session),
+                }
                 for turn in session["dialogue_turns"]
                 if turn["content"].strip()
             ]
@@ -133,7 +148,9 @@ def mtrag(client: memgrpc.Client, data: Path) -> Iterator[Case]:
         *before, last = (turn["text"] for turn in task["input"])
         evidence = {passage["document_id"] for passage in task["contexts"]}
         kind = task["Multi-Turn"][0]
-        yield Case(task["Collection"], search, last, evidence, _id, {"history": before}, 5, category=kind)
+        yield Case(
+            task["Collection"], search, last, evidence, _id, {"history": before}, 5, category=kind
+        )
 
 
 def _scifact(split: str) -> Cases:

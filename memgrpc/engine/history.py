@@ -33,6 +33,8 @@ class History:
     embedding: Embedding
 
     def add_to(self, call: Call, plan: Plan, history: Sequence[str], partition: int) -> None:
+        if "history" in plan.disabled and "all" not in plan.disabled:
+            return
         turns = [turn for turn in reversed(history) if turn.strip() and turn != plan.text]
         if plan.keyword_weight:
             for turn, share in zip(turns, _SHARES, strict=False):
@@ -44,9 +46,8 @@ class History:
             with suppress(ModelError):  # as when the caller supplies all vectors
                 vectors = self._vectors(call, turns[:_EMBEDDED], partition, plan.vector[0])
                 plan.history_vector = quantise(np.sum(vectors, axis=0))
-        if (not plan.fused or "all" in plan.disabled) and cues.Asks.FOLLOWS_ON in cues.asks(
-            plan.text
-        ):
+        has_signals = plan.fused and "all" not in plan.disabled
+        if not has_signals and cues.Asks.FOLLOWS_ON in cues.asks(plan.text):
             _mix_in(plan)
 
     def _vectors(self, call: Call, turns: list[str], partition: int, space: Space) -> list[Vector]:

@@ -12,6 +12,7 @@ from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.cues import Says, says
 
 BEFORE, AFTER, QUESTION = 0, 1, 2  # the columns of the links
+_SHORT, _LONGEST = 200, 4000  # bytes
 _ASSISTANTS = ("assistant", "ai", "bot", "model", "agent", "tool", "system", "developer")
 
 
@@ -26,39 +27,30 @@ class Threads:
         self._unlinked: set[int] = set()  # conversations that have changed
         self._linking = threading.Lock()
         self.conversations, self.voices = Growing(np.int32), Growing(np.int32)
-        self.lengths, self.says = Growing(np.int32), Growing(np.int16)  # bytes, and flags of Says
-        self.is_assistant = Growing(np.bool_)
+        self.says, self.is_assistant = Growing(np.int16), Growing(np.bool_)  # flags of Says
+        self.lengths = Growing(np.float32)  # logarithmic, and zero for all that are short
         self.links = Growing(np.int32, 3)
+        self._arrays = [own for own in vars(self).values() if isinstance(own, Growing)]
+
+    @property
+    def conversation_count(self) -> int:
+        return len(self._conversation_codes)
 
     @property
     def nbytes(self) -> int:
-        arrays = (
-            self.conversations,
-            self.voices,
-            self.lengths,
-            self.says,
-            self.is_assistant,
-            self.links,
-        )
-        names = len(self._conversation_codes) + 2 * len(self._voice_codes)
-        return sum(array.nbytes for array in arrays) + 150 * names
+        names = self.conversation_count + 2 * len(self._voice_codes)
+        return sum(array.nbytes for array in self._arrays) + 150 * names
 
     def add(self, rows: Rows) -> None:
-        for array in (
-            self.conversations,
-            self.voices,
-            self.lengths,
-            self.says,
-            self.is_assistant,
-            self.links,
-        ):
+        for array in self._arrays:
             array.pad_to(rows.numbers[-1] + 1, -1)
         at, messages, codes = rows.numbers, rows.records, self._conversation_codes
         conversations = [codes.setdefault(m.conversation_id, len(codes)) for m in messages]
         self.conversations.values[at] = conversations
         self.voices.values[at] = [self._voice(m.role, m.speaker) for m in messages]
         self.says.values[at] = [says(m.content) for m in messages]
-        self.lengths.values[at] = [len(m.content.encode()) for m in messages]
+        sizes = np.clip([len(m.content.encode()) for m in messages], _SHORT, _LONGEST)
+        self.lengths.values[at] = np.log(sizes / _SHORT)
         self.is_assistant.values[at] = [m.role.lower() in _ASSISTANTS for m in messages]
         self._unlinked.update(conversations)
 
@@ -91,6 +83,9 @@ class Threads:
         last_asked = np.maximum.reduceat(np.where(asking, places, -1), starts)
         answered = np.where(opens[starts], -1, np.roll(last_asked, 1))[np.cumsum(new_burst) - 1]
         self.links.values[rows, QUESTION] = np.where(answered < 0, -1, rows[answered])
+
+    def step(self, rows: Ints, direction: int) -> Ints:
+        return np.where(rows < 0, -1, self.links.values[rows, direction])
 
     def around(self, row: int, count: int) -> tuple[list[int], list[int]]:
         """Up to count rows before and after, each in the order they were said."""

@@ -18,13 +18,11 @@ class Asks(IntFlag):
 
 class Says(IntFlag):
     FIRST_PERSON = auto()
-    SECOND_PERSON = auto()
     PAST = auto()
     TIME = auto()
     NAME = auto()
     NUMBER = auto()
     QUESTION = auto()
-    ENDS_ASKING = auto()
 
 
 def _words(text: str) -> frozenset[str]:
@@ -34,7 +32,6 @@ def _words(text: str) -> frozenset[str]:
 _WORD = re.compile(r"[a-z]+")
 _SAYS = {
     Says.FIRST_PERSON: _words("i my me we our mine"),
-    Says.SECOND_PERSON: _words("you your yours"),
     Says.PAST: _words(
         "was were had did went got took made saw met bought found gave began left came won lost "
         "started finished joined tried decided visited moved"
@@ -100,5 +97,4 @@ def says(message: str) -> int:
     found = sum(flag.value for flag, cues in _SAYS.items() if not cues.isdisjoint(words))
     found += Says.NAME.value * bool(_NAME.search(start))
     found += Says.NUMBER.value * bool(_NUMBER.search(start))
-    found += Says.QUESTION.value * any(mark in message for mark in _QUESTION_MARKS)
-    return found + Says.ENDS_ASKING.value * message[-20:].rstrip().endswith(_QUESTION_MARKS)
+    return found + Says.QUESTION.value * any(mark in message for mark in _QUESTION_MARKS)

@@ -4,7 +4,7 @@ To add one, write it here and run bench/quality/fit.py, which finds the weights.
 """
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,134 +13,94 @@ from memgrpc import times
 from memgrpc.search.shortlist import ShortList
 from memgrpc.text.cues import Asks, Says
 
+Values: TypeAlias = NDArray[Any] | None  # None where a signal has nothing to say
+_HALF_AS_FRESH = 30  # days
+
 
 class Signal(NamedTuple):
-    feature: Callable[[ShortList], NDArray[Any] | None]  # None where it has nothing to say
+    feature: Callable[[ShortList], Values]
     ranker: Literal["keyword", "meaning", ""] = ""  # whose weight in a query scales it
-    of_turns: bool = False  # only messages have it
+    family: str = ""  # a name that switches several signals off at once
 
 
-def _says(flag: Says, if_asked: Asks = Asks(0)) -> Signal:
-    return Signal(lambda s: s.says & flag.value > 0 if if_asked in s.plan.asks else None, "", True)
+def _neighbours_words(short: ShortList) -> Values:
+    """How much of the query is in this message and the two on either side, taken together."""
+    return short.words.take(short.window, axis=1).max(axis=1).sum(axis=0)
 
 
-def _window(s, n):
-    return np.maximum.reduce([s.words, *(s.at(d, s.words) for d in n)]).sum(axis=0)
+def _neighbours_meaning(short: ShortList) -> Values:
+    """Of the two messages before it, and the one after."""
+    return short.at(short.meaning, short.window[[0, 1, 3]]).sum(axis=0)
 
 
-def _role(s: ShortList):
-    is_assistant = s.of_messages("is_assistant")
-    return is_assistant if Asks.OF_THE_ASSISTANT in s.plan.asks else 1 - is_assistant
+def _bursts(short: ShortList) -> Values:
+    """How much better the question that it answers matches than it does itself."""
+    match = short.keyword + short.meaning
+    return np.maximum(short.at(match, short.question) - match, 0)
 
 
-def _age(s):
-    return np.maximum(s.plan.reference_time - s.selection.times[s.rows], 0) / times.DAY
+def _crowding(short: ShortList) -> Values:
+    """Evidence that takes several turns is mostly spread over several conversations."""
+    return np.log1p(np.bincount(short.conversations, short.rrf))[short.conversations]
 
 
-def _fresh(days):
-    return lambda s: (
-        None if s.periods or Asks.OF_THE_PAST in s.plan.asks else days / (days + _age(s))
-    )
+def _role(short: ShortList) -> Values:
+    is_assistant = short.messages.is_assistant
+    return is_assistant if Asks.OF_THE_ASSISTANT in short.plan.asks else ~is_assistant
 
 
-def _hist(s):
-    return bool(s.plan.history_terms or s.plan.history_vector)
+def _freshness(short: ShortList) -> Values:
+    if short.periods or Asks.OF_THE_PAST in short.plan.asks:
+        return None
+    age = np.maximum(short.plan.reference_time - short.selection.times[short.rows], 0)
+    return _HALF_AS_FRESH / (_HALF_AS_FRESH + age // times.DAY)
 
 
-def _fol(s):
-    return _hist(s) and Asks.FOLLOWS_ON in s.plan.asks
+def _says(flag: Says, if_asked: Asks | None = None) -> Signal:
+    def feature(short: ShortList) -> Values:
+        is_wanted = if_asked is None or if_asked in short.plan.asks
+        return short.messages.says & flag.value > 0 if is_wanted else None
+
+    return Signal(feature)
 
 
-def _alike(s):
-    if not (s.plan.vector and s.plan.history_vector):
-        return 0
-    q, h = s.plan.vector[1], s.plan.history_vector
-    return float(q.values.astype(np.float32) @ h.values.astype(np.float32)) * q.scale * h.scale
+def _history(need: Callable[[ShortList], float]) -> Signal:
+    """How well it matches the earlier turns, times one sign that the query leans on them."""
+    return Signal(lambda s: None if s.history is None else s.history * need(s), family="history")
 
 
-def _csum(s, v):
-    t = np.log1p(np.bincount(s.conversations + 1, v))[s.conversations + 1]
-    return t
-
-
-def _cwords(s):
-    best = np.zeros((len(s.rows) + 1, len(s.words)), np.float32)
-    np.maximum.at(best, s.conversations, s.words.T)
-    return best.sum(axis=1)[s.conversations]
-
-
-def _m(s):
-    return (s.keyword + s.meaning) / 2
-
-
-def _short(s):
-    return 1 / max(len(s.plan.terms), 1)
-
-
-SIGNALS = {
+OF_ANY_RECORD = {
     "rrf": Signal(lambda s: s.rrf),
     "keyword": Signal(lambda s: s.keyword, "keyword"),
     "meaning": Signal(lambda s: s.meaning, "meaning"),
-    "related_words": Signal(lambda s: s.words.sum(axis=0), "keyword"),
-    "agreement": Signal(lambda s: s.keyword * s.meaning),
-    "time": Signal(lambda s: s.time if s.periods else None),
-    "mentioned_dates": Signal(lambda s: s.mentioned_dates if s.periods else None),
-    "history_keyword": Signal(lambda s: s.history_keyword if _hist(s) else None, "keyword"),
-    "history_meaning": Signal(lambda s: s.history_meaning if _hist(s) else None, "meaning"),
-    "history_keyword_f": Signal(lambda s: s.history_keyword if _fol(s) else None, "keyword"),
-    "history_meaning_f": Signal(lambda s: s.history_meaning if _fol(s) else None, "meaning"),
-    "history_keyword_a": Signal(
-        lambda s: s.history_keyword * _alike(s) if _hist(s) else None, "keyword"
-    ),
-    "history_meaning_a": Signal(
-        lambda s: s.history_meaning * _alike(s) if _hist(s) else None, "meaning"
-    ),
-    "history_short": Signal(
-        lambda s: (s.history_meaning + s.history_keyword) * _short(s) if _hist(s) else None
-    ),
-    "history_both": Signal(
-        lambda s: (s.history_meaning + s.history_keyword) * _m(s) if _hist(s) else None
-    ),
-    "history_weak": Signal(
-        lambda s: (
-            (s.history_meaning + s.history_keyword) * (0.7 - s.found.cosines[s.found.by_meaning[0]])
-            if _hist(s) and len(s.found.by_meaning)
-            else None
-        )
-    ),
-    "speaker": Signal(lambda s: s.is_named, "", True),
-    **{
-        f"neighbours_k{d}": Signal(lambda s, d=d: s.at(d, s.keyword), "keyword", True)
-        for d in (-1, -2, 1, 2)
-    },
-    **{
-        f"neighbours_m{d}": Signal(lambda s, d=d: s.at(d, s.meaning), "meaning", True)
-        for d in (-1, -2, 1, 2)
-    },
-    "neighbours_w1": Signal(lambda s: _window(s, (-1,)), "keyword", True),
-    "neighbours_w2": Signal(lambda s: _window(s, (-1, 1)), "keyword", True),
-    "neighbours_w4": Signal(lambda s: _window(s, (-1, 1, -2, 2)), "keyword", True),
-    "bursts": Signal(lambda s: s.at(0, _m(s)), "", True),
-    "bursts_gain": Signal(lambda s: np.maximum(s.at(0, _m(s)) - _m(s), 0), "", True),
-    "conversation_k": Signal(lambda s: s.best_of_conversation(s.keyword), "keyword", True),
-    "conversation_m": Signal(lambda s: s.best_of_conversation(s.meaning), "meaning", True),
-    "conversation_sum": Signal(lambda s: _csum(s, s.rrf), "", True),
-    "conversation_words": Signal(_cwords, "keyword", True),
-    "conversation_top": Signal(
-        lambda s: s.rrf >= np.maximum(s.best_of_conversation(s.rrf), 1e-9), "", True
-    ),
-    "length": Signal(lambda s: np.log(s.of_messages("lengths").clip(20, 200) / 20), "", True),
-    "long": Signal(lambda s: np.log(s.of_messages("lengths").clip(200, 4000) / 200), "", True),
-    "role": Signal(_role, "", True),
-    "opening": Signal(lambda s: s.links[:, 0] < 0, "", True),
-    "second": Signal(
-        lambda s: (s.links[:, 0] >= 0) & (s._links_of(s.links[:, 0])[:, 0] < 0), "", True
-    ),
-    "closing": Signal(lambda s: s.links[:, 1] < 0, "", True),
-    "answers": Signal(lambda s: s.links[:, 2] >= 0, "", True),
-    **{f"says_{flag.name.lower()}": _says(flag) for flag in Says},
+    "overlap": Signal(lambda s: s.keyword * s.meaning),
+    "related_words": Signal(lambda s: s.words.sum(axis=0)[:-1], "keyword"),
+    "time": Signal(lambda s: s.time),
+    "mentioned_dates": Signal(lambda s: s.mentioned_dates),
+}
+OF_HISTORY = {
+    "history_match": _history(lambda s: 1),
+    "history_short": _history(lambda s: 1 / max(len(s.plan.terms), 1)),
+    "history_pronoun": _history(lambda s: Asks.FOLLOWS_ON in s.plan.asks),
+    "history_unanswered": _history(lambda s: s.doubt),
+    "history_alike": _history(lambda s: s.likeness_to_history),
+}
+OF_MESSAGES = {
+    "speaker": Signal(lambda s: s.messages.is_named),
+    "role": Signal(_role),
+    "neighbours_words": Signal(_neighbours_words, "keyword", "neighbours"),
+    "neighbours_meaning": Signal(_neighbours_meaning, "meaning", "neighbours"),
+    "bursts": Signal(_bursts),
+    "conversation_keyword": Signal(lambda s: s.best_around(s.keyword), "keyword", "conversation"),
+    "conversation_meaning": Signal(lambda s: s.best_around(s.meaning), "meaning", "conversation"),
+    "conversation_crowding": Signal(_crowding, family="conversation"),
+    "length": Signal(lambda s: s.messages.length),
+    "opening": Signal(lambda s: s.messages.is_opening),
+    "first_person": _says(Says.FIRST_PERSON),
+    "past_tense": _says(Says.PAST),
+    "names": _says(Says.NAME),
     "when": _says(Says.TIME, Asks.WHEN),
     "amount": _says(Says.NUMBER, Asks.AMOUNT),
-    "freshness3": Signal(_fresh(3), "", True),
-    "freshness30": Signal(_fresh(30), "", True),
+    "freshness": Signal(_freshness),
 }
+SIGNALS = OF_ANY_RECORD | OF_HISTORY | OF_MESSAGES
