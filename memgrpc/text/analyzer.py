@@ -15,8 +15,9 @@ import regex
 import Stemmer
 
 from memgrpc.errors import invalid, quoted
+from memgrpc.text import spellings
 from memgrpc.text.memos import Memo, memo_of
-from memgrpc.text.scanning import normalized
+from memgrpc.text.scanning import normalized, pieces
 
 # Scripts that put no space between words, or (Hangul) join particles to them.
 _UNSPACED = (
@@ -28,7 +29,8 @@ _WORD = rf"{_LETTER}[{_LETTER}\p{{M}}\u00ad\u200c\u200d]*+"
 
 
 def _identifiers(word: str) -> str:
-    return rf"{word}(?:[-_./\\:@'’]++{word})*+(?:(?<=[A-Za-z])(?:\+\+|#)(?!\w))?"
+    language = r"(?<=[A-Za-z])(?:\+\+[0-9]*+|#|(?<=\b[CFcf])#[0-9]++)"
+    return rf"{word}(?:[-_./\\:@'’]++{word})*+(?:{language}(?!_|{word}))?"
 
 
 def _words(word: str, letter: str) -> str:
@@ -47,6 +49,13 @@ _WORDS = regex.compile(_words(_WORD, r"[\p{L}\p{M}]"), regex.V1)
 # The same for ASCII, where the standard library's engine is several times as fast.
 _ASCII_PIECES = re.compile(_identifiers("[A-Za-z0-9]++"))
 _ASCII_WORDS = re.compile(_words("[A-Za-z0-9]++", "[A-Za-z]"))
+_BARE_WORDS = regex.compile(
+    rf"{_UNSPACED}\p{{M}}*+|{_LETTER}[{_LETTER}\p{{M}}]*+(?:\+\+|#\B)?|\p{{Extended_Pictographic}}",
+    regex.V1,
+)
+_ASCII_BARE_WORDS = re.compile(r"[a-z0-9]++(?:\+\+|#\B)?")
+_HYPHEN_BY_NUMBER = re.compile(r"(?<=[^\W\d])-(?=\d)|(?<=\d)-(?=[^\W\d])")
+_OTHER_DIGITS = re.compile(r"[^\D0-9]")
 _SEGMENTS = re.compile(r"[^/\\:@]+")
 # A letter comes with its marks, so that composed and decomposed text are cut alike.
 _UPPER, _LOWER = r"(?:\p{Lu}\p{M}*+)", r"(?:\p{Ll}\p{M}*+)"
@@ -57,11 +66,15 @@ _HAN = regex.compile(r"\p{Han}")
 # Marks that writers leave out at will. Those of other scripts are vowels, and so is that of й.
 _OPTIONAL_MARKS = regex.compile(
     r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}])\p{Mn}+|(?<=\p{Cyrillic})[\u0300\u0301]|(?<=е)\u0308"
-    r"|[\u064b-\u0652\u0670\u0640\u00ad\u200c\u200d\ufe00-\ufe0f]"
+    r"|[\u064b-\u0652\u0670\u0640\u034f\u00ad\u200c\u200d\ufe00-\ufe0f]"
 )
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "\\": "/"}
+    | {"ð": "d", "þ": "th", "ħ": "h", "ʼ": "'", "ʻ": "'"}
+    # Persian and Urdu keyboards have their own forms of Arabic letters.
+    | {"ک": "ك", "ی": "ي", "ى": "ي", "ہ": "ه", "ە": "ه", "ٱ": "ا"}
 )
+_PLAIN_PUNCTUATION = str.maketrans("\u2010\u2011\u066b\u066c", "--.,")
 _SCRIPT_STEMMERS = {
     "CYRILLIC": "russian",
     "GREEK": "greek",
@@ -111,7 +124,10 @@ class Analyzer:
         return memo_of(self._terms_of_chunk)
 
     def terms(self, text: str) -> list[str]:
-        return list(chain.from_iterable(map(self.chunk_terms.__getitem__, text.split())))
+        terms = list(chain.from_iterable(map(self.chunk_terms.__getitem__, text.split())))
+        if not text.isascii():
+            terms += map(fold, spellings.spaced_numbers(text))
+        return terms
 
     def query_terms(self, text: str) -> list[str]:
         """The distinct terms to look for, in order."""
@@ -123,6 +139,8 @@ class Analyzer:
         for chunk in text.split():
             for term, start, end, is_weak in tokens_of[chunk]:
                 (weak if is_weak else strong)[term] = chunk[start:end].lower()
+        if not text.isascii():
+            strong |= {fold(number): number for number in spellings.spaced_numbers(text)}
         return strong or weak
 
     def _terms_of_chunk(self, chunk: str) -> tuple[str, ...]:
@@ -131,17 +149,40 @@ class Analyzer:
         if word.isascii() and word.isalnum() and len(word) <= _LONGEST_TERM:
             if word != chunk:
                 return self.chunk_terms[word]
-            if word[1:].islower() or not _CAMEL_CASE.search(word):
+            if word.isdigit() or (
+                word.isalpha() and (word[1:].islower() or not _CAMEL_CASE.search(word))
+            ):
                 return (self.stem(word.lower()),)
         return tuple([found[0] for found in self._analyse(chunk)])
 
     def _analyse(self, chunk: str) -> list[Token]:
         if chunk.isascii() and chunk.isalnum():
             return self._tokens_of_word(chunk)
-        pieces, words = (_ASCII_PIECES, _ASCII_WORDS) if chunk.isascii() else (_PIECES, _WORDS)
+        if not chunk.isascii():
+            chunk = chunk.translate(_PLAIN_PUNCTUATION)
+        hidden = spellings.hidden_spans(chunk)
+        return self._tokens_around(chunk, hidden) if hidden else self._tokens_of_visible(chunk)
+
+    def _tokens_around(self, chunk: str, hidden: list[tuple[int, int]]) -> list[Token]:
+        """What cannot be seen may be within a word or between two, so it is read both ways."""
+        edges = [0, *chain.from_iterable(hidden), len(chunk)]
+        shown = [(at, stop) for at, stop in zip(edges[::2], edges[1::2], strict=True) if at < stop]
+        found = [
+            (term, at + first, at + last, weak)
+            for at, stop in shown
+            for term, first, last, weak in self._tokens_of_visible(chunk[at:stop])
+        ]
+        if len(shown) > 1:
+            places = [place for at, stop in shown for place in range(at, stop)]
+            joined = self._tokens_of_visible("".join([chunk[at:stop] for at, stop in shown]))
+            found += [(t, places[first], places[last - 1] + 1, w) for t, first, last, w in joined]
+        return list(dict.fromkeys(found))
+
+    def _tokens_of_visible(self, chunk: str) -> list[Token]:
+        cutter, words = (_ASCII_PIECES, _ASCII_WORDS) if chunk.isascii() else (_PIECES, _WORDS)
         found: list[Token] = []
         word_tokens = memo_of(self._tokens_of_word)
-        for piece in pieces.finditer(chunk):
+        for piece in cutter.finditer(chunk):
             start, end = piece.span()
             if piece.lastgroup == "run":
                 found += _overlapping_pairs(chunk, start, end)
@@ -154,7 +195,7 @@ class Analyzer:
                         found.append((term, at + first, at + last, weak))
                 if len(spans) > 1:
                     found += self._wholes(chunk, start, end, spans)
-        return found
+        return _with_whole_numbers(chunk, found)
 
     def _wholes(
         self, chunk: str, start: int, end: int, words: list[tuple[int, int]]
@@ -168,20 +209,26 @@ class Analyzer:
         if joined.isalpha():  # "e-mail" is also written "email"
             return [(self._tokens_of_word(joined)[0][0], start, end, False)]
         spans = {(start, end), *(step.span() for step in _SEGMENTS.finditer(chunk, start, end))}
-        return [
-            (fold(chunk[first:last]), first, last, False)
-            for first, last in sorted(spans.difference(words))
-            if last - first <= _LONGEST_TERM
-        ]
+        found = []
+        for first, last in sorted(spans.difference(words)):
+            if last - first <= _LONGEST_TERM:
+                term = _HYPHEN_BY_NUMBER.sub("", fold(chunk[first:last]))  # "GPT-4" is also "gpt4"
+                found.append((self.stem(term) if term.isalnum() else term, first, last, False))
+        return found
 
     def _tokens_of_word(self, word: str) -> list[Token]:
-        """The word and, if it is in camel case, its parts."""
+        """The word, its parts if it has humps or digits, and its shorter forms."""
         if word.isascii() and word.isalpha() and word[1:].islower():  # as most words are
             folded = word[:_LONGEST_TERM].lower()
             return [(self.stem(folded), 0, len(word), folded in FUNCTION_WORDS)]
         spans = [(0, len(word))]
         if not word[1:].islower() and _CAMEL_CASE.search(word):
             spans += [hump.span() for hump in _HUMPS.finditer(word)]
+        whole = fold(word[:_LONGEST_TERM])
+        prefixes = spellings.hash_prefixes(whole)
+        if not (prefixes or word.isalpha() or "." in word):
+            runs = [run for span in spans for run in spellings.letters_and_digits(word, *span)]
+            spans = list(dict.fromkeys(spans + runs))
         found = []
         for start, end in spans:
             part = word[start:end]
@@ -189,6 +236,12 @@ class Analyzer:
             term = folded.removeprefix("v") if "." in folded else self.stem(folded)
             is_acronym = len(part) > 1 and part.isupper()
             found.append((term, start, end, folded in FUNCTION_WORDS and not is_acronym))
+        found += [(self.stem(prefix), 0, len(word), False) for prefix in prefixes]
+        if "." in word:  # weak, since a query for 3.5.6 does not ask for 3.5.7
+            found += [(series, 0, len(word), True) for series in spellings.version_prefixes(whole)]
+        elif not word.isascii():
+            bare = {self.stem(rest): len(rest) < 3 for rest in spellings.without_proclitics(whole)}
+            found += [(t, 0, len(word), weak) for t, weak in bare.items() if t != found[0][0]]
         return found
 
     def stem(self, word: str) -> str:
@@ -204,12 +257,36 @@ class Analyzer:
 
 
 def fold(text: str) -> str:
-    """Removes the differences of case, width and optional marks."""
+    """Removes the differences of case, width, optional marks and the script of digits."""
     if text.isascii():
         return text.lower().replace("\\", "/")
     decomposed = normalized("NFKD", normalized("NFKC", text).casefold())
     bare = _OPTIONAL_MARKS.sub("", decomposed).translate(_PLAIN_LETTERS)
-    return normalized("NFC", bare)
+    return normalized("NFC", _OTHER_DIGITS.sub(lambda digit: str(int(digit[0])), bare))
+
+
+def bare_words(text: str) -> str:
+    """The folded words, unstemmed, each between spaces: the form in which phrases are compared."""
+    words: list[str] = []
+    for piece in pieces(text):
+        folded = fold(spellings.visible(piece))
+        words += (_ASCII_BARE_WORDS if folded.isascii() else _BARE_WORDS).findall(folded)
+    return f" {' '.join(words)} "
+
+
+def _with_whole_numbers(chunk: str, tokens: list[Token]) -> list[Token]:
+    """Adds "17412" for "17,412". The groups stay as weak terms, since "100,200" may be a list."""
+    numbers: list[Token] = []
+    grouped: set[int] = set()
+    for digits, fraction, start, end, is_sure in spellings.grouped_numbers(chunk):
+        numbers.append((fold(digits + fraction), start, end, False))
+        if fraction:
+            numbers.append((fold(digits), start, end, False))
+        if is_sure:
+            grouped.update(range(start, end))
+    if not numbers:
+        return tokens
+    return [(t, at, stop, w or {at, stop - 1} <= grouped) for t, at, stop, w in tokens] + numbers
 
 
 def _overlapping_pairs(chunk: str, start: int, end: int) -> Iterator[Token]:
@@ -220,3 +297,9 @@ def _overlapping_pairs(chunk: str, start: int, end: int) -> Iterator[Token]:
         yield term, first, last, len(singles) > 1 and not _HAN.match(term)
     for (one, first, _), (other, _, last) in pairwise(singles):
         yield one + other, first, last, False
+    # A Korean word of one syllable has no pair. This term tells it from a longer word's syllable.
+    term, first, last = singles[0]
+    if "가" <= term <= "힣" and term not in spellings.KOREAN_PARTICLES:
+        rest = "".join([single[0] for single in singles[1:]])
+        if not rest or rest in spellings.KOREAN_PARTICLES:
+            yield f"{term}-", first, last, False

@@ -131,8 +131,8 @@ def test_a_template_pays_for_each_time_that_it_shows_a_section(local):
 
 
 def test_the_words_of_one_scope_speed_up_no_other(local, monkeypatch):
-    stemmed, stem = [], Analyzer._stem
-    monkeypatch.setattr(Analyzer, "_stem", lambda a, word: stemmed.append(word) or stem(a, word))
+    stemmed, stem = [], Analyzer.stem
+    monkeypatch.setattr(Analyzer, "stem", lambda a, word: stemmed.append(word) or stem(a, word))
 
     def work_of(user):
         stemmed.clear()
