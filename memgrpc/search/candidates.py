@@ -3,6 +3,7 @@
 import numpy as np
 
 from memgrpc.search.arrays import Floats, Ints
+from memgrpc.search.operators import Operators
 from memgrpc.search.plan import Plan
 from memgrpc.search.rankers import Rankers
 from memgrpc.search.selection import Selection
@@ -70,6 +71,7 @@ class Candidates:
             for names in self.speakers
         ]
         self.bm25 = self.rankers.keyword_scores(self.selection, own)
+        Operators(self.rankers, self.selection, self.plan).favour(self.bm25, self.depth)
 
     def _keep_best_of_groups(self, view: View, piece: slice) -> None:
         """Leaves one row of each group, and gives it the group's best score from each ranker."""

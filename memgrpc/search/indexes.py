@@ -13,6 +13,7 @@ from memgrpc.search.cache import IndexCache
 from memgrpc.search.graph import Graph, Graphs
 from memgrpc.search.hits import describe
 from memgrpc.search.listing import Lister, grouped
+from memgrpc.search.operators import Operators
 from memgrpc.search.plan import Found, Group, K, Listing, Order, Plan, Sources, Span, Theme
 from memgrpc.search.rankers import Rankers
 from memgrpc.search.ranking import Ranked, rank
@@ -50,6 +51,7 @@ class Indexes:
     def search(self, plan: Plan, sources: Sources[K]) -> Found[K]:
         watch = Stopwatch()
         with self._select(sources, plan.filter) as selection:
+            unmet = Operators(self._rankers, selection, plan).narrow()
             watch.lap("select")
             if plan.text.strip() or plan.vector:
                 ranking = rank(self._rankers, selection, plan)
@@ -57,7 +59,8 @@ class Indexes:
                 latest = selection.in_order(plan.limit, newest_first=True)
                 ranking = [Ranked(row) for row in latest.tolist()]
             watch.lap("rank")
-            return Found(*describe(self._analyzer, selection, plan, ranking), watch.stages)
+            hits, warnings = describe(self._analyzer, selection, plan, ranking)
+            return Found(hits, unmet + warnings, watch.stages)
 
     def speakers(self, sources: Sources[K], terms: Iterable[str]) -> set[str]:
         """Those of the terms that name someone who speaks in these messages."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from memgrpc.api import Proto
 from memgrpc.search._bm25 import Postings
 from memgrpc.search.arrays import Ints
 from memgrpc.search.index import Rows
@@ -22,13 +23,15 @@ class Keywords:
     def add(self, rows: Rows) -> None:
         kind, terms = self._kind, self._analyzer.terms
         for row, record in zip(rows.numbers, rows.records, strict=True):
-            self.postings.add(
-                row, terms(f"{kind.heading(record)} {kind.labels(record)} {kind.text(record)}")
-            )
+            self.postings.add(row, terms(searched_text(kind, record)))
 
     def remove(self, rows: Ints) -> None:
         for row in rows.tolist():
             self.postings.remove(row)
+
+
+def searched_text(kind: Schema, record: Proto) -> str:
+    return f"{kind.heading(record)} {kind.labels(record)} {kind.text(record)}"
 
 
 def average_length(indexes: Sequence[Postings]) -> float:

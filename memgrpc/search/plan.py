@@ -10,6 +10,7 @@ from memgrpc.search.arrays import Ints
 from memgrpc.search.schema import Schema
 from memgrpc.store.vectors import Quantised, Space
 from memgrpc.text.cues import Asks
+from memgrpc.text.query_syntax import Syntax
 from memgrpc.v1.common_pb2 import Filter
 from memgrpc.v1.search_pb2 import Match
 
@@ -84,6 +85,7 @@ class Plan:
     related: dict[str, list[tuple[str, float]]] = field(default_factory=dict)  # to terms, how alike
     history_terms: dict[str, float] = field(default_factory=dict)
     history_vector: Quantised | None = None
+    syntax: Syntax = field(default_factory=Syntax)
 
 
 class Hit(NamedTuple, Generic[K]):
