@@ -13,7 +13,7 @@ from memgrpc.engine.kinds import Source
 from memgrpc.errors import FailedPrecondition, invalid, quoted
 from memgrpc.models.files import ModelError
 from memgrpc.search import SIGNAL_NAMES, Indexes, Plan
-from memgrpc.text import cues, dates
+from memgrpc.text import cues, dates, query_syntax
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.v1.search_pb2 import (
     SEARCH_MODE_KEYWORD,
@@ -56,7 +56,8 @@ class Planner:
     ) -> Plan:
         """The query has been validated. Notes in info what it cannot have."""
         plan = self._with_options(query, as_of, around)
-        words = self._analyzer.query_words(query.text)
+        plan.text, plan.syntax = query_syntax.read(query.text)
+        words = self._analyzer.query_words(plan.text)
         plan.terms = dict.fromkeys(words, 1.0)
         if plan.fused and "all" not in plan.disabled:
             plan.asks, plan.related = cues.asks(query.text), self._related(plan, words)
