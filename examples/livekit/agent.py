@@ -20,10 +20,13 @@ class RememberingAgent(Agent):
 
     # This hook sees every user turn, spoken or typed; on_user_turn_completed sees only speech.
     async def llm_node(self, chat_ctx: ChatContext, *rest: Any) -> AsyncIterator[Any]:
-        asked = [turn.text_content for turn in chat_ctx.messages() if turn.role == "user"]
+        turns = [turn for turn in chat_ctx.messages() if turn.role in ("user", "assistant")]
+        while turns and turns[-1].role != "user":
+            turns.pop()
+        *earlier, asked = [turn.text_content or "" for turn in turns] or [""]
         try:
             await self._save_turns()
-            context = await self._memory.context(asked[-1] or "" if asked else "", max_tokens=400)
+            context = await self._memory.context(asked, max_tokens=400, history=earlier)
             if context.text:
                 chat_ctx = chat_ctx.copy()  # for this reply only, so that it does not pile up
                 chat_ctx.add_message(role="system", content=context.text)

@@ -113,7 +113,7 @@ def _chosen(session: Session, folder: Path | None) -> list[str]:
 @in_option
 @collection_option
 @search_options
-def search(session: Session, query: str, folder: Path | None, **given: Any) -> None:
+def search(session: Session, query: str, folder: Path | None, explain: bool, **given: Any) -> None:
     """Search a folder of notes; or, with no --in, memories, messages and all indexed folders.
 
     The first search of a folder by meaning waits until it is embedded. A --keyword one does not.
@@ -137,7 +137,7 @@ def search(session: Session, query: str, folder: Path | None, **given: Any) -> N
         hits = session.scope.recall(query, workspaces=names and "*", kinds=kinds, **arguments)
     output.warn(hits.warnings)
     folders = {} if folder else _folders(session)
-    session.show(hits, lambda _: output.print_hits(hits, folders))
+    session.show(hits, lambda _: output.print_hits(hits, explain, folders))
 
 
 @client_command

@@ -11,6 +11,7 @@ from memgrpc.cli import output
 from memgrpc.cli.files import in_option, open_folder
 from memgrpc.cli.queries import (
     filter_options,
+    history_option,
     search_arguments,
     search_options,
     tag_list,
@@ -59,7 +60,7 @@ def remember(session: Session, text: str, tags: tuple[str, ...], **fields: Any) 
 @category_option
 @bank_option
 @as_of_option
-def recall(session: Session, query: str, **given: Any) -> None:
+def recall(session: Session, query: str, explain: bool, **given: Any) -> None:
     """Search memories.
 
     \b
@@ -68,7 +69,7 @@ def recall(session: Session, query: str, **given: Any) -> None:
     """
     hits = session.scope.search(query, **search_arguments(given))
     output.warn(hits.warnings)
-    session.show(hits, output.print_hits)
+    session.show(hits, lambda _: output.print_hits(hits, explain))
 
 
 @client_command
@@ -160,6 +161,7 @@ def history(
     type=click.Choice(["untrusted", "user", "verified", "system"]),
     help="Leave out what is trusted less.",
 )
+@history_option
 @in_option
 @as_of_option
 def context(session: Session, query: str, folder: Path | None, **given: Any) -> None:

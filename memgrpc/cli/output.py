@@ -42,7 +42,7 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, default=lambda result: result.to_dict(), indent=2))
 
 
-def print_hits(hits: Sequence[Any], folders: dict[str, str] | None = None) -> None:
+def print_hits(hits: Sequence[Any], explain: bool, folders: dict[str, str] | None = None) -> None:
     if not hits:
         note("Nothing found.")
     for number, hit in enumerate(hits, 1):
@@ -57,7 +57,13 @@ def print_hits(hits: Sequence[Any], folders: dict[str, str] | None = None) -> No
             click.style(plain(part), fg="yellow", bold=True) if at % 2 else plain(part)
             for at, part in enumerate(hit.snippet_parts)
         )
-        click.echo(f"   {''.join(marked)}\n")
+        click.echo(f"   {''.join(marked)}")
+        click.echo(f"   {dim(_explained(hit))}\n" if explain else "")
+
+
+def _explained(hit: Any) -> str:
+    parts = sorted(hit.signals.items(), key=lambda part: (-abs(part[1]), part[0]))
+    return f"score {hit.score:.3f}: " + ", ".join(f"{name} {part:+.3f}" for name, part in parts)
 
 
 def print_memories(memories: Sequence[Any]) -> None:

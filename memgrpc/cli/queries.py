@@ -18,6 +18,13 @@ filter_options = options(
     click.option("--since", metavar="DATE", help="From this ISO date (UTC) or time."),
     click.option("--until", metavar="DATE", help="Before this ISO date (UTC) or time."),
 )
+history_option = click.option(
+    "--history",
+    multiple=True,
+    metavar="TURN",
+    callback=lambda _context, _option, turns: turns or None,
+    help="A turn that came before the query. Repeat it for several, oldest first.",
+)
 search_options = options(
     click.option(
         "-n",
@@ -35,6 +42,8 @@ search_options = options(
         "--mode", type=click.Choice(["hybrid", "keyword", "semantic"]), help="The same, by name."
     ),
     click.option("--rerank", is_flag=True, help="Have a second model order the best results."),
+    click.option("--explain", is_flag=True, help="Show each signal's part in the score."),
+    history_option,
     filter_options,
 )
 

@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 from typing import Any, TypedDict
 
 from memgrpc.api import enum_word
+from memgrpc.client.history import said_in
 from memgrpc.client.values import (
     Names,
     Time,
@@ -124,7 +125,6 @@ _LISTS = {
     "tool_name": "tool_names",
 }
 _SIGNALS = {enum_word("Signal", name): n for name, n in search_pb2.Signal.items() if n}
-_SENT_TURNS = 16  # more than any server reads
 _BOUNDS = ("gt", "gte", "lt", "lte")
 
 
@@ -224,37 +224,8 @@ def query_of(text: str, limit: int | None, given: Mapping[str, Any]) -> search_p
         # A server that knows only the enum still heeds those.
         disabled_signals=[_SIGNALS[name] for name in disabled if name in _SIGNALS],
         disabled_signal_names=[name for name in disabled if name not in _SIGNALS],
-        history=_history(given.get("history")),
+        history=said_in(given.get("history")),
     )
-
-
-def _history(turns: Any) -> list[str]:
-    """What was said in the last turns. A system prompt or a tool's result says nothing of the subject."""
-    said = []
-    for turn in listed("history", turns) or ():
-        fields: Any = {"content": turn} if isinstance(turn, str) else turn
-        if not isinstance(fields, Mapping):
-            fields = {
-                name: getattr(turn, name) for name in ("role", "content") if hasattr(turn, name)
-            }
-        if not fields.keys() & {"role", "content"}:
-            raise invalid("history", f"must hold strings or messages, not {quoted(turn)}")
-        content = fields.get("content")
-        if isinstance(content, list):  # of parts, as OpenAI and Anthropic write them
-            content = "\n".join(
-                filter(
-                    None,
-                    (
-                        p.get("text")
-                        if isinstance(p, Mapping)
-                        else getattr(p, "text", p if isinstance(p, str) else "")
-                        for p in content
-                    ),
-                )
-            )
-        if content and fields.get("role") not in ("system", "developer", "tool", "function"):
-            said.append(content)
-    return said[-_SENT_TURNS:]
 
 
 def choice_of(given: Mapping[str, Any]) -> profile_pb2.EntryChoice:

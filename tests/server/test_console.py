@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -112,9 +113,14 @@ def test_each_view_shows_why(page):
     go(page, "Search", "which dessert for the quartet dinner")
     for text in ("keyword #1", "semantic #1", "embed", "ms in the server"):
         expect(page.locator("main")).to_contain_text(text)
+    expect(page.locator("article").first).to_contain_text(re.compile(r"[a-z] \+\d+\.\d{3}"))
     assert {"dessert", "quartet"} <= set(page.locator("mark").all_inner_texts())
     if os.environ.get("UPDATE_DOCS"):
         page.screenshot(path=Path(__file__).parents[2] / "docs/console.png")
+    with page.expect_request("**/Recall") as sent:
+        page.get_by_label("Previous turn").fill("Who comes?")
+        page.keyboard.press("Enter")
+    assert sent.value.post_data_json["query"]["history"] == ["Who comes?"]
     go(page, "Conversations")
     page.get_by_role("button", name="dinner").press("Enter")
     expect(page.locator("article")).to_have_count(3)

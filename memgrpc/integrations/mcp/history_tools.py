@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from memgrpc.integrations.mcp.shapes import Count, Done, Message, Results, Text
+from memgrpc.integrations.mcp.shapes import Count, Done, History, Message, Results, Text
 from memgrpc.integrations.mcp.toolbox import Toolbox, tool
 
 
@@ -31,10 +31,16 @@ def save_messages(box: Toolbox, conversation_id: str, messages: list[NewMessage]
 
 @tool("reads")
 def search_conversations(
-    box: Toolbox, query: str, max_results: Count = 10, conversation_id: str | None = None
+    box: Toolbox,
+    query: str,
+    max_results: Count = 10,
+    conversation_id: str | None = None,
+    history: History = None,
 ) -> Results:
     """Search saved conversations. The query may name a speaker or a time, such as last week."""
-    hits = box.scope.search_messages(query, max_results, conversation_id=conversation_id)
+    hits = box.scope.search_messages(
+        query, max_results, conversation_id=conversation_id, history=history
+    )
     return Results(results=[Message.of(hit) for hit in hits], warnings=hits.warnings)
 
 

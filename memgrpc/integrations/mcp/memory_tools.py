@@ -5,7 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from memgrpc.integrations.mcp.shapes import Count, Counts, Done, Memory, Passage, Results, Text
+from memgrpc.integrations.mcp.shapes import (
+    Count,
+    Counts,
+    Done,
+    History,
+    Memory,
+    Passage,
+    Results,
+    Text,
+)
 from memgrpc.integrations.mcp.toolbox import Toolbox, tool
 
 Category = Literal["decision", "insight", "context", "preference", "task", "note"]
@@ -36,10 +45,14 @@ def remember(
 
 @tool("reads")
 def recall(
-    box: Toolbox, query: str, max_results: Count = 5, category: Category | None = None
+    box: Toolbox,
+    query: str,
+    max_results: Count = 5,
+    category: Category | None = None,
+    history: History = None,
 ) -> Results:
     """Search saved memories by meaning and keyword. Use it before assuming what the user wants."""
-    hits = box.scope.search(query, max_results, category=category)
+    hits = box.scope.search(query, max_results, category=category, history=history)
     return Results(results=[Memory.of(hit) for hit in hits], warnings=hits.warnings)
 
 
@@ -50,6 +63,7 @@ def recall_all(
     max_results: Count = 10,
     category: Category | None = None,
     collection: str = "all",
+    history: History = None,
 ) -> Results:
     """Search memories and the user's notes together, best first.
 
@@ -64,6 +78,7 @@ def recall_all(
         collection=collection,
         category=category,
         lenient_filter=True,
+        history=history,
     )
     found = [Memory.of(hit) if hit.kind == "memory" else Passage.of(hit) for hit in hits]
     return Results(results=[*found], warnings=hits.warnings)
@@ -106,10 +121,15 @@ def memory_stats(box: Toolbox) -> Counts:
 
 
 @tool("reads")
-def get_context(box: Toolbox, query: str, max_tokens: Annotated[int, Field(ge=1)] = 1000) -> Done:
+def get_context(
+    box: Toolbox,
+    query: str,
+    max_tokens: Annotated[int, Field(ge=1)] = 1000,
+    history: History = None,
+) -> Done:
     """Get all that bears on a topic (profile, memories, conversations, notes) as one dated text."""
     workspace = box.sync().workspace.name if box.folder else None
-    found = box.scope.context(query, max_tokens, workspaces=workspace)
+    found = box.scope.context(query, max_tokens, workspaces=workspace, history=history)
     notes = [f"Note: {warning}" for warning in found.warnings]
     return Done(text="\n".join([found.text or "Nothing found.", *notes]), ids=found.ids)
 

@@ -45,7 +45,17 @@ _ADVICE = {
     "DEADLINE_EXCEEDED": "Try again in a moment.",
 }
 # The log outlives a memory that is forgotten, so it gets the size of these and not their text.
-_UNLOGGED = ("content", "text", "messages", "tags", "key", "arguments", "result", "error")
+_UNLOGGED = (
+    "content",
+    "text",
+    "messages",
+    "history",
+    "tags",
+    "key",
+    "arguments",
+    "result",
+    "error",
+)
 
 
 class Server(MCPServer[None]):

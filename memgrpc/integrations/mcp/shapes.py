@@ -8,6 +8,12 @@ from pydantic import BaseModel, Field
 _SHOWN = 1000  # characters of a record's text
 
 Count = Annotated[int, Field(ge=1, le=1000)]
+History = Annotated[
+    list[str] | str | None,
+    Field(
+        description='The last few turns, oldest first, if the query leans on them ("and when?").'
+    ),
+]
 
 
 def one_line(text: str) -> str:

@@ -12,12 +12,14 @@ from typing import Any
 from memgrpc.client.operations import ScopeOperations
 from memgrpc.client.steps import Steps
 from memgrpc.errors import MemgrpcError
-from memgrpc.integrations.plain_values import loggable
+from memgrpc.integrations.plain_values import loggable, shortened
 from memgrpc.text_files import cut
 
 log = logging.getLogger("memgrpc")
 Json = dict[str, Any]
 _LONGEST_QUERY = 4096
+_LONGEST_TURN = 16 << 10  # most are sent whole, so that the server knows them by their text
+_EARLIER_TURNS = 8
 
 
 @dataclass
@@ -58,10 +60,18 @@ class Exchange(ABC):
         """The request with the context in it."""
 
     def with_context(self) -> Steps[Json]:
-        asked = [_text(item) for item in self.history if item.get("role") == "user"] or [""]
+        turns = [item for item in self.history if item.get("role") in ("user", "assistant")]
+        while turns and turns[-1]["role"] != "user":
+            turns.pop()
+        asked = _text(turns.pop()) if turns else ""
+        earlier = [text for text in map(_text, turns) if text][-_EARLIER_TURNS:]
         try:
-            query = cut(asked[-1], _LONGEST_QUERY)
-            found = yield from ScopeOperations.context.steps(self._scope, query, self._max_tokens)
+            found = yield from ScopeOperations.context.steps(
+                self._scope,
+                cut(asked, _LONGEST_QUERY),
+                self._max_tokens,
+                history=[shortened(text[:_LONGEST_TURN]) for text in earlier],
+            )
         except MemgrpcError as error:
             log.warning("this chat goes through without memory: %s", error)
             return self.adding("")
