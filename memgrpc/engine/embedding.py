@@ -23,7 +23,15 @@ from memgrpc.settings import Settings
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Conflict, Store
 from memgrpc.store.v1.format_pb2 import Fingerprint
-from memgrpc.store.vectors import Quantised, Space, pack, quantise
+from memgrpc.store.vectors import (
+    Quantised,
+    Space,
+    is_sentence,
+    pack,
+    pack_sentences,
+    quantise,
+    unpack,
+)
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +45,7 @@ _PROBES = [
     "Which of the two trails is shorter in winter?",
 ]
 _SAME_EMBEDDER = 0.96
+_UNRELATED = 0.15  # a cosine that vectors of two different embedders seldom reach
 _OUTDATED = "the store has been embedded anew: restart this node with the new embedder"
 
 
@@ -118,8 +127,43 @@ class Embedding:
         texts = [(kind.heading(record), kind.text(record)) for record in records]
         owner = call.owner if cached else (call.owner[0], "")
         embedded = self._embedder().embed_records(texts, call.checkpoint, background, owner)
+        starts = [[start for start, _ in passages] for passages in embedded]
+        strays = self.embedder.embed_sentences(texts, starts, call.checkpoint, background, owner)
         assert self.space
-        return [pack(self.space, passages) for passages in embedded]
+        return [
+            pack(self.space, passages) + pack_sentences(self.space, sentences)
+            for passages, sentences in zip(embedded, strays, strict=True)
+        ]
+
+    def with_sentences(
+        self, call: Call, kind: Kind, records: Sequence[Proto], stored: Sequence[bytes]
+    ) -> list[bytes]:
+        """The records' stored vectors, and those of their stray sentences if they lack them.
+
+        Raises ModelError if there is no embedder.
+        """
+        self.encoder(call)
+        space = self.space
+        assert space
+        texts = [(kind.heading(record), kind.text(record)) for record in records]
+        rows = [unpack(space, own if own.startswith(space.tag) else space.tag) for own in stored]
+        starts: list[list[int]] = [
+            [] if is_sentence(own["scale"]).any() else own["start"].tolist() for own in rows
+        ]
+        strays = self.embedder.embed_sentences(texts, starts, call.checkpoint, True, call.owner)
+
+        def is_callers(at: int) -> bool:
+            """Nothing marks a caller's vector, so one that seems foreign is made again to see."""
+            vector = rows[at]["values"][0] * rows[at]["scale"][0]
+            if len(rows[at]) > 1 or max(vector @ own for _, own in strays[at]) > _UNRELATED:
+                return False
+            (ours,) = self.embedder.embed_records([texts[at]], call.checkpoint, True, call.owner)
+            return bool(vector @ ours[0][1] < _SAME_EMBEDDER)
+
+        return [
+            own + pack_sentences(space, strays[at]) if strays[at] and not is_callers(at) else own
+            for at, own in enumerate(stored)
+        ]
 
     def for_writes(
         self,

@@ -19,7 +19,7 @@ from itertools import groupby
 from google.protobuf.message import DecodeError
 
 from memgrpc import errors, times
-from memgrpc.engine import BACKGROUND, Kind, ScopeMissing, Transaction, Writer
+from memgrpc.engine import BACKGROUND, Call, Embedding, Kind, ScopeMissing, Transaction, Writer
 from memgrpc.engine.kinds import KINDS
 from memgrpc.engine.scopes import NOWHERE
 from memgrpc.logs import cause_of, log_fault
@@ -48,6 +48,24 @@ def is_outage(error: Exception) -> bool:
     if isinstance(error, RuntimeError):  # a pool that is closed, or a thread that cannot start
         return "shutdown" in str(error) or "new thread" in str(error)
     return isinstance(error, _OUTAGES) and not isinstance(error, TextRefused)
+
+
+@contextmanager
+def checking_the_embedder(embedding: Embedding, call: Call) -> Iterator[None]:
+    """Makes a failure an outage if the model fails on harmless text too."""
+    try:
+        yield
+    except Exception as failure:
+        if is_outage(failure):
+            raise
+        try:
+            embedding.check_alive(call)
+        except Exception as error:
+            if is_outage(error):
+                raise
+            cause = error if isinstance(error, ModelError) else type(error).__name__
+            raise ModelError(f"the embedder takes no text at all: {cause}") from None
+        raise
 
 
 def input_of(kind: Kind, position: bytes) -> bytes:

@@ -6,8 +6,9 @@ from itertools import islice
 
 from memgrpc.engine import Call, Catalogue, Embedding, Kind, Tasks, Transaction, Writer, copy_of
 from memgrpc.engine.kinds import KINDS
-from memgrpc.maintenance.attempts import Attempts, Work, described, input_of, is_outage
+from memgrpc.maintenance.attempts import Attempts, Work, checking_the_embedder, described, input_of
 from memgrpc.maintenance.background import Background
+from memgrpc.maintenance.sentences import Sentences
 from memgrpc.maintenance.turns import Turns
 from memgrpc.models.files import ModelError
 from memgrpc.store import keys
@@ -32,6 +33,7 @@ class Backfill:
     ) -> None:
         self._store, self._catalogue, self._writer = store, catalogue, writer
         self._embedding, self._background, self._attempts = embedding, background, attempts
+        self._sentences = Sentences(store, writer, embedding, attempts)
         self._turns = Turns(tasks, "backfill", self._take_turn, 1, _NAMESPACES_AT_ONCE)
         self._waiting: set[int] = set()  # may have records to embed, and get a turn at next `run`
         self.wake = threading.Event()
@@ -40,6 +42,11 @@ class Backfill:
     @property
     def is_busy(self) -> bool:
         return self._turns.busy > 0
+
+    def is_up_to_date(self) -> bool:
+        """Whether every record in the store has all its vectors, its stray sentences' too."""
+        is_marked = self._sentences.are_marked and not self._embedding.fingerprint.marking
+        return is_marked and not self._store.holding(keys.PENDING)
 
     def find_pending(self) -> None:
         for partition in self._store.holding(keys.PENDING):
@@ -52,6 +59,8 @@ class Backfill:
             for partition, namespace in self._catalogue.namespaces(self._waiting.copy()).items():
                 self._waiting.discard(partition)
                 self._turns.add(partition, namespace)
+        if not self._embedding.is_off:  # last, so that its failure holds up no other embedding
+            self._sentences.mark_old_scopes(self._catalogue)
 
     def _note_pending(self, partition: int) -> None:
         self._waiting.add(partition)
@@ -64,6 +73,8 @@ class Backfill:
                     kinds = [kind for kind in KINDS if snapshot.count(kind.keys.pending)]
                 try:
                     done = sum(self._embed_some(call, partition, k) for k in kinds if is_ours)
+                    if is_ours and not done:  # records with no vectors at all come first
+                        done = self._sentences.add_some(call, partition)
                 except ModelError:
                     if self._embedding.embedder.encoder:
                         raise
@@ -108,22 +119,8 @@ class Backfill:
 
     def _embedded(self, call: Call, kind: Kind, stored: list[bytes]) -> list[bytes]:
         records = list(map(kind.message.FromString, stored))
-        try:
+        with checking_the_embedder(self._embedding, call):
             return self._embedding.of_records(call, kind, records, background=True)
-        except Exception as error:
-            if not is_outage(error):
-                self._check_alive(call)
-            raise
-
-    def _check_alive(self, call: Call) -> None:
-        """A model that fails on harmless text too says nothing about a record."""
-        try:
-            self._embedding.check_alive(call)
-        except Exception as error:
-            if is_outage(error):
-                raise
-            cause = error if isinstance(error, ModelError) else type(error).__name__
-            raise ModelError(f"the embedder takes no text at all: {cause}") from None
 
     def _mark_old_vectors(self) -> None:
         """A vector carries its generation, so this can start again from the top after a crash."""

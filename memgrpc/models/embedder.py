@@ -21,6 +21,7 @@ from memgrpc.models.passages import split_passages
 from memgrpc.models.prefixes import Prefixes
 from memgrpc.models.remote_encoder import HARMLESS
 from memgrpc.models.silence import GaveUp, Silence
+from memgrpc.models.stray_sentences import stray_sentences
 from memgrpc.models.vector_cache import Owner, VectorCache
 from memgrpc.models.vector_cache import Vector as Vector
 from memgrpc.settings import Settings
@@ -114,21 +115,55 @@ class Embedder:
             pacing.checkpoint()
             return encoder.count_tokens(text)
 
-        starts, texts = [], []
+        def passages(heading: str, text: str) -> list[tuple[int, int]]:
+            room = encoder.max_tokens - count(self._prefix(encoder, heading))
+            return split_passages(text, count, max(room, encoder.max_tokens // 2))
+
         with pacing.also_for(checkpoint):
-            for heading, text in records:
-                prefix = self.prefixes.document
-                prefix += f"{heading[: encoder.max_tokens]}: " if heading else ""
-                room = max(encoder.max_tokens - count(prefix), encoder.max_tokens // 2)
-                spans = split_passages(text, count, room)
-                starts.append([start for start, _ in spans])
-                texts += [prefix + text[start:end] for start, end in spans]
-            with nullcontext() if background else self._holding_a_worker():
-                if len(texts) <= _INLINE_TEXTS and not background:
-                    vectors = iter(self._encode_now(encoder, texts, owner))
-                else:
-                    vectors = iter(self._encode_in_bulk(encoder, texts, owner, background))
-        return [[(start, next(vectors)) for start in record] for record in starts]
+            spans = [passages(*record) for record in records]
+            return self._embed_spans(encoder, records, spans, background, owner)
+
+    def embed_sentences(
+        self,
+        records: Sequence[tuple[str, str]],
+        starts: Sequence[Sequence[int]],
+        checkpoint: Checkpoint,
+        background: bool = False,
+        owner: Owner = NOBODY,
+    ) -> list[Passages]:
+        """Embeds the stray sentences of each (heading, text), whose passages have these starts."""
+        encoder = self.wait(checkpoint)
+        with pacing.also_for(checkpoint):
+            spans = [
+                stray_sentences(text, own, encoder.topics)
+                for (_, text), own in zip(records, starts, strict=True)
+            ]
+            return self._embed_spans(encoder, records, spans, background, owner)
+
+    def _prefix(self, encoder: Encoder, heading: str) -> str:
+        return self.prefixes.document + (f"{heading[: encoder.max_tokens]}: " if heading else "")
+
+    def _embed_spans(
+        self,
+        encoder: Encoder,
+        records: Sequence[tuple[str, str]],
+        spans: list[list[tuple[int, int]]],
+        background: bool,
+        owner: Owner,
+    ) -> list[Passages]:
+        texts = [
+            self._prefix(encoder, heading) + text[start:end]
+            for (heading, text), own in zip(records, spans, strict=True)
+            for start, end in own
+        ]
+        if not texts:
+            return [[] for _ in records]
+        with nullcontext() if background else self._holding_a_worker():
+            if len(texts) <= _INLINE_TEXTS and not background:
+                vectors = iter(self._encode_now(encoder, texts, owner))
+            else:
+                vectors = iter(self._encode_in_bulk(encoder, texts, owner, background))
+        return [[(start, next(vectors)) for start, _ in own] for own in spans]
 
     def _holding_a_worker(self) -> AbstractContextManager[None]:
         return self.silence.waiting() if self._is_remote else nullcontext()

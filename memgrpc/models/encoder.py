@@ -19,6 +19,9 @@ class Encoder(Protocol):
     def related_words(self, word: str) -> list[tuple[str, float]]:
         """The nearest words that the model knows, with their cosines; none if it cannot tell."""
 
+    def topics(self, sentences: list[str]) -> NDArray[np.float32] | None:
+        """A rough vector for each, made without running the model; None if it cannot tell."""
+
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """A unit vector for each text, which is cut at max_tokens. Raises ModelError."""
 

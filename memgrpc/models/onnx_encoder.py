@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from memgrpc.models.export import exported
 from memgrpc.models.files import ModelError, ModelFiles
 from memgrpc.models.related_words import RelatedWords
+from memgrpc.models.token_table import TokenTable
 from memgrpc.models.tokenizer import Tokenizer
 from memgrpc.settings import DEFAULT_EMBEDDER
 
@@ -87,9 +88,13 @@ class OnnxEncoder:
         self._shared_out = Session(path, query_threads) if has_helpers else self._session
         is_english = self.tokenizer.is_english_wordpiece
         self._related = RelatedWords(path, self.tokenizer.vocabulary) if is_english else None
+        self._table = TokenTable(path, self.tokenizer) if is_english else None
 
     def related_words(self, word: str) -> list[tuple[str, float]]:
         return self._related.of(word) if self._related else []
+
+    def topics(self, sentences: list[str]) -> NDArray[np.float32] | None:
+        return self._table.topics(sentences) if self._table else None
 
     def count_tokens(self, text: str) -> int:
         return len(self.tokenizer.ids(text))

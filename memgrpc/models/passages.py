@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from memgrpc.pacing import checkpoint
 
 # It begins with one set of characters, which `re` skips to fast. It holds the GIL as it looks.
-_SENTENCE_ENDS = re.compile(r"[.!?。！？\n](?:(?<=[.!?])\s+|(?<=[。！？])|(?<=\n)\s*)")
+SENTENCE_ENDS = re.compile(r"[.!?。！？\n](?:(?<=[.!?])\s+|(?<=[。！？])|(?<=\n)\s*)")
 _LONGEST_TOKEN = 100  # characters; WordPiece gives up on a longer word
 
 
@@ -14,7 +14,7 @@ def split_passages(text: str, count: Callable[[str], int], limit: int) -> list[t
     """Spans of at most limit tokens that cover the text, and end at sentence ends if they can."""
     if len(text) < limit // 4 or (len(text) < limit * _LONGEST_TOKEN and count(text) <= limit):
         return [(0, len(text))]
-    ends = sorted({end.end() for end in _SENTENCE_ENDS.finditer(text)} | {len(text)})
+    ends = sorted({end.end() for end in SENTENCE_ENDS.finditer(text)} | {len(text)})
     pieces = [
         piece
         for start, end in zip([0, *ends], ends, strict=False)

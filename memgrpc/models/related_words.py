@@ -48,7 +48,7 @@ def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:
     words = sorted(
         w for w in vocabulary if w.isascii() and w.isalpha() and w.islower() and len(w) > 2
     )
-    inputs = _input_table(model, len(vocabulary))
+    inputs = input_table(model, len(vocabulary))
     words = words if inputs is not None else []
     table = np.zeros(
         len(words), [("word", "S18"), ("nearest", "<u4", _NEAREST), ("likeness", "<f2", _NEAREST)]
@@ -70,7 +70,7 @@ def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:
     return table
 
 
-def _input_table(model: Path, size: int) -> NDArray[Any] | None:
+def input_table(model: Path, size: int) -> NDArray[Any] | None:
     """The matrix with a row for each token. The numbers are those of onnx.proto's fields."""
     for graph in _fields(model.read_bytes(), 7):
         for tensor in _fields(graph, 5):

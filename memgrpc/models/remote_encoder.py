@@ -38,6 +38,9 @@ class RemoteEncoder:
     def related_words(self, word: str) -> list[tuple[str, float]]:
         return []
 
+    def topics(self, sentences: list[str]) -> NDArray[np.float32] | None:
+        return None
+
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         """A failure is blamed on a text only if it fails alone, just after another has passed."""
         try:

@@ -6,7 +6,7 @@ from typing import Any
 from memgrpc.api import Proto
 from memgrpc.search import filters
 from memgrpc.search.plan import Hit, Plan, Source
-from memgrpc.search.rankers import best_passage_start
+from memgrpc.search.rankers import nearest_part
 from memgrpc.search.ranking import Ranked
 from memgrpc.search.selection import Selection
 from memgrpc.search.threads import threads_of
@@ -35,10 +35,13 @@ def describe(
         record = view.record(row)
         if not fits(record) and hits:
             break
-        text, start = view.kind.text(record), 0
+        text, start, is_sentence = view.kind.text(record), 0, False
         if plan.vector and len(text) > WIDTH:
-            start = best_passage_start(view, row, *plan.vector)
-        parts = snippet_parts(analyzer, text, terms, start)
+            start, is_sentence = nearest_part(view, row, *plan.vector)
+        if is_sentence and _is_found_by_meaning(ranked):
+            parts = _snippet_from(analyzer, text, terms, start)
+        else:
+            parts = snippet_parts(analyzer, text, terms, start)
         match = Match(
             score=ranked.score,
             similarity=ranked.similarity,
@@ -69,3 +72,16 @@ def describe(
     if waiting and plan.vector and plan.semantic_weight:
         warnings.append(f"records not yet embedded, and so found by keyword only: {waiting}")
     return hits, warnings
+
+
+def _is_found_by_meaning(ranked: Ranked) -> bool:
+    return not ranked.keyword_rank or 0 < (ranked.semantic_rank or 0) <= ranked.keyword_rank
+
+
+def _snippet_from(analyzer: Analyzer, text: str, terms: frozenset[str], start: int) -> list[str]:
+    """It begins there, even if the query's words stand elsewhere."""
+    (plain,) = snippet_parts(analyzer, text, frozenset(), start)
+    parts = snippet_parts(analyzer, plain.removeprefix("…").removesuffix("…"), terms)
+    parts[0] = "…" * plain.startswith("…") + parts[0]
+    parts[-1] += "…" * plain.endswith("…")
+    return parts

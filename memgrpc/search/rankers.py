@@ -13,7 +13,7 @@ from memgrpc.search.selection import Selection
 from memgrpc.search.vectors import Vectors
 from memgrpc.search.view import View
 from memgrpc.settings import Settings
-from memgrpc.store.vectors import Quantised, Space, unpack
+from memgrpc.store.vectors import Quantised, Space, is_sentence, unpack
 from memgrpc.text.analyzer import Analyzer
 
 GRAPH = "graph"
@@ -114,10 +114,11 @@ def vectors_of(view: View, space: Space) -> Vectors:
     return view.part(VECTORS, lambda: Vectors(space, view.index.live_count))
 
 
-def best_passage_start(view: View, row: int, space: Space, query: Quantised) -> int:
-    """Where in a record's text the passage nearest to the query begins."""
+def nearest_part(view: View, row: int, space: Space, query: Quantised) -> tuple[int, bool]:
+    """Where the part of a record that is nearest to the query begins, and if it is one sentence."""
     if len(vectors_of(view, space).slots(row)) < 2:
-        return 0
+        return 0, False
     passages = unpack(space, view.snapshot.get(view.kind.keys.vectors + view.position(row)) or b"")
     products = dot_rows(np.ascontiguousarray(passages["values"]), query.values)
-    return int(passages["start"][np.argmax(products * passages["scale"])])
+    nearest = passages[np.argmax(products * passages["scale"])]
+    return int(nearest["start"]), bool(is_sentence(nearest["scale"]))

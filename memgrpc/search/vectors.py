@@ -5,11 +5,11 @@ import numpy as np
 from memgrpc.search._scan import best_cosines
 from memgrpc.search.arrays import Bools, Floats, Growing, Ints, ranges
 from memgrpc.search.index import Rows
-from memgrpc.store.vectors import Quantised, Space, layout_of
+from memgrpc.store.vectors import Quantised, Space, is_sentence, layout_of
 
 
 class Vectors:
-    """Each passage has a slot, and a row's slots lie together. A slot's content never changes."""
+    """Each vector has a slot, and a row's slots lie together. A slot's content never changes."""
 
     def __init__(self, space: Space, room: int = 0) -> None:
         self.space = space
@@ -62,7 +62,8 @@ class Vectors:
         """The sum of a row's passages, which has length one if there is only one."""
         slots = self.slots(row)
         own = slice(slots.start, slots.stop)
-        return self.scales.values[own] @ self.values.values[own] if slots else None
+        scales = self.scales.values[own]
+        return (scales * ~is_sentence(scales)) @ self.values.values[own] if slots else None
 
     def scan(self, query: Quantised, allowed: Bools, best: Floats, slots: slice | Ints) -> None:
         """Raises best[row] to the cosine of each of these slots that an allowed row owns."""

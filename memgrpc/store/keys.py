@@ -26,6 +26,8 @@ def digest(text: str) -> bytes:
 
 
 PENDING = b"p"
+# Set while a scope's records may lack vectors for their stray sentences: how far the work has come.
+SENTENCES_DUE = PENDING + b"\xff"
 
 
 class KindKeys:
@@ -57,6 +59,7 @@ FINGERPRINT = b"f"
 PROFILE_CONFIGS = b"P"  # + digest of the namespace
 MIGRATING = b"M"  # set while the store is an unfinished copy
 UPGRADED = b"G"  # set once every record has its lookup keys and its expiry key
+SENTENCES_MARKED = b"S"  # set once every early scope that needs it has SENTENCES_DUE
 TOKENS = b"T"  # + SHA-256 of the secret
 TOKENS_REQUIRED = b"A"  # set with the first token, for good
 FENCES = b"E"  # + digests of namespace and user: the revision and time of their erasure

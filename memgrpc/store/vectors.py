@@ -1,4 +1,8 @@
-"""Vectors as they are stored: int8, with a scale, one for each passage of a record."""
+"""Vectors as they are stored: int8, with a scale, one for each passage of a record.
+
+After those come the vectors of its stray sentences. Each is marked by a negative scale, with its
+values negated too, so the product is the same and a reader need not know the difference.
+"""
 
 import struct
 from collections.abc import Sequence
@@ -44,6 +48,16 @@ def pack(space: Space, passages: Sequence[tuple[int, NDArray[np.float32]]]) -> b
     """The stored form of a record's passages, each given as its start in the text and a vector."""
     rows = [(start, q.scale, q.values) for start, vector in passages for q in [quantise(vector)]]
     return space.tag + np.array(rows, layout_of(space.dimension)).tobytes()
+
+
+def pack_sentences(space: Space, sentences: Sequence[tuple[int, NDArray[np.float32]]]) -> bytes:
+    """What is appended to a record's packed passages."""
+    rows = [(at, -q.scale, -q.values) for at, vector in sentences for q in [quantise(vector)]]
+    return np.array(rows, layout_of(space.dimension)).tobytes()
+
+
+def is_sentence(scales: NDArray[np.float32]) -> NDArray[np.bool_]:
+    return scales < 0
 
 
 def unpack(space: Space, stored: bytes) -> np.ndarray[Any, Any]:

@@ -22,6 +22,8 @@ from memgrpc.errors import (
 )
 from memgrpc.logs import cause_of, log_fault
 from memgrpc.maintenance.attempts import IMPORTED, Attempts, Work, is_outage
+from memgrpc.maintenance.sentences import mark_sentences_due
+from memgrpc.models.stray_sentences import SHORT_TEXT
 from memgrpc.services.profile.config import Configs
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.services.transfer.checking import check_record, checked_vectors
@@ -157,6 +159,10 @@ class Import:
                 self._call.checkpoint()
                 with self._refusing(at), transaction.all_or_nothing():
                     self._note(at, placer.place(self._records[at], self._vectors.get(at)))
+            if self._space and any(
+                r.vectors and r.ByteSize() - len(r.vectors) > SHORT_TEXT for r in records
+            ):
+                mark_sentences_due(transaction)  # an early release may have made these vectors
             results = [self._results[at] for at in numbers]
             return pb.ImportRecordsResponse(results=results, warnings=placer.warnings)
 
