@@ -33,6 +33,9 @@ COLUMNS = [
     *((("other",), name) for name in OF_ANY_RECORD),
     *((("message", "other"), name) for name in OF_HISTORY),
 ]
+# Many dates in the sets' questions are a little off, which makes the fit timid, and recall is the
+# same at twice the weight. A date that a user names should beat a closer wording.
+BOLDER = np.array([2 if name in ("time", "mentioned_dates") else 1 for _, name in COLUMNS])
 FOLDS = 5
 PENALTY = 1e-4  # on the squares of the weights
 
@@ -167,18 +170,18 @@ def by_category(samples: list[Sample], weights_of_fold: list[np.ndarray]) -> dic
 
 
 def measured(samples: list[Sample], worth: bool) -> tuple[dict[str, Any], np.ndarray]:
-    problem, everything = Problem(samples), np.ones(len(COLUMNS), bool)
+    problem = Problem(samples)
     weights = problem.fitted()
 
     def without(names: set[str]) -> list[np.ndarray]:
-        kept = everything & [name not in names for _, name in COLUMNS]
-        return [problem.refitted(weights, fold, kept) for fold in range(FOLDS)]
+        kept = np.array([name not in names for _, name in COLUMNS])
+        return [BOLDER * problem.refitted(weights, fold, kept) for fold in range(FOLDS)]
 
     left_out, held = without(set()), defaultdict(list)
     for sample in samples:
         held[sample.source].append(len(sample.pieces) / len(sample.case.evidence))
     figures = {
-        "all chats": by_set(samples, [weights] * FOLDS),
+        "all chats": by_set(samples, [BOLDER * weights] * FOLDS),
         "left out": by_set(samples, left_out),
         "left out, by category": by_category(samples, left_out),
         "on the short list": {name: mean(shares) for name, shares in held.items()},
@@ -186,7 +189,7 @@ def measured(samples: list[Sample], worth: bool) -> tuple[dict[str, Any], np.nda
     if worth:
         figures |= {f"without {name}": by_set(samples, without({name})) for name in SIGNALS}
         figures["without history"] = by_set(samples, without(set(OF_HISTORY)))
-    return figures, weights
+    return figures, BOLDER * weights
 
 
 def main() -> None:

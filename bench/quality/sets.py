@@ -1,4 +1,4 @@
-"""Every data set as one kind of thing: searches of a loaded scope, each with what it should find."""
+"""Every data set in one form: searches of a loaded scope, each with what it should find."""
 
 import math
 from collections import defaultdict

@@ -28,7 +28,6 @@ _IDENTIFIER = re.compile(r"[./~_]*+[^\W_]++([-_./\\:@]++[^\W_]++)++", re.ASCII)
 _MOST_RELATED = 16  # of a query's words have their related words looked up
 _LEAST_LIKENESS = 0.4
 _LONGEST_TIME_QUERY = 200
-X = {}
 
 
 class Planner:
@@ -60,7 +59,7 @@ class Planner:
         words = self._analyzer.query_words(plan.text)
         plan.terms = dict.fromkeys(words, 1.0)
         if plan.fused and "all" not in plan.disabled:
-            plan.asks, plan.related = cues.asks(query.text), self._related(plan, words)
+            plan.asks, plan.related = cues.asks(plan.text), self._related(plan, words)
             plan.is_only_a_time = self._is_only_a_time(plan)
         if query.vector:
             plan.vector = self._embedding.given(call, "query.vector", query.vector)
@@ -122,9 +121,9 @@ class Planner:
             return {}
         return {
             term: [
-                (stem(near), cosine ** X.get("pow", 1))
+                (stem(near), cosine)
                 for near, cosine in encoder.related_words(word)
-                if cosine > X.get("least", _LEAST_LIKENESS)
+                if cosine > _LEAST_LIKENESS
             ]
             for term, word in list(words.items())[-_MOST_RELATED:]
         }
@@ -160,8 +159,7 @@ class Planner:
             return plan.text
         terms = self._analyzer.chunk_terms
         return " ".join(
-            chunk if names.isdisjoint(terms[chunk]) else X.get("name", "")
-            for chunk in plan.text.split()
+            chunk if names.isdisjoint(terms[chunk]) else "someone" for chunk in plan.text.split()
         )
 
 

@@ -38,7 +38,7 @@ class Rankers:
         return scores
 
     def coverage(self, selection: Selection, words: list[Word], rows: Ints) -> Floats:
-        """For each word and each of the rising rows: the word's rarity, times how nearly it is there."""
+        """For each word and each of the rising rows: its rarity, times how nearly it is there."""
         indexes = [self._keywords(view).postings for view in selection.views]
         rarities = rarity_of([word[0][0] for word in words], indexes)
         covered = np.zeros((len(words), len(rows)), np.float32)

@@ -66,6 +66,7 @@ class ShortList:
 
     @property
     def time(self) -> Floats | None:
+        """How near it is to the time asked about, by when it was said or by what it says."""
         return self._closeness[self.rows] if self.periods else None
 
     @property
@@ -92,16 +93,8 @@ class ShortList:
         cosines, ranking = self.found.cosines, self.found.by_meaning
         if cosines is None or not len(ranking):
             return 0
-        return 0.5 - _above_the_last(cosines.item(ranking[0]), cosines, ranking)
-
-    @property
-    def likeness_to_history(self) -> float:
-        plan, cosines, ranking = self.plan, self.found.cosines, self.found.by_meaning
-        if not (plan.vector and plan.history_vector and len(ranking)) or cosines is None:
-            return 0
-        query, history = plan.vector[1], plan.history_vector
-        cosine = float((query.values * query.scale) @ (history.values * history.scale))
-        return _above_the_last(cosine, cosines, ranking)
+        best, last = float(cosines[ranking[0]]), _unrelated(cosines, ranking)
+        return 0.5 - (best - last) / max(1 - last, 1e-6)
 
     # What a message is, and where. For other records these mean nothing.
 
@@ -114,15 +107,12 @@ class ShortList:
         """Numbered from one. Other records have zero."""
         return self.messages.conversations
 
-    @property
-    def window(self) -> Ints:
-        """Lines of places in `rows`: two messages back, one back, itself, one on and two on."""
-        return self._places[:-1]
-
-    @property
-    def question(self) -> Ints:
-        """The place in `rows` of the question that it answers."""
-        return self._places[-1]
+    @cached_property
+    def links(self) -> Ints:
+        """Those of `messages`, as places in `rows`, or -1."""
+        places = np.full(self.selection.size + 1, -1, np.int32)
+        places[self.rows] = np.arange(len(self.rows))
+        return places[self.messages.links]
 
     def at(self, values: Floats, places: Ints) -> Floats:
         """Zero for a message that is not on the list."""
@@ -133,12 +123,6 @@ class ShortList:
         best = np.zeros(self.conversations.max() + 1, np.float32)
         np.maximum.at(best, self.conversations, values)
         return best[self.conversations]
-
-    @cached_property
-    def _places(self) -> Ints:
-        places = np.full(self.selection.size + 1, -1, np.int32)
-        places[self.rows] = np.arange(len(self.rows))
-        return places[self.messages.links]
 
     def _by_history(self) -> list[Ints]:
         best, plan, offers = self.selection.best, self.plan, []
@@ -163,9 +147,9 @@ class ShortList:
         if not self.periods:
             return []
         mentioned = [] if "mentioned_dates" in plan.disabled else self.periods
-        self._closeness = periods.closeness(selection, self.periods, plan.zone)
         self._mentioning = periods.mentioning(selection, mentioned, plan.zone)
-        close = np.maximum(self._closeness, self._mentioning)
+        said = periods.closeness(selection, self.periods, plan.zone)
+        self._closeness = close = np.maximum(said, self._mentioning)
         merit = close + (0 if cosines is None else np.maximum(cosines, 0))
         merit *= selection.allowed & (close > 0.5)
         return [selection.best(merit, self.found.depth, above=0)]
@@ -186,12 +170,6 @@ class ShortList:
 def _unrelated(cosines: Floats, ranking: Ints) -> float:
     """Embedders differ in their cosines' range, so the last candidate marks what is unrelated."""
     return float(cosines.item(ranking[:CANDIDATES][-1]))
-
-
-def _above_the_last(cosine: float, cosines: Floats, ranking: Ints) -> float:
-    """1 for an equal text, and 0 for one that is no closer than the last candidate."""
-    last = _unrelated(cosines, ranking)
-    return max(cosine - last, 0) / max(1 - last, 1e-6)
 
 
 def _share_of_best(scores: Floats) -> Floats:

@@ -12,7 +12,6 @@ from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.cues import Says, says
 
 BEFORE, AFTER, QUESTION = 0, 1, 2  # the columns of the links
-_SHORT, _LONGEST = 200, 4000  # bytes
 _ASSISTANTS = ("assistant", "ai", "bot", "model", "agent", "tool", "system", "developer")
 
 
@@ -28,7 +27,7 @@ class Threads:
         self._linking = threading.Lock()
         self.conversations, self.voices = Growing(np.int32), Growing(np.int32)
         self.says, self.is_assistant = Growing(np.int16), Growing(np.bool_)  # flags of Says
-        self.lengths = Growing(np.float32)  # logarithmic, and zero for all that are short
+        self.lengths = Growing(np.float32)  # in bytes
         self.links = Growing(np.int32, 3)
         self._arrays = [own for own in vars(self).values() if isinstance(own, Growing)]
 
@@ -49,8 +48,7 @@ class Threads:
         self.conversations.values[at] = conversations
         self.voices.values[at] = [self._voice(m.role, m.speaker) for m in messages]
         self.says.values[at] = [says(m.content) for m in messages]
-        sizes = np.clip([len(m.content.encode()) for m in messages], _SHORT, _LONGEST)
-        self.lengths.values[at] = np.log(sizes / _SHORT)
+        self.lengths.values[at] = [len(m.content.encode()) for m in messages]
         self.is_assistant.values[at] = [m.role.lower() in _ASSISTANTS for m in messages]
         self._unlinked.update(conversations)
 

@@ -50,7 +50,8 @@ _SAID = (
 )
 _ASKS = {
     Asks.WHEN: re.compile(
-        r"(?:^|[.?!,] )(?:since )?when\b|\bhow long\b|\b(?:what|which) (?:day|date|month|year|time)\b"
+        r"(?:^|[.?!,] )(?:since )?when\b|\bhow long\b"
+        r"|\b(?:what|which) (?:day|date|month|year|time)\b"
     ),
     Asks.AMOUNT: re.compile(r"\bhow (?:many|much|old|long|often)\b"),
     Asks.OF_THE_PAST: re.compile(
@@ -59,13 +60,15 @@ _ASKS = {
     ),
     Asks.OF_THE_ASSISTANT: re.compile(
         rf"\b(?:did|had|have) (?:you|the assistant) (?:\w{{1,20}} )?(?:{_SAID})"
-        r"|\b(?:you|assistant)(?:'ve| had| have)? (?:\w{1,18}ly |just |once )?(?:recommended|suggested"
-        r"|said|told|mentioned|advised|proposed|explained|wrote|gave|listed|provided|described)\b"
+        r"|\b(?:you|assistant)(?:'ve| had| have)? (?:\w{1,18}ly |just |once )?"
+        r"(?:recommended|suggested|said|told|mentioned|advised|proposed|explained|wrote|gave"
+        r"|listed|provided|described)\b"
         r"|\byour (?:\w{1,20} )?(?:recommendation|suggestion|advice|answer|explanation|reply)"
     ),
     Asks.FOLLOWS_ON: re.compile(
         r"\b(?:it|its|they|them|their|this|that|these|those|he|she|him|her|his|one|ones|there"
-        r"|more|else|also|too|other|same|instead|meant?)\b|^\W{0,3}(?:and|but|so|or|what about|how about)\b"
+        r"|more|else|also|too|other|same|instead|meant?)\b"
+        r"|^\W{0,3}(?:and|but|so|or|what about|how about)\b"
     ),
 }
 _SHORTEST_WHOLE_QUERY = 4  # words

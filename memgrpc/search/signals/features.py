@@ -15,28 +15,30 @@ from memgrpc.text.cues import Asks, Says
 
 Values: TypeAlias = NDArray[Any] | None  # None where a signal has nothing to say
 _HALF_AS_FRESH = 30  # days
+_SHORT, _LONG = 15, (200, 4000)  # bytes
 
 
 class Signal(NamedTuple):
     feature: Callable[[ShortList], Values]
-    ranker: Literal["keyword", "meaning", ""] = ""  # whose weight in a query scales it
+    ranker: Literal["keyword", "meaning", "both", ""] = ""  # whose weight in a query scales it
     family: str = ""  # a name that switches several signals off at once
 
 
 def _neighbours_words(short: ShortList) -> Values:
-    """How much of the query is in this message and the two on either side, taken together."""
-    return short.words.take(short.window, axis=1).max(axis=1).sum(axis=0)
+    """How much of the query is in this message and all that it is linked to, taken together."""
+    return short.words.take(short.links, axis=1).max(axis=1).sum(axis=0)
 
 
 def _neighbours_meaning(short: ShortList) -> Values:
     """Of the two messages before it, and the one after."""
-    return short.at(short.meaning, short.window[[0, 1, 3]]).sum(axis=0)
+    return short.at(short.meaning, short.links[[0, 1, 3]]).sum(axis=0)
 
 
 def _bursts(short: ShortList) -> Values:
     """How much better the question that it answers matches than it does itself."""
     match = short.keyword + short.meaning
-    return np.maximum(short.at(match, short.question) - match, 0)
+    substance = np.minimum(short.messages.length / _SHORT, 1)  # "Well" answers nothing
+    return substance * np.maximum(short.at(match, short.links[-1]) - match, 0)
 
 
 def _crowding(short: ShortList) -> Values:
@@ -47,6 +49,12 @@ def _crowding(short: ShortList) -> Values:
 def _role(short: ShortList) -> Values:
     is_assistant = short.messages.is_assistant
     return is_assistant if Asks.OF_THE_ASSISTANT in short.plan.asks else ~is_assistant
+
+
+def _long_reply(short: ShortList) -> Values:
+    """An assistant's long reply has a little of everything."""
+    messages = short.messages
+    return messages.is_assistant * np.log(messages.length.clip(*_LONG) / _LONG[0])
 
 
 def _freshness(short: ShortList) -> Values:
@@ -73,7 +81,7 @@ OF_ANY_RECORD = {
     "rrf": Signal(lambda s: s.rrf),
     "keyword": Signal(lambda s: s.keyword, "keyword"),
     "meaning": Signal(lambda s: s.meaning, "meaning"),
-    "overlap": Signal(lambda s: s.keyword * s.meaning),
+    "overlap": Signal(lambda s: s.keyword * s.meaning, "both"),
     "related_words": Signal(lambda s: s.words.sum(axis=0)[:-1], "keyword"),
     "time": Signal(lambda s: s.time),
     "mentioned_dates": Signal(lambda s: s.mentioned_dates),
@@ -83,7 +91,6 @@ OF_HISTORY = {
     "history_short": _history(lambda s: 1 / max(len(s.plan.terms), 1)),
     "history_pronoun": _history(lambda s: Asks.FOLLOWS_ON in s.plan.asks),
     "history_unanswered": _history(lambda s: s.doubt),
-    "history_alike": _history(lambda s: s.likeness_to_history),
 }
 OF_MESSAGES = {
     "speaker": Signal(lambda s: s.messages.is_named),
@@ -94,7 +101,7 @@ OF_MESSAGES = {
     "conversation_keyword": Signal(lambda s: s.best_around(s.keyword), "keyword", "conversation"),
     "conversation_meaning": Signal(lambda s: s.best_around(s.meaning), "meaning", "conversation"),
     "conversation_crowding": Signal(_crowding, family="conversation"),
-    "length": Signal(lambda s: s.messages.length),
+    "length": Signal(_long_reply),
     "opening": Signal(lambda s: s.messages.is_opening),
     "first_person": _says(Says.FIRST_PERSON),
     "past_tense": _says(Says.PAST),

@@ -20,7 +20,7 @@ _FAMILIES = {signal.family for signal in SIGNALS.values() if signal.family}
 # The last three have no feature of their own, but change how the others are found or applied.
 NAMES = sorted({*SIGNALS, *_FAMILIES, "margin", "readability", "recency"})
 _WITHOUT_MESSAGES = OF_ANY_RECORD | OF_HISTORY
-_ONLY_A_TIME = 10  # how much more the time counts in a query that has no other subject
+_ONLY_A_TIME = 5  # how much more the time counts in a query that has no other subject
 
 
 def features(short: ShortList) -> dict[str, NDArray[Any]]:
@@ -68,6 +68,7 @@ def _scales(plan: Plan) -> dict[str, float]:
         "keyword": whole * plan.keyword_weight / keyword,
         "meaning": whole * plan.semantic_weight / meaning,
     }
+    scales["both"] = min(scales["keyword"], scales["meaning"])
     if plan.is_only_a_time:
         scales["time"] = _ONLY_A_TIME
     return scales
