@@ -15,6 +15,7 @@ from memgrpc.models.files import ModelError
 from memgrpc.search import SIGNAL_NAMES, Indexes, Plan
 from memgrpc.text import cues, dates, query_syntax
 from memgrpc.text.analyzer import Analyzer
+from memgrpc.text.memos import memo_of
 from memgrpc.v1.search_pb2 import (
     SEARCH_MODE_KEYWORD,
     SEARCH_MODE_SEMANTIC,
@@ -116,17 +117,16 @@ class Planner:
         return plan
 
     def _related(self, plan: Plan, words: dict[str, str]) -> dict[str, list[tuple[str, float]]]:
-        encoder, stem = self._embedding.embedder.encoder, self._analyzer.stem
-        if not encoder or not plan.keyword_weight or "related_words" in plan.disabled:
+        is_wanted = plan.keyword_weight and "related_words" not in plan.disabled
+        if not is_wanted or not self._embedding.embedder.encoder:
             return {}
-        return {
-            term: [
-                (stem(near), cosine)
-                for near, cosine in encoder.related_words(word)
-                if cosine > _LEAST_LIKENESS
-            ]
-            for term, word in list(words.items())[-_MOST_RELATED:]
-        }
+        related = memo_of(self._terms_related_to)
+        return {term: related[word] for term, word in list(words.items())[-_MOST_RELATED:]}
+
+    def _terms_related_to(self, word: str) -> list[tuple[str, float]]:
+        encoder, stem = self._embedding.embedder.encoder, self._analyzer.stem
+        near = encoder.related_words(word) if encoder else []
+        return [(stem(other), cosine) for other, cosine in near if cosine > _LEAST_LIKENESS]
 
     def _is_only_a_time(self, plan: Plan) -> bool:
         if len(rest := plan.text) > _LONGEST_TIME_QUERY:

@@ -67,7 +67,8 @@ class Searcher:
             query = Query(mode=SEARCH_MODE_KEYWORD, **{name: getattr(query, name) for name in kept})
         partitions = {home: self.catalogue.find(home) for home in {home for home, _ in wanted}}
         placed, info = [(partitions[home], source) for home, source in wanted], SearchInfo()
-        plan = self.planner.plan(call, query, placed, as_of, around, info)
+        with self.indexes.memos_of(placed):
+            plan = self.planner.plan(call, query, placed, as_of, around, info)
         call.watch.lap("embed")
         if not wanted:
             return Answer([], info, plan)

@@ -65,7 +65,7 @@ class Indexes:
     def speakers(self, sources: Sources[K], terms: Iterable[str]) -> set[str]:
         """Those of the terms that name someone who speaks in these messages."""
         wanted = [(partition, source.kind) for partition, source in sources]
-        with self._memos_of(sources), self._cache.views(wanted) as views:
+        with self.memos_of(sources), self._cache.views(wanted) as views:
             return {t for v in views for t in threads_of(v, self._analyzer).named_voices(terms, v)}
 
     def records(self, sources: Sources[K], passing: Filter, order: Order) -> Listing:
@@ -91,7 +91,7 @@ class Indexes:
         self, sources: Sources[K], passing: Filter, space: Space | None, count: int, central: int
     ) -> tuple[list[Theme[K]], list[str]]:
         """The themes, the largest first, and warnings. A count of zero lets the records decide."""
-        with self._memos_of(sources):
+        with self.memos_of(sources):
             with self._select(sources, passing) as selection:
                 themes = Themes(selection, space)
             return themes.find(self._analyzer, count, central), themes.warnings
@@ -118,14 +118,14 @@ class Indexes:
         parts = (built.part for index in self._cache.cached() for built in index.parts.values())
         return sum(isinstance(part, Graph) and part.covered > 0 for part in parts)
 
-    def _memos_of(self, sources: Sources[K]) -> AbstractContextManager[None]:
+    def memos_of(self, sources: Sources[K]) -> AbstractContextManager[None]:
         """These hold only words of the partitions that the caller is reading."""
         return self.memos.owned_by(frozenset([partition for partition, _ in sources]))
 
     @contextmanager
     def _select(self, sources: Sources[K], passing: Filter) -> Iterator[Selection]:
         with (
-            self._memos_of(sources),
+            self.memos_of(sources),
             self._cache.views([(partition, s.kind) for partition, s in sources]) as views,
         ):
             masks = [

@@ -1,5 +1,6 @@
 """Ranks a selection: the rankers offer candidates, RRF fuses them, and the signals score them."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -75,20 +76,14 @@ def _by_signals(short: ShortList) -> _Scored:
         for row, score in recency.raises(selection, plan, ranking).items():
             scores[short.rows.searchsorted(row)], raised[row] = score, score - ranking[row]
     best = _best(selection, short.rows, scores, plan.limit) if raised else best[: plan.limit]
-    lines = zip(
-        short.rows[best].tolist(), scores[best].tolist(), parts[:, best].T.tolist(), strict=True
-    )
-    return {
-        row: (
-            score,
-            {
-                name: part
-                for name, part in zip([*names, "recency"], [*own, raised.get(row, 0)], strict=True)
-                if part
-            },
-        )
-        for row, score, own in lines
-    }
+    scored: _Scored = {}
+    lines = short.rows[best].tolist(), scores[best].tolist(), parts[:, best].T.tolist()
+    for row, score, own in zip(*lines, strict=True):
+        signals = dict(compress(zip(names, own, strict=True), own))
+        if row in raised:
+            signals["recency"] = raised[row]
+        scored[row] = score, signals
+    return scored
 
 
 def _best(selection: Selection, rows: Ints, scores: NDArray[np.floating], count: int) -> Ints:

@@ -110,7 +110,7 @@ class ShortList:
     @cached_property
     def links(self) -> Ints:
         """Those of `messages`, as places in `rows`, or -1."""
-        places = np.full(self.selection.size + 1, -1, np.int32)
+        places = np.full(self.selection.size + 1, -1, np.int64)
         places[self.rows] = np.arange(len(self.rows))
         return places[self.messages.links]
 
@@ -150,7 +150,9 @@ class ShortList:
         self._mentioning = periods.mentioning(selection, mentioned, plan.zone)
         said = periods.closeness(selection, self.periods, plan.zone)
         self._closeness = close = np.maximum(said, self._mentioning)
-        merit = close + (0 if cosines is None else np.maximum(cosines, 0))
+        merit = close.copy()
+        if cosines is not None:
+            merit += np.maximum(cosines, 0)
         merit *= selection.allowed & (close > 0.5)
         return [selection.best(merit, self.found.depth, above=0)]
 
@@ -164,7 +166,8 @@ class ShortList:
             return np.zeros(len(self.rows), np.float32)
         best, last = cosines.item(ranking[0]), _unrelated(cosines, ranking)
         spread = 1.5 * max(best - last, 0.25 * (1 - last), 1e-6)
-        return np.maximum(1 - (best - cosines[self.rows]) / spread, 0)
+        shares: Floats = np.maximum((cosines[self.rows] + (spread - best)) / spread, 0)
+        return shares
 
 
 def _unrelated(cosines: Floats, ranking: Ints) -> float:
@@ -173,4 +176,4 @@ def _unrelated(cosines: Floats, ranking: Ints) -> float:
 
 
 def _share_of_best(scores: Floats) -> Floats:
-    return scores / scores.max(initial=1e-30)
+    return scores / np.float32(scores.max(initial=1e-30))

@@ -7,13 +7,12 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memgrpc import times
 from memgrpc.search.shortlist import ShortList
 from memgrpc.text.cues import Asks, Says
 
-Values: TypeAlias = NDArray[Any] | None  # None where a signal has nothing to say
+Values: TypeAlias = Any  # an array with a value for each row, or None if it has nothing to say
 _HALF_AS_FRESH = 30  # days
 _SHORT, _LONG = 15, (200, 4000)  # bytes
 

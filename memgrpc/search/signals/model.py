@@ -44,7 +44,8 @@ def parts(short: ShortList) -> tuple[list[str], NDArray[np.float64]]:
     values.shape = len(names), len(short.rows)
 
     def weighted(kind: str) -> NDArray[np.float64]:
-        return values * np.array([WEIGHTS[kind].get(name, 0) for name in names])[:, None]
+        weights = np.array([WEIGHTS[kind].get(name, 0) for name in names], np.float64)
+        return weights[:, None] * values
 
     if not short.has_messages:
         return names, weighted("other")
