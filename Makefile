@@ -13,7 +13,7 @@ serve: .venv/installed
 	exec $(BIN)/memgrpc serve $(ARGS)
 
 test: .venv/installed .venv-lightagent/installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/linters .venv-protoc/installed
 	$(BIN)/ruff check .

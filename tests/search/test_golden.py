@@ -19,7 +19,7 @@ from tests.search import corpus
 GOLDEN = Path(__file__).with_name("golden.jsonl")
 
 SIGNALS = ["margin", "neighbours", "conversation", "bursts", "length", "speaker", "time"]
-SIGNALS += ["mentioned_dates", "recency", "readability"]
+SIGNALS += ["mentioned_dates", "recency", "readability", "related_words", "opening", "freshness"]
 
 # Each search method is tried with each of these, and with those of its own below.
 OPTIONS = [

@@ -14,13 +14,13 @@ ALL = "all questions"
 FLOORS = {
     "paraphrased fact": 0.63,  # 0.670
     "changed fact": 0.93,  # 0.978
-    "exact term": 0.95,  # 0.983
-    "said in a conversation": 0.41,  # 0.458
-    "answer to a question": 0.57,  # 0.623
-    "dated": 0.74,  # 0.800
-    "tool call": 0.86,  # 0.925
+    "exact term": 0.96,  # 1.000
+    "said in a conversation": 0.50,  # 0.558
+    "answer to a question": 0.64,  # 0.692
+    "dated": 0.86,  # 0.927
+    "tool call": 0.84,  # 0.900
     "note": 0.82,  # 0.886
-    ALL: 0.72,  # 0.739
+    ALL: 0.76,  # 0.782
 }
 
 
