@@ -58,8 +58,8 @@ class History:
             [(partition, alike)], Filter(), Order(True, limit=8 * len(turns))
         )
         with self.store.read(partition) as snapshot:
-            for position, message in found.items:
-                stored = snapshot.get(MESSAGE.keys.vectors + position) or b""
+            for _, message in found.items:
+                stored = snapshot.get(MESSAGE.keys.vectors + MESSAGE.position(message)) or b""
                 for passage in unpack(space, stored)[:1] if stored.startswith(space.tag) else ():
                     known[message.content] = Quantised(passage["values"], passage["scale"])
         return [

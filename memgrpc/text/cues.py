@@ -18,9 +18,7 @@ class Asks(IntFlag):
 
 class Says(IntFlag):
     FIRST_PERSON = auto()
-    PAST = auto()
     TIME = auto()
-    NAME = auto()
     NUMBER = auto()
     QUESTION = auto()
 
@@ -32,16 +30,11 @@ def _words(text: str) -> frozenset[str]:
 _WORD = re.compile(r"[a-z]+")
 _SAYS = {
     Says.FIRST_PERSON: _words("i my me we our mine"),
-    Says.PAST: _words(
-        "was were had did went got took made saw met bought found gave began left came won lost "
-        "started finished joined tried decided visited moved"
-    ),
     Says.TIME: _words(
         "yesterday today tonight tomorrow ago last next recently week weekend month year weeks "
         "months years monday tuesday wednesday thursday friday saturday sunday since"
     ),
 }
-_NAME = re.compile(r"[a-z] [\"“']?[A-Z][a-z]")
 _NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b")
 _QUESTION_MARKS = ("?", "？", "؟")
 _SAID = (
@@ -98,6 +91,5 @@ def says(message: str) -> int:
     start = message[:_READ_CHARACTERS]
     words = set(_WORD.findall(start.lower()))
     found = sum(flag.value for flag, cues in _SAYS.items() if not cues.isdisjoint(words))
-    found += Says.NAME.value * bool(_NAME.search(start))
     found += Says.NUMBER.value * bool(_NUMBER.search(start))
     return found + Says.QUESTION.value * any(mark in message for mark in _QUESTION_MARKS)

@@ -38,9 +38,10 @@ def test_a_follow_up_finds_its_subject_and_a_new_subject_is_not_dragged_back(ana
         assert search("What does sourdough bread need?", history=history)[0].content == ANIMALS[5]
 
 
-def test_a_stored_turn_is_not_embedded_again_as_history(client, ana, monkeypatch):
+def test_a_stored_turn_is_not_embedded_again_as_history(local, monkeypatch):
+    ana = local.scope("asks a follow-up", "assistant")
     say(ana, "talk", "user", "Tell me about the black mamba")
-    embedder, asked = app_of(client).embedding.embedder, []
+    embedder, asked = app_of(local).embedding.embedder, []
     embed = embedder.embed_query
     monkeypatch.setattr(embedder, "embed_query", lambda t, *a: asked.append(t) or embed(t, *a))
     ana.search_messages("is it deadly?", history=["Tell me about the black mamba", "Never stored"])

@@ -86,7 +86,6 @@ OF_ANY_RECORD = {
     "mentioned_dates": Signal(lambda s: s.mentioned_dates),
 }
 OF_HISTORY = {
-    "history_match": _history(lambda s: 1),
     "history_short": _history(lambda s: 1 / max(len(s.plan.terms), 1)),
     "history_pronoun": _history(lambda s: Asks.FOLLOWS_ON in s.plan.asks),
     "history_unanswered": _history(lambda s: s.doubt),
@@ -103,8 +102,6 @@ OF_MESSAGES = {
     "length": Signal(_long_reply),
     "opening": Signal(lambda s: s.messages.is_opening),
     "first_person": _says(Says.FIRST_PERSON),
-    "past_tense": _says(Says.PAST),
-    "names": _says(Says.NAME),
     "when": _says(Says.TIME, Asks.WHEN),
     "amount": _says(Says.NUMBER, Asks.AMOUNT),
     "freshness": Signal(_freshness),
