@@ -33,9 +33,6 @@ COLUMNS = [
     *((("other",), name) for name in OF_ANY_RECORD),
     *((("message", "other"), name) for name in OF_HISTORY),
 ]
-# Many dates in the sets' questions are a little off, which makes the fit timid, and recall is the
-# same at twice the weight. A date that a user names should beat a closer wording.
-BOLDER = np.array([2 if name in ("time", "mentioned_dates") else 1 for _, name in COLUMNS])
 FOLDS = 5
 PENALTY = 1e-4  # on the squares of the weights
 
@@ -157,6 +154,17 @@ class Problem:
         return weights
 
 
+def adjusted(weights: np.ndarray) -> np.ndarray:
+    """The two choices that are not left to the data. Every figure is measured with them."""
+    names, weights = np.array([name for _, name in COLUMNS]), weights.copy()
+    # Many dates in the sets' questions are a little off, which makes the fit timid, and recall is
+    # the same at twice the weight. A date that a user names should beat a closer wording.
+    weights[np.isin(names, ["time", "mentioned_dates"])] *= 2
+    # The fused score adds next to nothing, but `rrf_k` must keep its effect and its direction.
+    weights[names == "rrf"] = weights[names == "rrf"].clip(min=0.1)
+    return weights
+
+
 def by_set(samples: list[Sample], weights_of_fold: list[np.ndarray]) -> dict[str, float]:
     scores = defaultdict(list)
     for sample in samples:
@@ -175,13 +183,13 @@ def measured(samples: list[Sample], worth: bool) -> tuple[dict[str, Any], np.nda
 
     def without(names: set[str]) -> list[np.ndarray]:
         kept = np.array([name not in names for _, name in COLUMNS])
-        return [BOLDER * problem.refitted(weights, fold, kept) for fold in range(FOLDS)]
+        return [adjusted(problem.refitted(weights, fold, kept)) * kept for fold in range(FOLDS)]
 
     left_out, held = without(set()), defaultdict(list)
     for sample in samples:
         held[sample.source].append(len(sample.pieces) / len(sample.case.evidence))
     figures = {
-        "all chats": by_set(samples, [BOLDER * weights] * FOLDS),
+        "all chats": by_set(samples, [adjusted(weights)] * FOLDS),
         "left out": by_set(samples, left_out),
         "left out, by category": by_category(samples, left_out),
         "on the short list": {name: mean(shares) for name, shares in held.items()},
@@ -189,7 +197,7 @@ def measured(samples: list[Sample], worth: bool) -> tuple[dict[str, Any], np.nda
     if worth:
         figures |= {f"without {name}": by_set(samples, without({name})) for name in SIGNALS}
         figures["without history"] = by_set(samples, without(set(OF_HISTORY)))
-    return figures, BOLDER * weights
+    return figures, adjusted(weights)
 
 
 def main() -> None:

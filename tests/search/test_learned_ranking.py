@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from memgrpc.search.signals.features import OF_ANY_RECORD, OF_HISTORY, SIGNALS
-from memgrpc.search.signals.model import WEIGHTS
+from memgrpc.search.signals.model import NAMES, WEIGHTS
 from tests.support import app_of, at, contents
 
 NOW = at(2025, 6, 20, 12)
@@ -86,3 +86,10 @@ def test_a_better_match_never_lowers_the_score_at_any_balance(ana, weights):
     options = dict(zip(("keyword_weight", "semantic_weight"), weights, strict=True))
     parts = ana.search_messages("kiln cracked", **options)[0].signals
     assert min(parts["keyword"], parts["meaning"]) > -parts["overlap"] > 0
+
+
+def test_with_each_signal_switched_off_the_fused_score_still_orders(ana):
+    ana.remember_many({"content": text} for text in ANIMALS)
+    hit = ana.search("sourdough", disabled_signals=NAMES)[0]
+    assert (hit.content, list(hit.signals)) == (ANIMALS[5], ["rrf"])
+    assert "overlap" not in ana.search("sourdough", disabled_signals="keyword")[0].signals

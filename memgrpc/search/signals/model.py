@@ -18,7 +18,8 @@ WEIGHTS: dict[str, dict[str, float]] = json.loads(
 )
 _FAMILIES = {signal.family for signal in SIGNALS.values() if signal.family}
 # The last three have no feature of their own, but change how the others are found or applied.
-NAMES = sorted({*SIGNALS, *_FAMILIES, "margin", "readability", "recency"})
+# The fused score cannot be switched off, since it orders the records when nothing else does.
+NAMES = sorted({*SIGNALS, *_FAMILIES, "margin", "readability", "recency"} - {"rrf"})
 _WITHOUT_MESSAGES = OF_ANY_RECORD | OF_HISTORY
 _ONLY_A_TIME = 5  # how much more the time counts in a query that has no other subject
 
@@ -69,7 +70,8 @@ def _scales(plan: Plan) -> dict[str, float]:
         "keyword": whole * plan.keyword_weight / keyword,
         "meaning": whole * plan.semantic_weight / meaning,
     }
-    scales["both"] = min(scales["keyword"], scales["meaning"])
+    has_both = plan.disabled.isdisjoint(("keyword", "meaning"))
+    scales["both"] = has_both * min(scales["keyword"], scales["meaning"])
     if plan.is_only_a_time:
         scales["time"] = _ONLY_A_TIME
     return scales
