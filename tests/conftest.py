@@ -1,4 +1,5 @@
 import functools
+import logging
 import os
 import uuid
 
@@ -54,6 +55,12 @@ def _no_settings_from_the_environment():
         for name in [name for name in os.environ if name.startswith("MEMGRPC_")]:
             patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _default_log_level():
+    """A command that an earlier test ran in this process has set its own."""
+    logging.getLogger("memgrpc").setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

@@ -82,7 +82,7 @@ def test_the_audit_pages_through_every_change(offline):
 
 
 def test_a_fault_that_quotes_stored_text_is_logged_without_it(offline, monkeypatch, caplog):
-    monkeypatch.setattr(Analyzer, "query_terms", lambda self, text: int(text))
+    monkeypatch.setattr(Analyzer, "query_words", lambda self, text: int(text))
     with caplog.at_level(logging.DEBUG), pytest.raises(Internal):
         offline.scope("ana", "m").search("quokka")
     assert "ValueError" in caplog.text and "planner.py" in caplog.text
