@@ -77,7 +77,11 @@ class ReadWriteLock:
 
     def _wait(self) -> None:
         self._changed.wait(WAIT_STEP)
-        checkpoint()
+        self._changed.release()  # a checkpoint may pause, or ask the database
+        try:
+            checkpoint()
+        finally:
+            self._changed.acquire()
 
 
 class PartitionLocks:

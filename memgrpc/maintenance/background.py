@@ -12,7 +12,7 @@ from memgrpc.errors import DeadlineExceeded
 from memgrpc.logs import cause_of, log_fault
 from memgrpc.models.files import ModelError
 from memgrpc.pacing import WAIT_STEP, working_for
-from memgrpc.store.contract import DROPPED, Store
+from memgrpc.store.contract import Store
 
 log = logging.getLogger(__name__)
 
@@ -82,11 +82,13 @@ class Background:
         def is_wanted() -> bool:
             nonlocal looked, drops
             if drops != self._drops or time.monotonic() - looked >= pause:
-                seen = self._drops
-                with self._store.peek(partition) as snapshot:
-                    if snapshot.head.epoch == DROPPED:
+                looked, drops = math.inf, self._drops  # a wait within the look has checkpoints too
+                try:
+                    if self._store.is_dropped(partition):
+                        drops = -1
                         raise _Ended("the scope has been deleted")
-                looked, drops = time.monotonic(), seen
+                finally:
+                    looked = time.monotonic()
             return self.call.is_wanted()
 
         namespace = self._catalogue.namespaces([partition])[partition]  # whose turn it takes

@@ -88,6 +88,9 @@ class Store(Protocol):
         A claim only saves effort, and can be lost in a failover: preconditions keep work safe.
         """
 
+    def is_dropped(self, partition: int) -> bool:
+        """Takes no partition's lock, so a checkpoint may ask it while its thread waits for one."""
+
     def dropped(self, partitions: Iterable[int]) -> set[int]:
         """Those that any node has dropped, of these and of the ones that the store has cached."""
 

@@ -69,6 +69,9 @@ class LmdbStore:
     def claim(self, work: str, keep: bool = False) -> AbstractContextManager[bool]:
         return nullcontext(True)
 
+    def is_dropped(self, partition: int) -> bool:
+        return bool(self.dropped([partition]))
+
     def dropped(self, partitions: Iterable[int]) -> set[int]:
         with self._environment.begin() as transaction:
             return {p for p in partitions if LmdbPartition(transaction, p).head.epoch == DROPPED}

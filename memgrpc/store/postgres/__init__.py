@@ -92,6 +92,9 @@ class PostgresStore:
         self._distrust()  # whoever had it before may have written since
         return self._claims.claim(work, keep)
 
+    def is_dropped(self, partition: int) -> bool:
+        return heads(self._database, [partition])[partition].epoch == DROPPED
+
     def dropped(self, partitions: Iterable[int]) -> set[int]:
         found = heads(self._database, [*partitions, *self._copies.partitions()])
         gone = {partition for partition, head in found.items() if head.epoch == DROPPED}
