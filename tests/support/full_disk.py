@@ -31,10 +31,13 @@ def run(data: Path, shrink: Callable[[Server], Any], grow: Callable[[Server], An
         ana.forget(stored.pop())
         assert ana.forget_where(all=True) == len(stored)
         acknowledged, stored = len(stored) + 1, []
+        refilled = 0
         with suppress(MemgrpcError):
             while True:
-                bo.remember("n " * 2000)
-        assert client.erase_user("bo").record_counts["memory"] > acknowledged // 2
+                bo.remember(f"n{refilled} " * 1000)  # of the same size, so the counts compare
+                refilled += 1
+        assert refilled > acknowledged // 2, (refilled, acknowledged)
+        assert client.erase_user("bo").record_counts["memory"] == refilled
         stored.append(ana.remember("room by deleting").id)
         grow(server)
         stored.append(ana.remember("room again").id)
