@@ -5,7 +5,7 @@ BUF := npx --yes @bufbuild/buf@1.76.0
 GENERATOR := grpcio-tools==1.76.0
 RELEASED_API := proto/released.binpb
 PROTOS := $(shell find proto -name '*.proto' | sort)
-COMPILED := $(wildcard csrc/* memgrpc/search/*.pyx)
+COMPILED := $(wildcard csrc/*/* memgrpc/*/*.pyx memgrpc/*/*.pxd)
 
 .PHONY: serve test lint proto release-api clean
 
@@ -19,7 +19,7 @@ lint: .venv/linters .venv-protoc/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PATH="$(BIN):$$PATH" cython-lint memgrpc/search/*.pyx
+	PATH="$(BIN):$$PATH" cython-lint memgrpc/*/*.pyx
 	$(BIN)/lint-imports
 	$(BUF) lint
 	$(BUF) breaking --against $(RELEASED_API)
@@ -39,7 +39,7 @@ release-api:
 	$(BUF) build --exclude-source-info -o $(RELEASED_API)
 
 clean:
-	rm -rf .venv .venv-* build dist *.egg-info memgrpc/search/*.so
+	rm -rf .venv .venv-* build dist *.egg-info memgrpc/*/*.so
 
 define generate
 .venv-protoc/bin/python -m grpc_tools.protoc -Iproto --python_out=$1 --pyi_out=$1 $(PROTOS)

@@ -1,4 +1,4 @@
-"""Builds the compiled search core, and ships the proto files inside the package."""
+"""Builds the compiled modules, and ships the proto files inside the package."""
 
 from pathlib import Path
 
@@ -9,16 +9,24 @@ from setuptools import Extension, find_packages, setup
 # Fused multiply-add is off so that scores, and so ties, are the same on every CPU.
 FLAGS = ["-O3", "-ffp-contract=off"]
 
-extensions = [
-    Extension("memgrpc.search._bm25", ["memgrpc/search/_bm25.pyx"], extra_compile_args=FLAGS),
-    Extension(
-        "memgrpc.search._scan",
-        ["memgrpc/search/_scan.pyx", *sorted(map(str, Path("csrc").glob("*.c")))],
+# Each Cython module, with the folders of csrc/ that are compiled into it.
+MODULES = {
+    "memgrpc.search._bm25": [],
+    "memgrpc.search._scan": ["scan"],
+}
+
+
+def extension(module: str, folders: list[str]) -> Extension:
+    sources = sorted(str(path) for name in folders for path in Path("csrc", name).glob("*.c"))
+    headers = [str(path) for name in folders for path in Path("csrc", name).glob("*.h")]
+    return Extension(
+        module,
+        [f"{module.replace('.', '/')}.pyx", *sources],
         include_dirs=["csrc"],
-        depends=["csrc/dot.h"],
+        depends=headers,
         extra_compile_args=FLAGS,
-    ),
-]
+    )
+
 
 setup(
     packages=[*find_packages(include=["memgrpc*"]), "memgrpc.proto.memgrpc.v1"],
@@ -27,5 +35,6 @@ setup(
         "": ["*.pyi", "*.proto", "py.typed", "*.sql", "*.json", "*.html", "*.css", "*.js", "*.svg"]
     },
     include_package_data=False,
-    ext_modules=cythonize(extensions, build_dir="build/cython"),
+    ext_modules=cythonize([extension(*each) for each in MODULES.items()], build_dir="build/cython"),
+    options={"build_ext": {"parallel": 2}},
 )

@@ -8,22 +8,11 @@ A term is known by its keyed 64-bit hash, as its text would take more room than 
 Among a million terms, the chance that any two share one is 3 in 100 million.
 """
 
-cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 
 cdef enum:
     MALLOC_OVERHEAD = 16
-
-cdef struct Posting:
-    uint32_t row
-    uint32_t count
-
-cdef struct PostingList:
-    uint64_t key  # zero in a free place
-    Posting* items
-    uint32_t size
-    uint32_t capacity
 
 
 cdef void* resized(void* memory, size_t size) except NULL:
@@ -58,14 +47,7 @@ cdef inline size_t first_reaching(PostingList* postings, size_t at, int64_t row)
     return at + 1
 
 
-@cython.final
 cdef class Postings:
-    cdef PostingList* lists  # a hash table with linear probing
-    cdef uint32_t* lengths  # per row: one more than its number of terms, or zero if not live
-    cdef size_t list_count, list_capacity, row_count, row_capacity
-    cdef bint has_deletes
-    cdef readonly size_t live_count, total_length, nbytes
-
     def __cinit__(self):
         self.grow_table()
 

@@ -7,7 +7,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 
 import numpy as np
 
-cdef extern from "dot.h" nogil:
+cdef extern from "scan/dot.h" nogil:
     ctypedef void mg_dot_rows(const int8_t*, const int8_t*, size_t, size_t, int32_t*) noexcept
     ctypedef struct mg_kernel:
         const char* name

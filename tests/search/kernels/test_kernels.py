@@ -9,7 +9,7 @@ import pytest
 from memgrpc.search._scan import available_kernels, best_cosines, dot_rows, top_rows
 from tests.support import require
 
-CSRC = Path(__file__).parents[3] / "csrc"
+CSRC = Path(__file__).parents[3] / "csrc/scan"
 each_kernel = pytest.mark.parametrize(
     "kernel", range(len(available_kernels())), ids=available_kernels()
 )

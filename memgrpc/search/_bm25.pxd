@@ -1,0 +1,25 @@
+from libc.stdint cimport uint32_t, uint64_t
+
+
+cdef extern from "search/postings.h":
+    ctypedef struct Posting "mg_posting":
+        uint32_t row
+        uint32_t count
+
+    ctypedef struct PostingList "mg_posting_list":
+        uint64_t key
+        Posting* items
+        uint32_t size
+        uint32_t capacity
+
+
+cdef class Postings:
+    cdef PostingList* lists  # a hash table with linear probing
+    cdef uint32_t* lengths  # per row: one more than its number of terms, or zero if not live
+    cdef size_t list_count, list_capacity, row_count, row_capacity
+    cdef bint has_deletes
+    cdef readonly size_t live_count, total_length, nbytes
+
+    cdef PostingList* find(self, term) except? NULL
+    cdef PostingList* find_or_create(self, uint64_t key) except NULL
+    cdef int grow_table(self) except -1
