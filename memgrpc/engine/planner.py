@@ -61,7 +61,7 @@ class Planner:
         plan.terms = dict.fromkeys(words, 1.0)
         if plan.fused and "all" not in plan.disabled:
             plan.asks, plan.related = cues.asks(plan.text), self._related(plan, words)
-            plan.is_only_a_time = self._is_only_a_time(plan)
+            _note_times(plan)
         if query.vector:
             plan.vector = self._embedding.given(call, "query.vector", query.vector)
         elif plan.semantic_weight or plan.min_similarity is not None:
@@ -77,6 +77,8 @@ class Planner:
                 info.keyword_only = True
                 info.warnings.append(f"searched by keyword only: {error}")
                 plan.keyword_weight, plan.semantic_weight = plan.keyword_weight or 1, 0
+        if plan.vector and plan.semantic_weight and plan.fused and "recency" not in plan.disabled:
+            plan.wants = cues.direction(plan.text) if plan.text else 0
         if query.history and sources:
             self._history.add_to(call, plan, query.history, sources[0][0])
         return plan
@@ -128,14 +130,6 @@ class Planner:
         near = encoder.related_words(word) if encoder else []
         return [(stem(other), cosine) for other, cosine in near if cosine > _LEAST_LIKENESS]
 
-    def _is_only_a_time(self, plan: Plan) -> bool:
-        if len(rest := plan.text) > _LONGEST_TIME_QUERY:
-            return False
-        today = times.local_date(plan.reference_time, plan.zone)
-        for mention in reversed(list(dates.mentions(plan.text, today))):
-            rest = rest[: mention.start] + rest[mention.end :]
-        return rest != plan.text and cues.is_only_talk(rest)
-
     def _embed(self, call: Call, plan: Plan, sources: Sequence[tuple[int, Source]]) -> None:
         text = self._without_speakers(plan, sources)
         if "readability" not in plan.disabled:
@@ -161,6 +155,16 @@ class Planner:
         return " ".join(
             chunk if names.isdisjoint(terms[chunk]) else "someone" for chunk in plan.text.split()
         )
+
+
+def _note_times(plan: Plan) -> None:
+    rest = plan.text
+    found = list(dates.mentions(rest, times.local_date(plan.reference_time, plan.zone)))
+    plan.names_a_time = bool(found)
+    if found and len(rest) <= _LONGEST_TIME_QUERY:
+        for mention in reversed(found):
+            rest = rest[: mention.start] + rest[mention.end :]
+        plan.is_only_a_time = cues.is_only_talk(rest)
 
 
 def _known(names: Collection[str]) -> frozenset[str]:

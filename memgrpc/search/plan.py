@@ -81,6 +81,8 @@ class Plan:
     reference_time: int
     zone: tzinfo
     asks: Asks
+    wants: int = 0  # of two statements: 1 the newer, -1 the older, 0 neither
+    names_a_time: bool = False  # its text mentions a date, and signals are on
     is_only_a_time: bool = False  # as "what did we discuss yesterday" is
     related: dict[str, list[tuple[str, float]]] = field(default_factory=dict)  # to terms, how alike
     history_terms: dict[str, float] = field(default_factory=dict)

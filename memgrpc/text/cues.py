@@ -64,6 +64,14 @@ _ASKS = {
         r"|^\W{0,3}(?:and|but|so|or|what about|how about)\b"
     ),
 }
+_PRESENT = re.compile(r"\b(now|nowadays|current(ly)?|latest|these days|still)\b", re.IGNORECASE)
+_FORMER = re.compile(
+    r"\b(did(n't)? (\w+ ){1,3}used? to|(i|we|you|s?he|they|user) used to|previous(ly)?|former(ly)?"
+    r"|original(ly)?|earlier|at first|in the past|back then)\b"
+    r"|\bbefore( that| this| then)?\W*$|\b(did|was|were)\b.{0,80}\bbefore\b",
+    re.IGNORECASE,
+)
+_PAST_TENSE = re.compile(r"\b(did|was|were|had)\b", re.IGNORECASE)
 _SHORTEST_WHOLE_QUERY = 4  # words
 # What is left of a query such as "what did we discuss yesterday", once its time is taken out.
 _TALK = FUNCTION_WORDS | _words(
@@ -80,6 +88,14 @@ def asks(query: str) -> Asks:
         if pattern.search(lowered):
             found |= cue
     return found | Asks.FOLLOWS_ON * (len(lowered.split()) < _SHORTEST_WHOLE_QUERY)
+
+
+def direction(query: str) -> int:
+    """1 if the query wants the newer, -1 if it wants what was before, 0 if that cannot be told."""
+    present = bool(_PRESENT.search(query))
+    if _FORMER.search(query):
+        return 0 if present else -1
+    return 1 if present or not _PAST_TENSE.search(query) else 0
 
 
 def is_only_talk(text: str) -> bool:

@@ -22,7 +22,6 @@ from memgrpc.importers.tables import read_table
 from memgrpc.memobase_config import load_mapping
 from memgrpc.models.passages import split_passages
 from memgrpc.models.token_counting import estimate
-from memgrpc.search.signals.recency import direction
 from memgrpc.services.profile.config import parse_config
 from memgrpc.services.profile.extraction import statements
 from memgrpc.services.profile.extraction.patterns import PATTERNS, value_of
@@ -32,6 +31,7 @@ from memgrpc.services.workspace.lookup import closest_paths
 from memgrpc.settings import Settings
 from memgrpc.text import dates
 from memgrpc.text.analyzer import Analyzer, fold
+from memgrpc.text.cues import direction
 from memgrpc.text.globs import glob_pattern
 from memgrpc.text.snippets import snippet_parts
 from memgrpc.v1.workspace_pb2 import File

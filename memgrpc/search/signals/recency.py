@@ -31,14 +31,6 @@ _CHANGE = re.compile(
     r"\b(now|nowadays|these days|no longer|any ?more|instead|new|moved|relocated|switched|changed"
     r"|migrated|replaced|renamed|updated|rescheduled|postponed|quit|stopped|gave up|sold)\b"
 )
-_PRESENT = re.compile(r"\b(now|nowadays|current(ly)?|latest|these days|still)\b", re.IGNORECASE)
-_FORMER = re.compile(
-    r"\b(did(n't)? (\w+ ){1,3}used? to|(i|we|you|s?he|they|user) used to|previous(ly)?|former(ly)?"
-    r"|original(ly)?|earlier|at first|in the past|back then)\b"
-    r"|\bbefore( that| this| then)?\W*$|\b(did|was|were)\b.{0,80}\bbefore\b",
-    re.IGNORECASE,
-)
-_PAST_TENSE = re.compile(r"\b(did|was|were|had)\b", re.IGNORECASE)
 
 
 class _Statement(NamedTuple):
@@ -47,17 +39,9 @@ class _Statement(NamedTuple):
     text: str
 
 
-def direction(query: str) -> int:
-    """1 if the query wants the newer, -1 if it wants what was before, 0 if that cannot be told."""
-    present = bool(_PRESENT.search(query))
-    if _FORMER.search(query):
-        return 0 if present else -1
-    return 1 if present or not _PAST_TENSE.search(query) else 0
-
-
 def raises(selection: Selection, plan: Plan, ranking: dict[int, float]) -> dict[int, float]:
     """Given the best rows and their scores: the wanted one of each such pair, with the other's."""
-    wanted, scores = direction(plan.text), dict(ranking)
+    wanted, scores = plan.wants, dict(ranking)
     if not (wanted and plan.vector and plan.semantic_weight and plan.text):
         return {}
     space, query = plan.vector
