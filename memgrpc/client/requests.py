@@ -1,4 +1,7 @@
-"""Builds the parts of requests from keyword arguments."""
+"""Builds the parts of requests from keyword arguments.
+
+A call gives few of the options that it could, so each builder walks those that were given.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
@@ -13,11 +16,11 @@ from memgrpc.client.values import (
     choice,
     choices,
     listed,
-    optional_json,
     positive,
     timestamp,
     to_json,
 )
+from memgrpc.client.vectors import with_vector
 from memgrpc.errors import invalid, quoted
 from memgrpc.v1 import common_pb2 as common
 from memgrpc.v1 import conversation_pb2, memory_pb2, profile_pb2, search_pb2
@@ -125,11 +128,12 @@ _LISTS = {
     "tool_name": "tool_names",
 }
 _SIGNALS = {enum_word("Signal", name): n for name, n in search_pb2.Signal.items() if n}
+_FUSION = {"rrf_k": "k", "keyword_weight": "keyword_weight", "semantic_weight": "semantic_weight"}
 _BOUNDS = ("gt", "gte", "lt", "lte")
 
 
 def known(given: Any, options: type, *more: str) -> None:
-    if not isinstance(given, Mapping):
+    if not isinstance(given, (dict, Mapping)):  # the first is far quicker to test
         raise invalid("an item", f"must be a dict, not {quoted(given)}")
     for name in given:
         if name not in options.__annotations__ and name not in more:
@@ -139,28 +143,33 @@ def known(given: Any, options: type, *more: str) -> None:
 
 def filter_of(given: Mapping[str, Any], options: type = Filters) -> common.Filter | None:
     known(given, options)
-    if all(given[name] is None for name in given if name in Filters.__annotations__):
-        return None
-    lists: dict[str, Any] = {}
-    for name, field in _LISTS.items():
-        lists[field] = listed(name, given.get(name))
-        if lists[field] == []:  # on the wire, that would match everything
-            raise invalid(name, "is an empty list, which nothing matches; pass None for any")
-    lists["trust_levels"] = choices("trust", common.TrustLevel, lists["trust_levels"])
-    where = given.get("where")
-    if not isinstance(where, Mapping | None):
-        raise invalid("where", f"must be a dict, not {quoted(where)}")
-    return build(
-        common.Filter,
-        **lists,
-        tags=listed("tags", given.get("tags")),
-        start_time=timestamp("since", given.get("since")),
-        end_time=timestamp("until", given.get("until")),
-        metadata=[c for key, test in (where or {}).items() for c in _conditions(key, test)],
-        min_importance=given.get("min_importance"),
-        min_trust=choice("min_trust", common.TrustLevel, given.get("min_trust")),
-        tool_status=choice("status", common.ToolStatus, given.get("status")),
-    )
+    fields: dict[str, Any] = {}
+    for name, value in given.items():
+        if value is None:
+            continue
+        if name in _LISTS:
+            values = listed(name, value)
+            if not values:  # on the wire, that would match everything
+                raise invalid(name, "is an empty list, which nothing matches; pass None for any")
+            is_trust = name == "trust"
+            fields[_LISTS[name]] = choices(name, common.TrustLevel, values) if is_trust else values
+        elif name == "tags":
+            fields[name] = listed(name, value)
+        elif name == "since":
+            fields["start_time"] = timestamp(name, value)
+        elif name == "until":
+            fields["end_time"] = timestamp(name, value)
+        elif name == "where":
+            if not isinstance(value, Mapping):
+                raise invalid(name, f"must be a dict, not {quoted(value)}")
+            fields["metadata"] = [c for key, test in value.items() for c in _conditions(key, test)]
+        elif name == "min_importance":
+            fields[name] = value
+        elif name == "min_trust":
+            fields[name] = choice(name, common.TrustLevel, value)
+        elif name == "status":
+            fields["tool_status"] = choice(name, common.ToolStatus, value)
+    return build(common.Filter, **fields) if fields else None
 
 
 def deletion_filter(given: Mapping[str, Any]) -> common.Filter | None:
@@ -195,37 +204,37 @@ def _conditions(key: str, test: Any) -> Iterable[common.MetadataCondition]:
 
 
 def query_of(text: str, limit: int | None, given: Mapping[str, Any]) -> search_pb2.Query:
-    if not given:  # the usual call, which is spared the look at each option
+    if not given:
         return build(search_pb2.Query, text=text, limit=positive("limit", limit))
-    fusion = {
-        "k": given.get("rrf_k"),
-        "keyword_weight": given.get("keyword_weight"),
-        "semantic_weight": given.get("semantic_weight"),
-    }
-    disabled = [
-        str(name) for name in listed("disabled_signals", given.get("disabled_signals")) or ()
-    ]
-    scopes = given.get("further_scopes") or ()
-    further = [getattr(s, "ids", s) for s in (scopes if isinstance(scopes, Iterable) else [scopes])]
-    return build(
-        search_pb2.Query,
-        filter=filter_of(given, SearchOptions),
-        text=text,
-        limit=positive("limit", limit),
-        mode=choice("mode", search_pb2.SearchMode, given.get("mode")),
-        min_similarity=given.get("min_similarity"),
-        vector=vector_of(given),
-        fusion=build(search_pb2.Fusion, **fusion),
-        further_scopes=further,
-        rerank=given.get("rerank"),
-        time_stages=given.get("time_stages"),
-        reference_time=timestamp("reference_time", given.get("reference_time")),
-        time_zone=_zone_name(given),
-        # A server that knows only the enum still heeds those.
-        disabled_signals=[_SIGNALS[name] for name in disabled if name in _SIGNALS],
-        disabled_signal_names=[name for name in disabled if name not in _SIGNALS],
-        history=said_in(given.get("history")),
-    )
+    fields: dict[str, Any] = {"filter": filter_of(given, SearchOptions)}
+    fusion = {}
+    for name, value in given.items():
+        if value is None:
+            continue
+        if name in _FUSION:
+            fusion[_FUSION[name]] = value
+        elif name in ("min_similarity", "rerank", "time_stages"):
+            fields[name] = value
+        elif name == "mode":
+            fields[name] = choice(name, search_pb2.SearchMode, value)
+        elif name == "history":
+            fields[name] = said_in(value)
+        elif name == "reference_time":
+            fields[name], fields["time_zone"] = timestamp(name, value), _zone_name(given)
+        elif name == "time_zone":
+            fields[name] = _zone_name(given)
+        elif name == "further_scopes" and value:
+            scopes = value if isinstance(value, Iterable) else [value]
+            fields[name] = [getattr(scope, "ids", scope) for scope in scopes]
+        elif name == "disabled_signals":
+            signals = list(map(str, listed(name, value) or ()))
+            # A server that knows only the enum still heeds those.
+            fields[name] = [_SIGNALS[signal] for signal in signals if signal in _SIGNALS]
+            fields["disabled_signal_names"] = [s for s in signals if s not in _SIGNALS]
+    if fusion:
+        fields["fusion"] = build(search_pb2.Fusion, **fusion)
+    query = build(search_pb2.Query, text=text, limit=positive("limit", limit), **fields)
+    return with_vector(query, given.get("vector"))
 
 
 def choice_of(given: Mapping[str, Any]) -> profile_pb2.EntryChoice:
@@ -242,57 +251,60 @@ def _zone_name(given: Mapping[str, Any]) -> Any:
     return getattr(zone, "key", None) or datetime.now(zone).strftime("%z")
 
 
-def vector_of(given: Mapping[str, Any]) -> Any:
-    vector: Any = given.get("vector")
-    vector = vector.tolist() if hasattr(vector, "tolist") else vector
-    if isinstance(vector, list | tuple) and not vector:
-        raise invalid("vector", "is empty")
-    return vector
-
-
 def origin_of(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that every kind of record has."""
-    provenance = build(
-        common.Provenance,
-        source=given.get("source"),
-        agent=given.get("agent"),
-        trust=choice("trust", common.TrustLevel, given.get("trust")),
-    )
-    return {
-        "id": given.get("id"),
-        "metadata_json": optional_json("metadata", given.get("metadata")),
-        "event_time": timestamp("event_time", given.get("event_time")),
-        "provenance": provenance if provenance.ListFields() else None,
-    }
+    """Those that were given of the fields that every kind of record has."""
+    fields: dict[str, Any] = {}
+    origin = {}
+    for name, value in given.items():
+        if value is None:
+            continue
+        if name == "id":
+            fields[name] = value
+        elif name == "metadata":
+            fields["metadata_json"] = to_json(name, value)
+        elif name == "event_time":
+            fields[name] = timestamp(name, value)
+        elif name in ("source", "agent"):
+            origin[name] = value
+        elif name == "trust":
+            origin[name] = choice(name, common.TrustLevel, value)
+    if origin and (provenance := build(common.Provenance, **origin)).ListFields():
+        fields["provenance"] = provenance
+    return fields
 
 
 def memory_of(given: Mapping[str, Any]) -> memory_pb2.Memory:
-    plain = ("content", "bank", "category", "importance", "key", "etag")
-    moments = ("expire_time", "due_time", "complete_time")
-    return build(
-        memory_pb2.Memory,
-        **{name: given.get(name) for name in plain},
-        **origin_of(given),
-        tags=listed("tags", given.get("tags")),
-        **{name: timestamp(name, given.get(name)) for name in moments},
-    )
+    fields = origin_of(given)
+    for name, value in given.items():
+        if name in ("content", "bank", "category", "importance", "key", "etag"):
+            fields[name] = value
+        elif name == "tags":
+            fields[name] = listed(name, value)
+        elif name in ("expire_time", "due_time", "complete_time"):
+            fields[name] = timestamp(name, value)
+    return build(memory_pb2.Memory, **fields)
 
 
 def memory_write(given: Mapping[str, Any]) -> memory_pb2.MemoryWrite:
     known(given, NewMemory, "content")
-    return build(
+    write = build(
         memory_pb2.MemoryWrite,
         memory=memory_of(given),
-        vector=vector_of(given),
         supersedes=given.get("supersedes"),
         skip_duplicate=given.get("skip_duplicate"),
         protect_trusted=given.get("protect_trusted"),
         similar_limit=given.get("similar"),
     )
+    return with_vector(write, given.get("vector"))
 
 
 def message_write(given: Mapping[str, Any]) -> conversation_pb2.MessageWrite:
     known(given, NewMessage, "role", "content")
-    plain = {name: given.get(name) for name in ("role", "content", "speaker")}
-    message = build(conversation_pb2.Message, **plain, **origin_of(given))
-    return build(conversation_pb2.MessageWrite, message=message, vector=vector_of(given))
+    message = build(
+        conversation_pb2.Message,
+        role=given.get("role"),
+        content=given.get("content"),
+        speaker=given.get("speaker"),
+        **origin_of(given),
+    )
+    return with_vector(conversation_pb2.MessageWrite(message=message), given.get("vector"))

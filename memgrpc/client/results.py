@@ -67,6 +67,16 @@ class Result:
         return [name for name in dict.fromkeys(names) if name not in _INLINED]
 
 
+class _OftenRead:
+    """Goes straight to __getattr__. The failed lookup before that takes as long as the reading."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: Result | None, owner: type | None = None) -> Any:
+        return self if result is None else Result.__getattr__(result, self._name)
+
+
 class Record(Result):
     id: str
     metadata: dict[str, Any]
@@ -132,6 +142,8 @@ class Hit(Record):
     semantic_rank: int | None
     snippet: str
 
+    content = _OftenRead()
+
 
 class Context(Result):
     text: str
@@ -158,8 +170,9 @@ class Hits(list[H], Generic[H]):
     def __init__(self, hits: Iterable[H], info: Proto) -> None:
         super().__init__(hits)
         self.keyword_only: bool = info.keyword_only
-        self.warnings: list[str] = list(info.warnings)
-        self.stages: dict[str, float] = {stage.name: stage.milliseconds for stage in info.stages}
+        # A slice is the quickest way to a list: protobuf ends an iteration by raising an error.
+        self.warnings: list[str] = info.warnings[:]
+        self.stages: dict[str, float] = {stage.name: stage.milliseconds for stage in info.stages[:]}
         warn_if_keyword_only(info)
 
 
@@ -174,7 +187,7 @@ def _warn_once(warning: str) -> None:
 
 
 def hits_of(reply: Proto) -> Hits[Hit]:
-    return Hits(map(Hit, reply.hits), reply.info)
+    return Hits(map(Hit, reply.hits[:]), reply.info)
 
 
 _VIEWS: dict[str, type[Result]] = {"Memory": Memory, "Message": Message, "ToolCall": ToolCall}

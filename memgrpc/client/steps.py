@@ -1,6 +1,5 @@
 """What operations are made of: pages, batches and retries."""
 
-import copy
 import os
 import random
 import time
@@ -52,7 +51,7 @@ class Attempts:
         if method.rule.writes:
             # With an id, a write that was stored but not acknowledged is safe to send again.
             if not request.request_id:
-                request = copy.copy(request)
+                request = _copy_of(request)
                 request.request_id = os.urandom(16).hex()
             timeout += max(0, request.ByteSize() - 4096) / _EMBEDDED_BYTES_PER_SECOND
         self.request = request
@@ -73,6 +72,13 @@ class Attempts:
         if not passing or is_late or pause > self.time_left():
             raise error
         return pause
+
+
+def _copy_of(request: Proto) -> Proto:
+    """copy.copy would serialise it and parse it again."""
+    copy = type(request)()
+    copy.CopyFrom(request)
+    return copy
 
 
 def in_batches(
@@ -113,7 +119,7 @@ def _trials(requests: list[Proto]) -> Iterator[Proto]:
     """Requests that only check. They cannot refer to what an earlier batch has yet to store."""
     earlier: set[str] = set()
     for request in requests:
-        trial = copy.copy(request)
+        trial = _copy_of(request)
         trial.validate_only = True
         for write in trial.writes:
             if getattr(write, "supersedes", None) in earlier:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
@@ -85,18 +86,25 @@ def listed(field: str, value: Names | None) -> list[str] | None:
     """One name or several, as a list."""
     if value is None:
         return None
+    if isinstance(value, str):
+        return [value]
     if isinstance(value, dict | bytes) or not isinstance(value, Iterable):
         raise invalid(field, f"must be text or a list of it, not {quoted(value)}")
-    return [value] if isinstance(value, str) else list(value)
+    return list(value)
 
 
 def choice(field: str, enum: EnumTypeWrapper, word: str | None) -> int | None:
     if word is None:
         return None
-    numbers = {enum_word(enum.DESCRIPTOR.name, name): n for name, n in enum.items() if n}
+    numbers = _numbers(enum)
     if not isinstance(word, str) or word not in numbers:
         raise invalid(field, f"is {quoted(word)}; choose from {', '.join(numbers)}")
     return numbers[word]
+
+
+@cache
+def _numbers(enum: EnumTypeWrapper) -> dict[str, int]:
+    return {enum_word(enum.DESCRIPTOR.name, name): n for name, n in enum.items() if n}
 
 
 def choices(field: str, enum: EnumTypeWrapper, words: Names | None) -> list[int | None]:

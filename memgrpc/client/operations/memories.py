@@ -10,6 +10,7 @@ from memgrpc.client.requests import Filters, MemoryFields, NewMemory, SearchOpti
 from memgrpc.client.results import Hit, Hits, Memory, Remembered, Result, hits_of
 from memgrpc.client.steps import Pages, Steps, in_batches
 from memgrpc.client.values import Names, Time, build, listed, timestamp
+from memgrpc.client.vectors import with_vector
 from memgrpc.errors import invalid
 from memgrpc.v1 import memory_pb2 as pb
 
@@ -72,14 +73,14 @@ class MemoryOperations(Scoped):
         for name in set(names) & set(cleared):
             raise invalid(name, "is both given and named in clear")
         paths = [_PATHS.get(name, name) for name in names + cleared]
-        reply = yield self._request(
+        request = self._request(
             pb.UpdateMemoryRequest,
             memory=requests.memory_of(given | {"id": memory_id, "etag": etag}),
             update_mask=build(FieldMask, paths=paths),
-            vector=requests.vector_of(fields),
             protect_trusted=protect_trusted,
             request_id=request_id,
         )
+        reply = yield with_vector(request, fields.get("vector"))
         return Memory(reply.memory)
 
     @operation
