@@ -13,6 +13,8 @@ FLAGS = ["-O3", "-ffp-contract=off"]
 MODULES = {
     "memgrpc.search._bm25": [],
     "memgrpc.search._scan": ["scan"],
+    "memgrpc.text._reader": ["text"],
+    "memgrpc.text._words": [],
 }
 
 

@@ -151,9 +151,9 @@ class Planner:
         names = self._indexes.speakers(turns, plan.terms)
         if not names or len(names) == len(plan.terms):
             return plan.text
-        terms = self._analyzer.chunk_terms
+        terms = self._analyzer.reader().terms
         return " ".join(
-            chunk if names.isdisjoint(terms[chunk]) else "someone" for chunk in plan.text.split()
+            chunk if names.isdisjoint(terms(chunk)) else "someone" for chunk in plan.text.split()
         )
 
 

@@ -21,9 +21,9 @@ class Keywords:
         return self.postings.nbytes
 
     def add(self, rows: Rows) -> None:
-        kind, terms = self._kind, self._analyzer.terms
-        for row, record in zip(rows.numbers, rows.records, strict=True):
-            self.postings.add(row, terms(searched_text(kind, record)))
+        texts = [searched_text(self._kind, record) for record in rows.records]
+        for row, terms in zip(rows.numbers, self._analyzer.terms_of_each(texts), strict=True):
+            self.postings.add(row, terms)
 
     def remove(self, rows: Ints) -> None:
         for row in rows.tolist():

@@ -2,10 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Set
-from itertools import compress
-from operator import not_
 
 from memgrpc.pacing import checkpoint
+from memgrpc.text._reader import marked
 from memgrpc.text.analyzer import Analyzer
 
 WIDTH = 240  # characters
@@ -18,16 +17,17 @@ _Span = tuple[int, int, str]  # start, end and term
 
 def snippet_parts(analyzer: Analyzer, text: str, terms: Set[str], fallback: int = 0) -> list[str]:
     """Alternately plain and matching text. With no match, the extract starts at fallback."""
+    reader = analyzer.reader()
     if len(text) <= WIDTH:
-        line, spans = _matches(analyzer, text, terms)
-        return _cut(line, spans, 0, False) if spans else [line]
+        line, spans = reader.matches(text, terms)
+        return marked(line, spans, 0, WIDTH)
     best: tuple[int, int, str, list[_Span], int] | None = None
     start, blocks_left = 0, _BLOCKS_COMPARED
     while terms and start < len(text) and blocks_left:
         checkpoint()
         end = _word_end(text, start + _BLOCK)
         # Blocks overlap, so that a match on a border is seen whole and with its context.
-        line, spans = _matches(analyzer, text[start : _word_end(text, end + WIDTH)], terms)
+        line, spans = reader.matches(text[start : _word_end(text, end + WIDTH)], terms)
         if spans:
             variety, first = _richest_window(spans)
             if best is None or variety > best[0]:
@@ -43,21 +43,6 @@ def snippet_parts(analyzer: Analyzer, text: str, terms: Set[str], fallback: int 
 def _word_end(text: str, at: int) -> int:
     space = text.find(" ", at, at + WIDTH)
     return at if space < 0 else space
-
-
-def _matches(analyzer: Analyzer, text: str, terms: Set[str]) -> tuple[str, list[_Span]]:
-    """The text on one line, and where the terms are in that line."""
-    chunks = text.split()
-    padded, at = f" {' '.join(chunks)} ", 0
-    unmatched = map(terms.isdisjoint, map(analyzer.chunk_terms.__getitem__, chunks))
-    spans: list[_Span] = []
-    for chunk in compress(chunks, map(not_, unmatched)):
-        at = padded.index(f" {chunk} ", at)
-        for term, start, end, _ in analyzer.chunk_tokens[chunk]:
-            if term in terms:
-                spans.append((at + start, at + end, term))
-        at += len(chunk) + 1
-    return padded[1:-1], sorted(spans)
 
 
 def _richest_window(spans: list[_Span]) -> tuple[int, int]:
@@ -81,18 +66,9 @@ def _cut(line: str, spans: list[_Span], first: int, continues: bool) -> list[str
     if end < len(line):
         space = line.rfind(" ", end - _LEAD, end + 1)
         end = space if space > 0 else end
-    parts: list[str] = []
-    at = start
-    for span_start, span_end, _ in spans:
-        span_end = min(span_end, end)
-        if span_start < start or span_end <= max(at, span_start):
-            continue
-        if parts and span_start <= at:  # touches the match before it
-            parts[-1] += line[at:span_end]
-        else:
-            parts += [line[at:span_start], line[span_start:span_end]]
-        at = span_end
-    parts.append(line[at:end] + ("…" if end < len(line) else ""))
+    parts = marked(line, spans, start, end)
+    if end < len(line):
+        parts[-1] += "…"
     if start or continues:
         parts[0] = "…" + parts[0]
     return parts

@@ -1,4 +1,3 @@
-import random
 import unicodedata
 
 import pytest
@@ -85,17 +84,3 @@ def test_the_latin_stemmer_is_a_setting():
     assert not finds("run", "running", Analyzer("none"))
     with pytest.raises(InvalidArgument, match="choose from"):
         Analyzer("klingon")
-
-
-def test_the_ascii_patterns_agree_with_the_general_ones():
-    rng = random.Random(0)
-    for _ in range(3000):
-        chunk = "".join(rng.choices("aBnt v12.-_/\\:@'+#(".replace(" ", ""), k=rng.randint(1, 12)))
-        assert analyzer.chunk_tokens[chunk] == analyzer.chunk_tokens[f"{chunk}«"], chunk
-
-
-@pytest.mark.parametrize("word", ["Running", "HTTPServer", "iPhone15", "x", "3", "v2", "A" * 300])
-def test_the_short_cut_for_plain_words_gives_the_terms_of_the_full_analysis(word):
-    analyzer = Analyzer()
-    for chunk in (word, f"{word}.", f'("{word}"),', f":{word}:", f"{word}.{word}", "..."):
-        assert analyzer.terms(chunk) == [term for term, *_ in analyzer.chunk_tokens[chunk]]

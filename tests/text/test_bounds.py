@@ -146,7 +146,7 @@ def test_the_words_of_one_scope_speed_up_no_other(local, monkeypatch):
 
 
 def test_memos_are_bounded_and_can_be_forgotten(monkeypatch):
-    monkeypatch.setattr("memgrpc.text.memos._MOST_ENTRIES", 100)
+    monkeypatch.setattr("memgrpc.text.memos.MOST_ENTRIES", 100)
     memos = Memos()
     for owner in range(50):
         with memos.owned_by(owner):

@@ -15,8 +15,8 @@ from tests.support.long_runs import PARSERS, RUNS, grows_too_fast, package_patte
 SEE_LITTLE = {
     "patterns.PATTERNS": "a clause of at most 600 characters",
     "dates._CLOCK": "at most 100 characters",
-    "analyzer._CLUSTERS": "letters and marks of unspaced scripts, and so no run of flags",
-    "analyzer._WORDS": "one piece, which begins with a letter",
+    "rules._CLUSTERS": "letters and marks of unspaced scripts, and so no run of flags",
+    "rules._WORDS": "one piece, which begins with a letter",
 }
 
 

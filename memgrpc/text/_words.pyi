@@ -1,0 +1,9 @@
+from collections.abc import Iterable, Mapping
+
+HAS_DIGIT: int
+
+class WordTable: ...
+
+class Lexicon(WordTable):
+    def __init__(self, words_by_flag: Mapping[int, Iterable[str]]) -> None: ...
+    def flags_in(self, lowered: str) -> int: ...

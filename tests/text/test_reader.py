@@ -1,0 +1,101 @@
+"""The compiled reader gives what its slow twin does."""
+
+import random
+from itertools import product
+
+import pytest
+
+from memgrpc.pacing import working_for
+from memgrpc.text.analyzer import Analyzer
+from memgrpc.text.memos import Memos
+from memgrpc.text.rules import ASCII_STAND_INS, Rules
+from memgrpc.text.snippets import snippet_parts
+from tests.reference import analyzer as slow
+from tests.reference import snippets as slow_snippets
+
+WORDS = "the The WHO I it running Cats dying skies ies yes HTTP Server iPhone get v V x S mengambil"
+NUMBERS = "0 1 3 15 007 412 1990 st nd TH s 0x 9fceb02 DEADBEEF1 a1b2c3d4e5f6a7 1.2 .5"
+PARTS = [
+    [*WORDS.split(), "internationalisation", "abcdefghijklmnop", "don't", "N'T", "'s", "’s"],
+    [*NUMBERS.split(), *"vV.,"],
+    [*"aAbBnt12"],
+    [*"-_./:@'", "-", "--", "://"],
+    [*'()",!%$#+~\0\x7f', "++", *ASCII_STAND_INS],
+    [*"\\éβ中🎉\u0301\u200b\ud800", "\x1b[1m"],
+]
+SPACES = [" "] * 20 + ["  ", "\n", "\t", "\x1c", "\x85", "\u00a0", "\u3000"]
+
+
+def chunk_from(rng):
+    weights = [rng.random() ** 2 * share for share in (4, 4, 4, 4, 1, 0.2)]
+    size = rng.choice([1, 1, 2, 3, 4, 6, 9]) if rng.random() < 0.99 else rng.randint(40, 120)
+    return "".join(map(rng.choice, rng.choices(PARTS, weights, k=size)))
+
+
+def text_from(rng, chunks):
+    text = "".join(rng.choice(SPACES) + chunk_from(rng) for _ in range(chunks))
+    return text[rng.random() < 0.8 :] + rng.choice(["", "", " ", "\n"])
+
+
+@pytest.mark.parametrize("stemmer", ["english", "indonesian", "none"])
+def test_tokens_terms_and_words_equal_the_twins(stemmer):
+    rng, fast, twin = random.Random(stemmer), Analyzer(stemmer), slow.Analyzer(stemmer)
+    with Memos().owned_by("ana"):
+        for _ in range(1000):
+            text = text_from(rng, rng.randint(0, 6))
+            assert fast.reader().tokens(text) == twin.tokens(text), ascii(text)
+            assert fast.terms(text) == twin.terms(text), ascii(text)
+            assert [*fast.query_words(text).items()] == [*twin.query_words(text).items()]
+
+
+def test_every_short_chunk_and_those_at_the_limits_equal_the_twins():
+    reader, twin = Analyzer().reader(), slow.Analyzer()
+    chunks = ["".join(letters) for letters in product("vN1.-'s#", repeat=4)]
+    for run in ("a", "A", "1", "aB", "aBc1", "a-", "a/b.", "1.", "1.2a", "abcdef1-"):
+        chunks += [(run * 201)[:size] for size in (16, 17, 64, 65, 127, 128, 129, 199, 200, 201)]
+    for chunk in [*chunks, "e-mail’s's", "e-mail's’s"]:
+        assert reader.tokens(chunk) == twin.tokens(chunk), chunk
+
+
+@pytest.mark.parametrize("stemmer", ["english", "indonesian"])
+def test_snippets_equal_the_twins(stemmer):
+    rng, fast, twin = random.Random(stemmer), Analyzer(stemmer), slow.Analyzer(stemmer)
+    for size in [0, 1, 3, 10, 20, 40] * 30 + [700]:
+        text = text_from(rng, size)
+        terms = twin.terms(f"{text} absent")
+        wanted, start = set(rng.choices(terms, k=rng.randint(0, 4))), rng.randint(0, len(text))
+        expected = slow_snippets.snippet_parts(twin, text, wanted, start)
+        assert snippet_parts(fast, text, wanted, start) == expected, ascii(text)
+
+
+def test_usual_text_does_not_reach_the_rules_in_python(monkeypatch):
+    asked = []
+    monkeypatch.setattr(Rules, "tokens", lambda self, chunk: asked.append(chunk) or [])
+    Analyzer().terms("“I don’t e-mail Ana's iPhone15” (v3.5, 0.001%) — src/app.py 9fceb02d café")
+    assert asked == ["café"]
+
+
+def test_each_owner_has_its_own_stems_and_they_are_counted():
+    analyzer, memos = Analyzer(), Memos()
+
+    def entries_added(owner):
+        with memos.owned_by(owner):
+            before = memos.entry_count
+            assert analyzer.terms("running cats") == ["run", "cat"]
+            return memos.entry_count - before
+
+    assert [entries_added(owner) for owner in ("ana", "ana", "ben")] == [2, 0, 2]
+
+
+def test_a_reader_that_is_full_starts_again(monkeypatch):
+    monkeypatch.setattr("memgrpc.text._reader.MOST_ENTRIES", 3)
+    text = "cats dogs running cats birds flying dogs cats running"
+    assert Analyzer().terms(text) == slow.Analyzer().terms(text)
+
+
+def test_a_long_text_is_left_when_its_caller_has_gone():
+    def gone():
+        raise TimeoutError
+
+    with working_for(gone), pytest.raises(TimeoutError):
+        Analyzer().terms("tea " * 5000)
