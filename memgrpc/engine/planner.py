@@ -29,6 +29,7 @@ _IDENTIFIER = re.compile(r"[./~_]*+[^\W_]++([-_./\\:@]++[^\W_]++)++", re.ASCII)
 _MOST_RELATED = 16  # of a query's words have their related words looked up
 _LEAST_LIKENESS = 0.4
 _LONGEST_TIME_QUERY = 200
+_ASKS_NOTHING = cues.Asks(0)
 
 
 class Planner:
@@ -56,12 +57,12 @@ class Planner:
     ) -> Plan:
         """The query has been validated. Notes in info what it cannot have."""
         plan = self._with_options(query, as_of, around)
-        plan.text, plan.syntax = query_syntax.read(query.text)
         words = self._analyzer.query_words(plan.text)
         plan.terms = dict.fromkeys(words, 1.0)
         if plan.fused and "all" not in plan.disabled:
             plan.asks, plan.related = cues.asks(plan.text), self._related(plan, words)
-            _note_times(plan)
+            if dates.may_mention(plan.text):
+                _note_times(plan)
         if query.vector:
             plan.vector = self._embedding.given(call, "query.vector", query.vector)
         elif plan.semantic_weight or plan.min_similarity is not None:
@@ -84,13 +85,15 @@ class Planner:
         return plan
 
     def _with_options(self, query: Query, as_of: int | None, around: int) -> Plan:
-        fusion, settings, disabled = query.fusion, self._settings, self._disabled
-        fused = query.mode not in (SEARCH_MODE_KEYWORD, SEARCH_MODE_SEMANTIC)
+        settings, mode, disabled = self._settings, query.mode, self._disabled
+        fused = mode not in (SEARCH_MODE_KEYWORD, SEARCH_MODE_SEMANTIC)
         if query.disabled_signals or query.disabled_signal_names:
             names = [enum_word("Signal", Signal.Name(signal)) for signal in query.disabled_signals]
             disabled |= _known([*names, *query.disabled_signal_names])
+        text, syntax = query_syntax.read(query.text)
         plan = Plan(
-            text=query.text,
+            text=text,
+            syntax=syntax,
             terms={},
             limit=self._checks.count("query.limit", query.limit, DEFAULT_LIMIT),
             vector=None,
@@ -99,23 +102,28 @@ class Planner:
             max_bytes=settings.max_message_bytes,
             min_similarity=query.min_similarity if query.HasField("min_similarity") else None,
             fused=fused,
-            k=fusion.k if fusion.HasField("k") else settings.rrf_k,
-            keyword_weight=query.mode != SEARCH_MODE_SEMANTIC,
-            semantic_weight=query.mode != SEARCH_MODE_KEYWORD,
+            k=settings.rrf_k,
+            keyword_weight=settings.keyword_weight if fused else mode == SEARCH_MODE_KEYWORD,
+            semantic_weight=settings.semantic_weight if fused else mode == SEARCH_MODE_SEMANTIC,
             disabled=disabled if fused else disabled | {"speaker"},  # the ranker's own order
             reference_time=times.now() if as_of is None else as_of,
             zone=self._zone,
-            asks=cues.Asks(0),
+            asks=_ASKS_NOTHING,
         )
         if query.HasField("reference_time"):
             plan.reference_time = times.micros(query.reference_time)
         if query.time_zone:
             plan.zone = times.zone_named("query.time_zone", query.time_zone)
-        if fused:
-            for name in ("keyword_weight", "semantic_weight"):
-                setattr(plan, name, getattr(fusion if fusion.HasField(name) else settings, name))
-            if not plan.keyword_weight and not plan.semantic_weight:
-                raise invalid("query.fusion", "needs a weight above zero")
+        if query.HasField("fusion"):
+            fusion = query.fusion
+            if fusion.HasField("k"):
+                plan.k = fusion.k
+            if fused and fusion.HasField("keyword_weight"):
+                plan.keyword_weight = fusion.keyword_weight
+            if fused and fusion.HasField("semantic_weight"):
+                plan.semantic_weight = fusion.semantic_weight
+        if not plan.keyword_weight and not plan.semantic_weight:
+            raise invalid("query.fusion", "needs a weight above zero")
         return plan
 
     def _related(self, plan: Plan, words: dict[str, str]) -> dict[str, list[tuple[str, float]]]:
@@ -126,7 +134,7 @@ class Planner:
         return {term: related[word] for term, word in list(words.items())[-_MOST_RELATED:]}
 
     def _terms_related_to(self, word: str) -> list[tuple[str, float]]:
-        encoder, stem = self._embedding.embedder.encoder, self._analyzer.stem
+        encoder, stem = self._embedding.embedder.encoder, self._analyzer.reader().stem
         near = encoder.related_words(word) if encoder else []
         return [(stem(other), cosine) for other, cosine in near if cosine > _LEAST_LIKENESS]
 

@@ -42,7 +42,7 @@ cdef inline Entry* place_of(Entry* entries, size_t capacity, Entry wanted) noexc
 
 
 cdef class WordTable:
-    """Gives a number above zero to words of at most LONGEST_WORD letters, and zero to all others."""
+    """Numbers words of at most LONGEST_WORD letters. A word that it lacks has the number zero."""
 
     def __dealloc__(self):
         free(self.entries)

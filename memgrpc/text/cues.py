@@ -1,8 +1,12 @@
-"""What sort of thing a query asks for, and what sort of thing a message says. English only."""
+"""What sort of thing a query asks for, and what sort of thing a message says. English only.
+
+A pattern is tried only on a text that has one of the words without which it cannot match.
+"""
 
 import re
 from enum import IntFlag, auto
 
+from memgrpc.text._words import HAS_DIGIT, Lexicon
 from memgrpc.text.analyzer import FUNCTION_WORDS
 
 _READ_CHARACTERS = 600
@@ -27,7 +31,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_WORD = re.compile(r"[a-z]+")
 _SAYS = {
     Says.FIRST_PERSON: _words("i my me we our mine"),
     Says.TIME: _words(
@@ -35,8 +38,18 @@ _SAYS = {
         "months years monday tuesday wednesday thursday friday saturday sunday since"
     ),
 }
-_NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b")
-_QUESTION_MARKS = ("?", "？", "؟")
+_NUMBER_WORDS = "two three four five six seven eight nine ten twice".split()  # noqa: SIM905
+_NUMBER = re.compile(rf"\b(?:{'|'.join(_NUMBER_WORDS)})\b")
+_SAYS_WORDS = Lexicon({**_SAYS, Says.NUMBER: _NUMBER_WORDS})
+# Arithmetic on a flag takes a microsecond, so it is done on plain numbers.
+_SAYS_NUMBER, _SAYS_QUESTION = Says.NUMBER.value, Says.QUESTION.value
+_FOLLOWS_ON = Asks.FOLLOWS_ON.value
+_EVERY_ASKS = [Asks(number) for number in range(2 ** len(Asks))]
+
+_POINTING_BACK = (
+    "it its they them their this that these those he she him her his one ones there more else also "
+    "too other same instead mean meant"
+)
 _SAID = (
     r"recommend|suggest|said|say|tell|told|mention|advi[sc]|propos|explain|wr[io]te|g[ai]ve|list"
     r"|provid|describ|outlin|offer|answer|show|sen[dt]"
@@ -58,12 +71,20 @@ _ASKS = {
         r"|listed|provided|described)\b"
         r"|\byour (?:\w{1,20} )?(?:recommendation|suggestion|advice|answer|explanation|reply)"
     ),
-    Asks.FOLLOWS_ON: re.compile(
-        r"\b(?:it|its|they|them|their|this|that|these|those|he|she|him|her|his|one|ones|there"
-        r"|more|else|also|too|other|same|instead|meant?)\b"
-        r"|^\W{0,3}(?:and|but|so|or|what about|how about)\b"
-    ),
+    Asks.FOLLOWS_ON: re.compile(rf"\b(?:{_POINTING_BACK.replace(' ', '|')})\b"),
 }
+_ASKS_WORDS = Lexicon(
+    {
+        Asks.WHEN: _words("when long day date month year time"),
+        Asks.AMOUNT: _words("many much old long often"),
+        Asks.OF_THE_PAST: _words("did was were had used ago originally previously first back"),
+        Asks.OF_THE_ASSISTANT: _words("you your assistant"),
+        Asks.FOLLOWS_ON: _words(_POINTING_BACK),
+    }
+)
+_ASKS_BY_NUMBER = [(flag.value, pattern) for flag, pattern in _ASKS.items()]
+_GOES_ON = re.compile(r"\W{0,3}(?:and|but|so|or|what about|how about)\b")
+
 _PRESENT = re.compile(r"\b(now|nowadays|current(ly)?|latest|these days|still)\b", re.IGNORECASE)
 _FORMER = re.compile(
     r"\b(did(n't)? (\w+ ){1,3}used? to|(i|we|you|s?he|they|user) used to|previous(ly)?|former(ly)?"
@@ -72,6 +93,18 @@ _FORMER = re.compile(
     re.IGNORECASE,
 )
 _PAST_TENSE = re.compile(r"\b(did|was|were|had)\b", re.IGNORECASE)
+_MAY_BE_PRESENT, _MAY_BE_FORMER, _MAY_BE_PAST = 1, 2, 4
+_TENSE_WORDS = Lexicon(
+    {
+        _MAY_BE_PRESENT: _words("now nowadays current currently latest days still"),
+        _MAY_BE_FORMER: _words(
+            "use used previous previously former formerly original originally earlier first past "
+            "back before"
+        ),
+        _MAY_BE_PAST: _words("did was were had"),
+    }
+)
+
 _SHORTEST_WHOLE_QUERY = 4  # words
 # What is left of a query such as "what did we discuss yesterday", once its time is taken out.
 _TALK = FUNCTION_WORDS | _words(
@@ -83,19 +116,24 @@ _TALK = FUNCTION_WORDS | _words(
 
 
 def asks(query: str) -> Asks:
-    lowered, found = query[-_READ_CHARACTERS:].lower().replace("’", "'"), Asks(0)
-    for cue, pattern in _ASKS.items():
-        if pattern.search(lowered):
-            found |= cue
-    return found | Asks.FOLLOWS_ON * (len(lowered.split()) < _SHORTEST_WHOLE_QUERY)
+    lowered = query[-_READ_CHARACTERS:].lower().replace("’", "'")
+    possible, found = _ASKS_WORDS.flags_in(lowered), 0
+    for flag, pattern in _ASKS_BY_NUMBER:
+        if possible & flag and pattern.search(lowered):
+            found |= flag
+    if _GOES_ON.match(lowered) or len(lowered.split()) < _SHORTEST_WHOLE_QUERY:
+        found |= _FOLLOWS_ON
+    return _EVERY_ASKS[found]
 
 
 def direction(query: str) -> int:
     """1 if the query wants the newer, -1 if it wants what was before, 0 if that cannot be told."""
-    present = bool(_PRESENT.search(query))
-    if _FORMER.search(query):
+    # Beyond ASCII, the patterns ignore more differences of case than `lower` removes.
+    possible = _TENSE_WORDS.flags_in(query.lower()) if query.isascii() else ~0
+    present = possible & _MAY_BE_PRESENT and _PRESENT.search(query)
+    if possible & _MAY_BE_FORMER and _FORMER.search(query):
         return 0 if present else -1
-    return 1 if present or not _PAST_TENSE.search(query) else 0
+    return 1 if present or not (possible & _MAY_BE_PAST and _PAST_TENSE.search(query)) else 0
 
 
 def is_only_talk(text: str) -> bool:
@@ -105,7 +143,11 @@ def is_only_talk(text: str) -> bool:
 def says(message: str) -> int:
     """The flags of Says, as a plain number, since every message of a scope is read."""
     start = message[:_READ_CHARACTERS]
-    words = set(_WORD.findall(start.lower()))
-    found = sum(flag.value for flag, cues in _SAYS.items() if not cues.isdisjoint(words))
-    found += Says.NUMBER.value * bool(_NUMBER.search(start))
-    return found + Says.QUESTION.value * any(mark in message for mark in _QUESTION_MARKS)
+    found = _SAYS_WORDS.flags_in(start.lower())
+    if found & HAS_DIGIT:
+        found = found & ~HAS_DIGIT | _SAYS_NUMBER
+    elif found & _SAYS_NUMBER and not _NUMBER.search(start):
+        found &= ~_SAYS_NUMBER
+    if "?" in message or "？" in message or "؟" in message:
+        found |= _SAYS_QUESTION
+    return found

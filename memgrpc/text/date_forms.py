@@ -122,7 +122,8 @@ _TELLING = {*_NAMES, *(phrase.split()[-1] for phrase in [*_DAY_WORDS, *_MULTIPLE
 _OPENING = {*_NAMES, *_NUMBERS, *_VAGUE, *_STEPS, *_PLACES, "half"}
 _OPENING |= {phrase.split()[0] for phrase in _DAY_WORDS}
 # Every form holds a hint and begins with an opening, and looking for those is much the quicker.
-HINT = re.compile(rf"(?<![a-z])(?:{_YEAR}|\d/\d|[qh]\d|(?:{_any_word(_TELLING)})s?(?![a-z]))")
+HINT_WORDS = {word + plural for word in _TELLING for plural in ("", "s")}
+HINT_DIGITS = re.compile(rf"(?=[\dqh])(?<![a-z])(?:{_YEAR}|\d/\d|[qh]\d)")
 OPENING = rf"(?=[qh]?\d|(?:{_any_word(_OPENING)})(?![a-z]))"
 
 

@@ -12,10 +12,13 @@ from typing import NamedTuple
 
 from memgrpc import times
 from memgrpc.text import date_forms
-from memgrpc.text.date_forms import FORMS, HINT, OPENING, UNIT
+from memgrpc.text._words import HAS_DIGIT, Lexicon
+from memgrpc.text.date_forms import FORMS, HINT_DIGITS, HINT_WORDS, OPENING, UNIT
 from memgrpc.text.periods import WEEKDAYS, Hours, Period, stepped
 from memgrpc.text.scanning import short_matches
 
+_HAS_HINT_WORD = 1
+_HINTS = Lexicon({_HAS_HINT_WORD: HINT_WORDS})
 _PATTERNS = {name: re.compile(f"(?:{form})(?![a-z0-9])") for name, form in FORMS.items()}
 _ANY = re.compile(
     f"(?<![a-z0-9_])(?:(?<![./-])|(?<=mid-)){OPENING}(?:"
@@ -64,10 +67,15 @@ class Mention(NamedTuple):
     hours: Hours | None = None  # more exactly, if it is told by the clock
 
 
+def may_mention(text: str) -> bool:
+    """A quick test, which most texts that name no date fail."""
+    return _has_hint(_lowered(text))
+
+
 def mentions(text: str, today: date, latest: date | None = None) -> Iterator[Mention]:
     """Relative dates count from today. Dates with no year lie around latest, or else today."""
-    lowered = text.replace("İ", "I").lower()  # the one letter that changes length
-    if not any(short_matches(HINT, lowered)):
+    lowered = _lowered(text)
+    if not _has_hint(lowered):
         return
     last = None
     for first in islice(short_matches(_ANY, lowered), _MOST_MENTIONS):
@@ -86,7 +94,7 @@ def mentions(text: str, today: date, latest: date | None = None) -> Iterator[Men
 
 def asked_periods(query: str, today: date, latest: date) -> list[Period | Hours]:
     """The periods that a query is about, heeding "before", "since", "between" and the like."""
-    lowered, found = query.replace("İ", "I").lower(), list(mentions(query, today, latest))
+    lowered, found = _lowered(query), list(mentions(query, today, latest))
     periods: list[Period | Hours] = []
     while found:
         mention = found.pop(0)
@@ -127,6 +135,15 @@ def stated_time(value: object, zone: tzinfo) -> int | None:
     if not 1 < moment.year < 9999:
         return None
     return times.from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+
+
+def _lowered(text: str) -> str:
+    return text.replace("İ", "I").lower()  # the one letter that changes length
+
+
+def _has_hint(lowered: str) -> bool:
+    found = _HINTS.flags_in(lowered)
+    return any(short_matches(HINT_DIGITS, lowered)) if found == HAS_DIGIT else bool(found)
 
 
 def _is_a_date(form: str, found: re.Match[str], follows_a_date: bool) -> bool:

@@ -17,6 +17,7 @@ _OPERATOR = re.compile(
     r'["“„«「](?P<phrase>[^\s"“”„«»「」][^"“”„«»「」]*+)(?<!\s)["”“»」](?![A-Za-z0-9])'
     r"|(?<!\S)-(?P<word>[^\W\d_]\S*+)"
 )
+_OPENING = re.compile(r'["“„«「-](?<!\S-)')  # of any operator; far quicker to look for
 _COMMAND = re.compile(r"(?<!\S)(?:--[A-Za-z]|-[A-Za-z]{1,2}(?!\S)|[|<>$]\s|&&)|`")
 _NOT_A_WORD = re.compile(r"""[=,;!?()\[\]{}"*]|[-.:'’]$""")
 
@@ -28,11 +29,16 @@ class Syntax(NamedTuple):
     excluded_phrases: tuple[str, ...] = ()
 
 
+_PLAIN = Syntax()
+
+
 def read(query: str) -> tuple[str, Syntax]:
     """The query without what it excludes, and what its operators ask."""
+    if not _OPENING.search(query):
+        return query, _PLAIN
     found = [each for each in _OPERATOR.finditer(query) if _says_something(each)]
     if not 0 < len(found) <= _MOST_OPERATORS:
-        return query, Syntax()
+        return query, _PLAIN
     is_keywords = all(_stands_alone(each) for each in found) and _is_keywords(query, found)
     minuses = [each for each in found if each["minus"] or each["word"]]
     if "\n" in query.strip() or _COMMAND.search(query):
