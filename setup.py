@@ -38,5 +38,5 @@ setup(
     },
     include_package_data=False,
     ext_modules=cythonize([extension(*each) for each in MODULES.items()], build_dir="build/cython"),
-    options={"build_ext": {"parallel": 2}},
+    options={"build_ext": {"parallel": "2"}},
 )

@@ -13,7 +13,6 @@ from memgrpc.errors import FailedPrecondition, InvalidArgument
 from memgrpc.memobase_config import load_mapping
 from memgrpc.services.workspace.documents import parse_document
 from memgrpc.text import scanning
-from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.globs import glob_pattern
 from memgrpc.text.memos import Memos, memo_of
 from memgrpc.v1.memory_pb2 import SearchMemoriesRequest
@@ -130,9 +129,9 @@ def test_a_template_pays_for_each_time_that_it_shows_a_section(local):
     assert 0 < context.token_count <= 600
 
 
-def test_the_words_of_one_scope_speed_up_no_other(local, monkeypatch):
-    stemmed, stem = [], Analyzer.stem
-    monkeypatch.setattr(Analyzer, "stem", lambda a, word: stemmed.append(word) or stem(a, word))
+def test_the_words_of_one_scope_speed_up_no_other(tmp_path, monkeypatch):
+    stemmed = []
+    monkeypatch.setattr("memgrpc.text.rules._stemmer", lambda language: stemmed.append)
 
     def work_of(user):
         stemmed.clear()
@@ -140,9 +139,10 @@ def test_the_words_of_one_scope_speed_up_no_other(local, monkeypatch):
         assert local.scope(user, "m").search("quokka wombat")
         return sorted(stemmed)
 
-    first = work_of("ana")
-    assert "quokka" in first and work_of("bo") == first
-    assert len(work_of("ana")) < len(first)
+    with memgrpc.open(tmp_path, embedder="none") as local:
+        first = work_of("ana")
+        assert "quokka" in first and work_of("bo") == first
+        assert len(work_of("ana")) < len(first)
 
 
 def test_memos_are_bounded_and_can_be_forgotten(monkeypatch):
