@@ -61,6 +61,12 @@ class Method:
         return next((path for path in self.rule.scopes if "." not in path), "")
 
     @cached_property
+    def cuts_reply(self) -> bool:
+        """Whether its reply holds hits or a page, which are cut to the size limit."""
+        fields = self.response.DESCRIPTOR.fields_by_name
+        return "hits" in fields or "next_page_token" in fields
+
+    @cached_property
     def _scope_paths(self) -> list[list[str]]:
         return [list(filter(None, path.split("."))) for path in self.rule.scopes]
 

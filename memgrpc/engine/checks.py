@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from memgrpc.api import Proto
+from memgrpc.api import Method, Proto
 from memgrpc.engine.scopes import DEFAULT_NAMESPACE, ScopeId
 from memgrpc.errors import FailedPrecondition, invalid, quoted
 from memgrpc.pacing import checkpoint
@@ -42,11 +42,10 @@ class Checks:
         if sent_bytes > most or request.ByteSize() > most:
             _check_lists("", request, most)
 
-    def reply(self, reply: Proto) -> None:
+    def reply(self, method: Method, reply: Proto | bytes) -> None:
         """Refuses a read's reply that is too large. Pages and hits are cut to size instead."""
-        fields = reply.DESCRIPTOR.fields_by_name
-        if "hits" not in fields and "next_page_token" not in fields:
-            self.reply_size(reply.ByteSize())
+        if not method.cuts_reply:
+            self.reply_size(len(reply) if isinstance(reply, bytes) else reply.ByteSize())
 
     def reply_size(self, size: int) -> None:
         # Any file can be read back, though UTF-8 may take three bytes for each of its own.

@@ -155,7 +155,7 @@ class GrpcServer:
             try:
                 caller, request = self._receive(method, messages, context, call)
                 try:
-                    reply: bytes = self._pipeline.handle(request, call).SerializeToString()
+                    reply = self._pipeline.handle_encoded(request, call)
                 finally:
                     self._door.room.give_back(caller.namespace, call.size)
             except MemgrpcError as error:

@@ -53,7 +53,7 @@ class Pipeline:
         self._last_request = time.monotonic()
         self.observe: Callable[[str, str, float, dict[str, float]], None] = lambda *_: None
         by_name = {f"memgrpc.v1.{type(service).__name__}": service for service in services}
-        self._handlers: dict[type[Proto], Callable[[Proto, Call], Proto]] = {}
+        self._handlers: dict[type[Proto], Callable[[Proto, Call], Proto | bytes]] = {}
         for request, method in METHODS.items():
             check_declared(method)
             self._handlers[request] = getattr(by_name[method.service], method.python_name)
@@ -71,7 +71,17 @@ class Pipeline:
         return self._store.write_failure
 
     def handle(self, request: Proto, call: Call) -> Proto:
-        """Raises only MemgrpcError."""
+        """The reply as a message. Raises only MemgrpcError."""
+        reply = self._run(request, call)
+        return METHODS[type(request)].response.FromString(reply) if type(reply) is bytes else reply
+
+    def handle_encoded(self, request: Proto, call: Call) -> bytes:
+        """The reply as it goes on the wire. Raises only MemgrpcError."""
+        reply = self._run(request, call)
+        return reply if isinstance(reply, bytes) else reply.SerializeToString()
+
+    def _run(self, request: Proto, call: Call) -> Proto | bytes:
+        """A handler returns its response message, or that message already encoded."""
         method, code, began = METHODS[type(request)], "OK", time.perf_counter()
         name = method.name
         with self._idle:
@@ -120,7 +130,7 @@ class Pipeline:
         fields = {"method": name, "code": error.code, "seconds": 0, "actor": "unknown"}
         log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
 
-    def _serve(self, method: Method, request: Proto, call: Call) -> Proto:
+    def _serve(self, method: Method, request: Proto, call: Call) -> Proto | bytes:
         self.checks.lists(request, call.size)
         self._guard.admit(method, request, call)
         if method.rule.writes:
@@ -136,7 +146,7 @@ class Pipeline:
             with Turn(call.owner[0], is_read=sort == "read"):
                 reply = self._handlers[type(request)](request, call)
                 if not method.rule.writes:
-                    self.checks.reply(reply)
+                    self.checks.reply(method, reply)
             return reply
         finally:
             self.gate.leave(lane, call)
