@@ -60,12 +60,11 @@ class LmdbPartition:
 
     def commit(self, batch: Batch) -> int:
         head = self.head
-        if (
-            head.epoch == DROPPED
-            or batch.expected_revision not in (None, head.revision)
-            or any(self.get(key) != value for key, value in batch.expected.items())
-        ):
+        if head.epoch == DROPPED or batch.expected_revision not in (None, head.revision):
             raise Conflict
+        for key, value in batch.expected.items():
+            if self.get(key) != value:
+                raise Conflict
         self.apply(batch)
         revision = head.revision + 1
         self._transaction.put(self._prefix + _LOG + _NUMBER.pack(revision), batch.log_entry)

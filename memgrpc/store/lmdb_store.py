@@ -2,9 +2,7 @@
 
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
@@ -12,10 +10,11 @@ from typing import Any, TypeAlias
 
 import lmdb
 
-from memgrpc.errors import FailedPrecondition, Unavailable
+from memgrpc.errors import FailedPrecondition
 from memgrpc.pacing import checkpoint
 from memgrpc.store.contract import DROPPED, Batch, Conflict, Head, Snapshot, check_keys
 from memgrpc.store.folder import replace_durably, sync_folder
+from memgrpc.store.group_commit import GroupCommit, Outcome
 from memgrpc.store.lmdb_partition import LmdbPartition, holding
 from memgrpc.store.lmdb_room import Room, mapped
 
@@ -24,7 +23,7 @@ _OPTIONS = {"mode": 0o700, "max_readers": 16_384, "lib_version": 0}
 _READ_ALL = """import lmdb, sys
 for _ in lmdb.open(sys.argv[1], readonly=True, lock=False).begin().cursor(): pass"""
 
-_Job: TypeAlias = tuple[int, Callable[[LmdbPartition], int], Future[int]]
+_Change: TypeAlias = tuple[int, Callable[[LmdbPartition], int]]  # a partition, and what to do
 
 
 class LmdbStore:
@@ -39,9 +38,7 @@ class LmdbStore:
         self._room = Room(self._environment, path / "data.mdb", max_bytes)
         if not options.get("readonly"):
             self._room.prepare(self.size())
-        self._turn = threading.Condition(threading.Lock())  # guards the next three
-        self._jobs: list[_Job] = []
-        self._is_writing = self._closed = False
+        self._commits = GroupCommit(self._write)
 
     @property
     def write_failure(self) -> str:
@@ -121,9 +118,7 @@ class LmdbStore:
         self._room.note_commit(self.size(), has_grown=False)
 
     def close(self) -> None:
-        with self._turn:
-            self._closed = True
-            self._turn.wait_for(lambda: not self._jobs and not self._is_writing)
+        self._commits.close()
         self._environment.close()
 
     def copy_to(self, file: Path) -> None:
@@ -157,50 +152,23 @@ class LmdbStore:
         return before, file.stat().st_size
 
     def _submit(self, partition: int, change: Callable[[LmdbPartition], int]) -> int:
-        """Jobs gather while the disk syncs, and one of their threads then commits them all."""
-        done: Future[int] = Future()
-        job, group = (partition, change, done), []
-        try:
-            with self._turn:
-                if self._closed:
-                    raise Unavailable("the server is stopping")
-                self._jobs.append(job)
-                self._turn.wait_for(lambda: done.done() or not self._is_writing)
-                if not done.done():
-                    group, self._jobs, self._is_writing = self._jobs, [], True
-            if group:
-                self._write(group)
-        finally:
-            with self._turn:  # Ctrl-C, in a process that opened the folder, must strand nobody
-                self._jobs = [other for other in self._jobs if other is not job]
-                for _, _, other in group:
-                    if not other.done():
-                        other.set_exception(Unavailable("the write was interrupted"))
-                self._is_writing &= not group
-                self._turn.notify_all()
-        return done.result()
+        return self._commits.submit((partition, change))
 
-    def _write(self, group: list[_Job]) -> None:
-        outcomes: list[int | Conflict] = []
+    def _write(self, group: list[_Change]) -> list[Outcome]:
+        outcomes: list[Outcome] = []
         try:
             with self._environment.begin(write=True) as transaction:
-                for partition, change, _ in group:
+                for partition, change in group:
                     try:
                         outcomes.append(change(LmdbPartition(transaction, partition)))
                     except Conflict as conflict:  # raised before anything is written
                         outcomes.append(conflict)
         except Exception as error:
-            if len(group) > 1:  # find the culprit, so that its neighbours are stored
-                for job in group:
-                    self._write([job])
-            else:
-                group[0][2].set_exception(self._room.refusal(error, self.size()))
-            return
-        for (_, _, done), outcome in zip(group, outcomes, strict=True):
-            if isinstance(outcome, Conflict):
-                done.set_exception(outcome)
-            else:
-                done.set_result(outcome)
+            if len(group) == 1:
+                return [self._room.refusal(error, self.size())]
+            # Find the culprit, so that its neighbours are stored.
+            return [outcome for one in group for outcome in self._write([one])]
+        return outcomes
 
 
 def _open(path: Path, max_bytes: int, options: dict[str, bool]) -> Any:
