@@ -4,9 +4,10 @@ The saved reply keeps only each record's id and version, and is filled in again 
 So it costs little space, and text that has been forgotten does not live on in it.
 """
 
-from collections.abc import Iterator
+from functools import cache
 from hashlib import blake2b
 from itertools import islice, takewhile
+from typing import Any
 
 from memgrpc import times
 from memgrpc.api import METHODS, Proto
@@ -19,6 +20,7 @@ from memgrpc.v1.profile_pb2 import User
 from memgrpc.v1.workspace_pb2 import SyncResult
 
 KEPT_FOR = times.DAY
+_HOLDERS = {holder.DESCRIPTOR for holder in (User, *KIND_OF)}
 
 
 def earlier_reply(transaction: Transaction, request: Proto) -> Proto | None:
@@ -43,7 +45,7 @@ def earlier_reply(transaction: Transaction, request: Proto) -> Proto | None:
 
 
 def save_reply(transaction: Transaction, request: Proto, reply: Proto) -> None:
-    saved = type(reply).FromString(reply.SerializeToString())
+    saved = copy_of(reply)
     for holder in _holders_in(saved):
         if isinstance(holder, User):
             holder.ClearField("data_json")
@@ -83,12 +85,27 @@ def _digest(request: Proto) -> bytes:
     return digest.digest()
 
 
-def _holders_in(message: Proto) -> Iterator[Proto]:
+def _holders_in(message: Proto) -> list[Proto]:
     """The parts of a reply that hold what callers have stored."""
-    for field, value in message.ListFields():
-        if field.message_type and not field.message_type.GetOptions().map_entry:
-            for item in value if field.is_repeated else [value]:
-                yield from [item] if type(item) in (User, *KIND_OF) else _holders_in(item)
+    if message.DESCRIPTOR in _HOLDERS:
+        return [message]
+    found = []
+    for name, is_repeated in _nested_fields(message.DESCRIPTOR):
+        if is_repeated:
+            for item in getattr(message, name)[:]:
+                found += _holders_in(item)
+        elif message.HasField(name):
+            found += _holders_in(getattr(message, name))
+    return found
+
+
+@cache
+def _nested_fields(descriptor: Any) -> list[tuple[str, bool]]:
+    return [
+        (field.name, field.is_repeated)
+        for field in descriptor.fields
+        if field.message_type and not field.message_type.GetOptions().map_entry
+    ]
 
 
 def _recovered(transaction: Transaction, stub: Proto) -> Proto | None:

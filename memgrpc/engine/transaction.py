@@ -6,7 +6,7 @@ Everything that is read becomes a precondition, so the batch applies only if it 
 from __future__ import annotations
 
 import heapq
-import uuid
+import os
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -45,10 +45,12 @@ class Transaction:
 
     def get(self, key: bytes) -> bytes | None:
         """Sees this transaction's own writes."""
-        if key in self.batch.writes:
-            return self.batch.writes[key]
-        value = self.batch.expected[key] = self.snapshot.get(key)
-        return value
+        batch = self.batch
+        if key in batch.writes:
+            return batch.writes[key]
+        if key not in batch.expected:
+            batch.expected[key] = self.snapshot.get(key)
+        return batch.expected[key]
 
     def put(self, key: bytes, value: bytes | None) -> None:
         if self._undo is not None:
@@ -202,11 +204,13 @@ class Transaction:
                 self._new_lookups.insert(at, key)
 
     def _set_expiry(self, kind: Kind, record: Proto, present: bool) -> None:
-        holders = {key: self.get(key) for key in kind.expiry_keys(record)}
+        if not (possible := kind.expiry_keys(record)):
+            return
+        holders = {key: self.get(key) for key in possible}
         own = next((key for key, held in holders.items() if held == record.id.encode()), None)
         if own and not present:
             self.put(own, None)
-        elif holders and present and not own:
+        elif present and not own:
             self.put(next(key for key, held in holders.items() if not held), record.id.encode())
 
     def count(self, counter: bytes, step: int) -> None:
@@ -243,9 +247,16 @@ def new_record(given: Proto) -> Proto:
     """A copy with the defaults and output fields that every kind of record has."""
     record, now = copy_of(given), times.now()
     record.DiscardUnknownFields()
-    record.id = record.id or str(uuid.uuid4())
+    record.id = record.id or _new_id()
     record.provenance.trust = record.provenance.trust or TRUST_LEVEL_USER
     event_time = times.micros(record.event_time) if record.HasField("event_time") else now
     times.set_time(record.event_time, event_time)
     times.set_time(record.create_time, now)
     return record
+
+
+def _new_id() -> str:
+    """str(uuid.uuid4()), which takes several times as long."""
+    digits = os.urandom(16).hex()
+    variant = "89ab"[int(digits[16], 16) & 3]
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"

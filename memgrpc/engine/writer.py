@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeVar, cast
 
 from memgrpc.api import METHODS, Proto
@@ -27,7 +27,8 @@ class ScopeMissing(Exception):
 class Writer:
     def __init__(self, store: Store, catalogue: Catalogue) -> None:
         self._store, self._catalogue = store, catalogue
-        self._locks = PartitionLocks()
+        # Recent scopes' locks are kept, since making one costs more than taking it.
+        self._lock_of = lru_cache(256)(PartitionLocks().__getitem__)
         self.on_pending: Callable[[int], None] = lambda partition: None
 
     def read(self, scope: ScopeId) -> AbstractContextManager[Transaction]:
@@ -114,7 +115,7 @@ class Writer:
         Other plans run together and so share a commit. One that meets a conflict is run again
         alone, so that it cannot lose for ever.
         """
-        lock = self._locks[partition]
+        lock = self._lock_of(partition)
         # Background work visits many scopes once, and a request's scope is likely to come again.
         read = self._store.peek if actor == BACKGROUND else self._store.read
         for attempt in range(_ATTEMPTS):

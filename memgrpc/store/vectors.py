@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _GENERATION = struct.Struct("<I")
+_START_AND_SCALE = struct.Struct("<If")  # as layout_of has them
 
 
 class Space(NamedTuple):
@@ -33,10 +34,16 @@ class Quantised(NamedTuple):
     scale: float
 
 
+def peak(vector: NDArray[np.float32]) -> float:
+    """The largest magnitude, or NaN if the vector holds one."""
+    magnitudes = np.abs(vector)
+    return float(magnitudes[magnitudes.argmax()])  # max() takes twice as long on so few
+
+
 def quantise(vector: NDArray[np.float32]) -> Quantised:
     """The vector is finite and not all zeros."""
-    rounded = np.rint(vector / np.abs(vector).max() * 127)
-    return Quantised(rounded.astype(np.int8), float(rounded @ rounded) ** -0.5)
+    rounded = np.rint(vector / peak(vector) * 127)
+    return Quantised(rounded.astype(np.int8), float(rounded.dot(rounded)) ** -0.5)
 
 
 @cache
@@ -46,14 +53,22 @@ def layout_of(dimension: int) -> np.dtype[Any]:
 
 def pack(space: Space, passages: Sequence[tuple[int, NDArray[np.float32]]]) -> bytes:
     """The stored form of a record's passages, each given as its start in the text and a vector."""
-    rows = [(start, q.scale, q.values) for start, vector in passages for q in [quantise(vector)]]
-    return space.tag + np.array(rows, layout_of(space.dimension)).tobytes()
+    return space.tag + _rows(space, passages, negated=False)
 
 
 def pack_sentences(space: Space, sentences: Sequence[tuple[int, NDArray[np.float32]]]) -> bytes:
     """What is appended to a record's packed passages."""
-    rows = [(at, -q.scale, -q.values) for at, vector in sentences for q in [quantise(vector)]]
-    return np.array(rows, layout_of(space.dimension)).tobytes()
+    return _rows(space, sentences, negated=True)
+
+
+def _rows(space: Space, vectors: Sequence[tuple[int, NDArray[np.float32]]], negated: bool) -> bytes:
+    parts = []
+    for start, vector in vectors:
+        if vector.shape != (space.dimension,):
+            raise ValueError(f"a vector has shape {vector.shape}, not ({space.dimension},)")
+        values, scale = quantise(-vector if negated else vector)
+        parts += [_START_AND_SCALE.pack(start, -scale if negated else scale), values.tobytes()]
+    return b"".join(parts)
 
 
 def is_sentence(scales: NDArray[np.float32]) -> NDArray[np.bool_]:

@@ -53,12 +53,15 @@ def check_memory(checks: Checks, field: str, memory: Memory, needs_content: bool
     checks.text(f"{field}.content", memory.content, "max_content_bytes", needs_content)
     checks.record(field, memory)
     for name in ("bank", "category", "key"):
-        checks.name(f"{field}.{name}", getattr(memory, name))
-    checks.names(f"{field}.tags", memory.tags, "max_tags")
+        if value := getattr(memory, name):
+            checks.name(f"{field}.{name}", value)
+    if memory.tags:
+        checks.names(f"{field}.tags", memory.tags, "max_tags")
     if memory.HasField("importance"):
         check_range(f"{field}.importance", memory.importance, 1, 10)
     for name in ("expire_time", "due_time", "complete_time"):
-        check_time(f"{field}.{name}", memory, name)
+        if memory.HasField(name):
+            check_time(f"{field}.{name}", memory, name)
 
 
 def holding_at(moment: int | None) -> list[Source[Kind]]:
