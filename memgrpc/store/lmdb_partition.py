@@ -37,6 +37,13 @@ class LmdbPartition:
         self._prefix = self._own + _VOID if self.head.epoch == DROPPED else self._own
         self._data = self._prefix + _DATA
 
+    def __enter__(self) -> "LmdbPartition":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._transaction.abort()
+        self.close()
+
     def get(self, key: bytes) -> bytes | None:
         value: bytes | None = self._transaction.get(self._data + key)
         return value

@@ -44,14 +44,9 @@ class LmdbStore:
     def write_failure(self) -> str:
         return self._room.failure
 
-    @contextmanager
-    def read(self, partition: int) -> Iterator[LmdbPartition]:
-        with self._environment.begin() as transaction:
-            snapshot = LmdbPartition(transaction, partition)
-            try:
-                yield snapshot
-            finally:
-                snapshot.close()
+    def read(self, partition: int) -> LmdbPartition:
+        """Use it in a `with`, which ends its transaction."""
+        return LmdbPartition(self._environment.begin(), partition)
 
     peek = read
 
