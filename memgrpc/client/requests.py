@@ -129,6 +129,7 @@ _LISTS = {
 }
 _SIGNALS = {enum_word("Signal", name): n for name, n in search_pb2.Signal.items() if n}
 _FUSION = {"rrf_k": "k", "keyword_weight": "keyword_weight", "semantic_weight": "semantic_weight"}
+_UNFILTERED = frozenset(SearchOptions.__annotations__.keys() - Filters.__annotations__.keys())
 _BOUNDS = ("gt", "gte", "lt", "lte")
 
 
@@ -206,7 +207,9 @@ def _conditions(key: str, test: Any) -> Iterable[common.MetadataCondition]:
 def query_of(text: str, limit: int | None, given: Mapping[str, Any]) -> search_pb2.Query:
     if not given:
         return build(search_pb2.Query, text=text, limit=positive("limit", limit))
-    fields: dict[str, Any] = {"filter": filter_of(given, SearchOptions)}
+    fields: dict[str, Any] = {}
+    if not _UNFILTERED.issuperset(given):
+        fields["filter"] = filter_of(given, SearchOptions)
     fusion = {}
     for name, value in given.items():
         if value is None:

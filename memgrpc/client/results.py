@@ -68,17 +68,33 @@ class Result:
 
 
 class _OftenRead:
-    """Goes straight to __getattr__. The failed lookup before that takes as long as the reading."""
+    """A field that most programs read, fetched without the search that __getattr__ makes."""
+
+    def __init__(self) -> None:
+        self._shortcuts: dict[type[Proto], Callable[[Proto], Any]] = {}
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
     def __get__(self, result: Result | None, owner: type | None = None) -> Any:
-        return self if result is None else Result.__getattr__(result, self._name)
+        if result is None:
+            return self
+        proto = result.proto
+        try:
+            value = self._shortcuts[type(proto)](proto)
+        except KeyError:
+            self._shortcuts[type(proto)] = _shortcut(proto.DESCRIPTOR, self._name)
+            value = None
+        # An empty value may be that of a part which is unset, and so has no such field.
+        return value or Result.__getattr__(result, self._name)
+
+
+def _often_read() -> Any:
+    return _OftenRead()
 
 
 class Record(Result):
-    id: str
+    id: str = _often_read()
     metadata: dict[str, Any]
     event_time: datetime
     create_time: datetime
@@ -88,7 +104,7 @@ class Record(Result):
 
 
 class Memory(Record):
-    content: str
+    content: str = _often_read()
     bank: str
     category: str
     tags: list[str]
@@ -118,7 +134,7 @@ class Message(Record):
     conversation_id: str
     role: str
     speaker: str
-    content: str
+    content: str = _often_read()
 
 
 class ToolCall(Record):
@@ -134,15 +150,15 @@ class ToolCall(Record):
 class Hit(Record):
     """Also has every field of the record that was found."""
 
-    score: float
+    score: float = _often_read()
     signals: dict[str, float]
     similarity: float | None
     keyword_rank: int | None
     keyword_score: float | None
     semantic_rank: int | None
-    snippet: str
+    snippet: str = _often_read()
 
-    content = _OftenRead()
+    content = _often_read()
 
 
 class Context(Result):
@@ -169,11 +185,13 @@ class Hits(list[H], Generic[H]):
 
     def __init__(self, hits: Iterable[H], info: Proto) -> None:
         super().__init__(hits)
-        self.keyword_only: bool = info.keyword_only
-        # A slice is the quickest way to a list: protobuf ends an iteration by raising an error.
-        self.warnings: list[str] = info.warnings[:]
-        self.stages: dict[str, float] = {stage.name: stage.milliseconds for stage in info.stages[:]}
-        warn_if_keyword_only(info)
+        self.keyword_only: bool = False
+        self.warnings: list[str] = []
+        self.stages: dict[str, float] = {}
+        if info.ListFields():  # most replies have nothing to say
+            self.keyword_only, self.warnings = info.keyword_only, list(info.warnings)
+            self.stages = {stage.name: stage.milliseconds for stage in info.stages}
+            warn_if_keyword_only(info)
 
 
 def warn_if_keyword_only(info: Proto) -> None:
@@ -187,6 +205,7 @@ def _warn_once(warning: str) -> None:
 
 
 def hits_of(reply: Proto) -> Hits[Hit]:
+    # A slice is the quickest way to a list: protobuf ends an iteration by raising an error.
     return Hits(map(Hit, reply.hits[:]), reply.info)
 
 
@@ -226,6 +245,14 @@ def _readers(descriptor: Any, name: str) -> list[tuple[tuple[str, ...], Callable
             inner = _readers(fields[step].message_type, name)
             found += (((step, *path), read) for path, read in inner)
     return found
+
+
+def _shortcut(descriptor: Any, name: str) -> Callable[[Proto], Any]:
+    """Reads a field that needs no conversion, if such a message has it in just one place."""
+    match _readers(descriptor, name):
+        case [(path, read)] if isinstance(read, attrgetter):
+            return attrgetter(".".join([*path, name]))
+    return lambda message: None
 
 
 def _value(field: Any, parse: bool, message: Proto) -> Any:

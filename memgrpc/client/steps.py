@@ -44,10 +44,14 @@ class Pages(NamedTuple, Generic[T]):
 class Attempts:
     """The deadline of one request, and the pauses between tries at it."""
 
+    _pause = 0.02
+    _first_failed: float | None = None
+
     def __init__(self, request: Proto, timeout: float | None, retry_seconds: float) -> None:
         if (method := METHODS.get(type(request))) is None:
             raise invalid("request", f"must be a request of memgrpc.v1, not {quoted(request)}")
-        timeout = _NO_DEADLINE if timeout is None else min(timeout, _NO_DEADLINE)
+        if timeout is None or timeout > _NO_DEADLINE:
+            timeout = _NO_DEADLINE
         if method.rule.writes:
             # With an id, a write that was stored but not acknowledged is safe to send again.
             if not request.request_id:
@@ -56,8 +60,7 @@ class Attempts:
             timeout += max(0, request.ByteSize() - 4096) / _EMBEDDED_BYTES_PER_SECOND
         self.request = request
         self._deadline = time.monotonic() + timeout
-        self._retry_seconds, self._pause = retry_seconds, 0.02
-        self._first_failed: float | None = None
+        self._retry_seconds = retry_seconds
 
     def time_left(self) -> float:
         return self._deadline - time.monotonic()
