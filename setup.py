@@ -11,6 +11,7 @@ FLAGS = ["-O3", "-ffp-contract=off"]
 
 # Each Cython module, with the folders of csrc/ that are compiled into it.
 MODULES = {
+    "memgrpc.models._bert": ["encoder"],
     "memgrpc.search._bm25": [],
     "memgrpc.search._scan": ["scan"],
     "memgrpc.text._reader": ["text"],

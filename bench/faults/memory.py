@@ -66,7 +66,8 @@ def analyzer() -> dict[str, Any]:
 
 def model() -> dict[str, Any]:
     """onnxruntime keeps the working memory of its largest run, and the tokenizer has a cache."""
-    encoder, lengths = OnnxEncoder(DEFAULT_EMBEDDER), iter([8, 32, 128, 254, 254, 254])
+    encoder = OnnxEncoder(DEFAULT_EMBEDDER, native=False)
+    lengths = iter([8, 32, 128, 254, 254, 254])
     return {
         "MB after 8, 32, 128 and thrice 254 tokens": growth(
             lambda: encoder.encode(["tea " * next(lengths)]), 6

@@ -16,8 +16,8 @@ from memgrpc.settings import DEFAULT_EMBEDDER
 
 
 def bare_embedding(threads: int = 1) -> Callable[[str], object]:
-    """Tokenising, the model and pooling, with no cache, queue or quantising."""
-    encoder = OnnxEncoder(DEFAULT_EMBEDDER, threads)
+    """Tokenising, onnxruntime and pooling, with no cache, queue or quantising."""
+    encoder = OnnxEncoder(DEFAULT_EMBEDDER, threads, native=False)
     if "quantized" not in encoder.variant:
         raise SystemExit("this CPU cannot run the int8 model, which defines the floor")
     return lambda text: encoder.encode_alone([text])

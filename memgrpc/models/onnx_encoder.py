@@ -1,4 +1,4 @@
-"""Sentence embeddings on onnxruntime."""
+"""Sentence embeddings from an ONNX file, by the native encoder or by onnxruntime."""
 
 import logging
 import re
@@ -9,8 +9,11 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from memgrpc.models._bert import NativeBert
+from memgrpc.models.bert_graph import read_bert
 from memgrpc.models.export import exported
 from memgrpc.models.files import ModelError, ModelFiles
+from memgrpc.models.onnx_file import OnnxFile
 from memgrpc.models.related_words import RelatedWords
 from memgrpc.models.token_table import TokenTable
 from memgrpc.models.tokenizer import Tokenizer
@@ -21,7 +24,9 @@ log = logging.getLogger(__name__)
 _INT8 = ("onnx/model_quantized.onnx", "model_quantized.onnx")
 _FLOAT = ("onnx/model.onnx", "model.onnx")
 _PLAIN = r"(Transformer|Pooling|Normalize)$"
-_COPIED_BYTES = 128 << 20
+_COPIED_BYTES = 128 << 20  # a larger model is never held twice
+SHORT_TOKENS = 128  # up to which a text, with its special tokens, goes to the native encoder
+_AGREEMENT = 0.97  # the least cosine between two sound ways to run one model
 _WORDS = re.compile(r"[^\W\d_]+")
 
 # int8 products can saturate on a CPU without VNNI. This is how the default model's float
@@ -70,25 +75,32 @@ class Session:
 
 
 class OnnxEncoder:
+    """With native off, every text goes to onnxruntime, which is the native encoder's twin."""
+
     batch_size = 1
 
-    def __init__(self, name: str, query_threads: int = 1) -> None:
+    def __init__(self, name: str, query_threads: int = 1, native: bool = True) -> None:
         files = ModelFiles(name)
         self.tokenizer = Tokenizer(files.require("tokenizer.json"))
         length = files.config("sentence_bert_config.json").get("max_seq_length") or 256
         self.max_tokens = length - len(self.tokenizer.opening + self.tokenizer.closing)
         self._first_token = _pools_first_token(files)
+        self.native: NativeBert | None = None
         self._use(path := files.find(*_INT8, *_FLOAT) or exported(files))
         if self.variant == _INT8[1] and not self._int8_is_sound(files):
             log.warning("the int8 model is inexact on this CPU; using the float model")
             self._use(path := files.require(*_FLOAT))
-        # A session's threads are fixed, so this takes a second copy of the weights.
-        size = sum(part.stat().st_size for part in path.parent.glob(f"{path.name}*"))
-        has_helpers = query_threads > 1 and size < _COPIED_BYTES
-        self._shared_out = Session(path, query_threads) if has_helpers else self._session
+        self._shared_out = self._session
+        # Either way to be faster takes a second copy of the weights, so only one is used.
+        if sum(part.stat().st_size for part in path.parent.glob(f"{path.name}*")) < _COPIED_BYTES:
+            if native and self.variant == _INT8[1]:
+                self.native = self._native_bert(path, query_threads)
+            if query_threads > 1 and not self.native:
+                self._shared_out = Session(path, query_threads)
         is_english = self.tokenizer.is_english_wordpiece
         self._related = RelatedWords(path, self.tokenizer.vocabulary) if is_english else None
-        self._table = TokenTable(path, self.tokenizer) if is_english else None
+        rows = self.native.input_table if self.native else None
+        self._table = TokenTable(path, self.tokenizer, rows) if is_english else None
 
     def related_words(self, word: str) -> list[tuple[str, float]]:
         return self._related.of(word) if self._related else []
@@ -98,6 +110,11 @@ class OnnxEncoder:
 
     def count_tokens(self, text: str) -> int:
         return len(self.tokenizer.ids(text))
+
+    def ids(self, text: str) -> list[int]:
+        """What the model is given for a text."""
+        tokenizer = self.tokenizer
+        return tokenizer.opening + tokenizer.ids(text)[: self.max_tokens] + tokenizer.closing
 
     def readability(self, text: str) -> float:
         text = text[:1000]
@@ -116,12 +133,14 @@ class OnnxEncoder:
         return np.array([self._encode(text) for text in texts])
 
     def encode_alone(self, texts: list[str]) -> NDArray[np.float32]:
-        return np.array([self._encode(text, self._shared_out) for text in texts])
+        return np.array([self._encode(text, True) for text in texts])
 
-    def _encode(self, text: str, session: Session | None = None) -> NDArray[np.float32]:
-        tokenizer = self.tokenizer
-        ids = tokenizer.opening + tokenizer.ids(text)[: self.max_tokens] + tokenizer.closing
-        vector = (session or self._session).run(ids)
+    def _encode(self, text: str, is_alone: bool = False) -> NDArray[np.float32]:
+        """Only its length decides what runs a text, so its vector does not vary with the load."""
+        ids = self.ids(text)
+        if self.native and len(ids) <= SHORT_TOKENS:
+            return self.native.encode(ids, is_alone)
+        vector = (self._shared_out if is_alone else self._session).run(ids)
         if vector.ndim == 2:
             vector = vector[0] if self._first_token else vector.sum(axis=0)
         unit: NDArray[np.float32] = vector / np.sqrt(vector @ vector)
@@ -129,6 +148,18 @@ class OnnxEncoder:
 
     def _use(self, path: Path) -> None:
         self._session, self.variant = Session(path), path.name
+
+    def _native_bert(self, path: Path, threads: int) -> NativeBert | None:
+        try:
+            bert = NativeBert(read_bert(OnnxFile(path)), SHORT_TOKENS, self._first_token, threads)
+            cosine = bert.encode(self.ids(CHECK_SENTENCE)) @ self._encode(CHECK_SENTENCE)
+        except ValueError as error:
+            log.info("onnxruntime embeds all texts, as the native encoder cannot: %s", error)
+            return None
+        if cosine > _AGREEMENT:
+            return bert
+        log.warning("onnxruntime embeds all texts, as the native encoder's cosine is %.3f", cosine)
+        return None
 
     def _int8_is_sound(self, files: ModelFiles) -> bool:
         vector = self._encode(CHECK_SENTENCE)
@@ -140,7 +171,8 @@ class OnnxEncoder:
             self._session = int8
         else:
             return True
-        return bool(found @ expected > 0.97 * np.linalg.norm(found) * np.linalg.norm(expected))
+        lengths = np.linalg.norm(found) * np.linalg.norm(expected)
+        return bool(found @ expected > _AGREEMENT * lengths)
 
 
 def _pools_first_token(files: ModelFiles) -> bool:

@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from google.protobuf.empty_pb2 import Empty
-from google.protobuf.unknown_fields import UnknownFieldSet
 from numpy.typing import NDArray
 
 from memgrpc.models.files import cache_file
+from memgrpc.models.onnx_file import OnnxFile
 
 _NEAREST = 12
 _ROWS_AT_ONCE = 256
-_TYPES = {1: "<f4", 2: "u1", 3: "i1"}  # by ONNX's numbers
 
 
 class RelatedWords:
@@ -48,7 +46,7 @@ def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:
     words = sorted(
         w for w in vocabulary if w.isascii() and w.isalpha() and w.islower() and len(w) > 2
     )
-    inputs = input_table(model, len(vocabulary))
+    inputs = OnnxFile(model).input_table(len(vocabulary))
     words = words if inputs is not None else []
     table = np.zeros(
         len(words), [("word", "S18"), ("nearest", "<u4", _NEAREST), ("likeness", "<f2", _NEAREST)]
@@ -68,18 +66,3 @@ def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:
                 table["likeness"][start + rows, place] = cosines[rows, nearest]
                 cosines[rows, nearest] = -1
     return table
-
-
-def input_table(model: Path, size: int) -> NDArray[Any] | None:
-    """The matrix with a row for each token. The numbers are those of onnx.proto's fields."""
-    for graph in _fields(model.read_bytes(), 7):
-        for tensor in _fields(graph, 5):
-            shape, kinds, data = (_fields(tensor, number) for number in (1, 2, 9))
-            if len(shape) == 2 and shape[0] == size and data and kinds[0] in _TYPES:
-                return np.frombuffer(data[0], _TYPES[kinds[0]]).reshape(shape)
-    return None
-
-
-def _fields(message: bytes, number: int) -> list[Any]:
-    found: Any = UnknownFieldSet(Empty.FromString(message))
-    return [field.data for field in found if field.field_number == number]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memgrpc.models.related_words import input_table
+from memgrpc.models.onnx_file import OnnxFile
 from memgrpc.models.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
@@ -24,10 +24,10 @@ class _Table(NamedTuple):
 
 
 class TokenTable:
-    """For an English WordPiece vocabulary. The table is read when the first long text comes."""
+    """For an English WordPiece vocabulary. Rows that are not given are read at the first need."""
 
-    def __init__(self, model: Path, tokenizer: Tokenizer) -> None:
-        self._model, self._tokenizer = model, tokenizer
+    def __init__(self, model: Path, tokenizer: Tokenizer, rows: NDArray[Any] | None) -> None:
+        self._model, self._tokenizer, self._rows = model, tokenizer, rows
 
     def topics(self, sentences: list[str]) -> NDArray[np.float32] | None:
         """A weighted sum of rows for each sentence, or None if the model has no such table."""
@@ -41,8 +41,10 @@ class TokenTable:
     def _table(self) -> _Table | None:
         try:
             vocabulary = self._tokenizer.vocabulary()
-            rows = input_table(self._model, len(vocabulary))
-        except OSError as error:
+            rows = self._rows
+            if rows is None:
+                rows = OnnxFile(self._model).input_table(len(vocabulary))
+        except (OSError, ValueError) as error:
             log.warning("stray sentences are found by their words alone: %s", error)
             return None
         if rows is None:
