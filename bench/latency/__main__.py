@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 
 from bench.harness import arguments, report, workplace
-from bench.latency import against_floor, against_peers, plots, resources, under_load
+from bench.latency import against_floor, against_peers, encoder, plots, resources, under_load
 from bench.latency.corpus import Corpus
 
 PARTS = {
     "floor": against_floor.measure,
     "peers": against_peers.measure,
     "keywords": against_peers.measure_keywords,
+    "encoder": encoder.measure,
     "scan": resources.scan,
     "size": resources.size,
     "load": under_load.measure,
