@@ -1,34 +1,30 @@
-"""Bounds the gRPC messages that are on their way in or out, in number and in time.
+"""Bounds the gRPC requests that are on their way in, in number and in time.
 
 gRPC does not tell a message's size before it has read all of it, so each read must be counted as
 the largest. A message that has arrived is read at once, so a few places serve a busy caller.
 """
 
-import logging
 import threading
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
-
-import grpc
 
 from memgrpc.errors import DeadlineExceeded
 from memgrpc.server.door import Caller
+from memgrpc.server.grpc_loop import Exchange
 from memgrpc.server.room import overloaded
 
-log = logging.getLogger(__name__)
 Share: TypeAlias = tuple[str, str, int]  # a sort, a name, and how many reads it may have at once
 _WIDEST = 8
 _EVERYONE: Share = ("namespace", "", _WIDEST)  # on a server without tokens
 _PROMPT_SECONDS = 0.5
 
 
-def shares_of(caller: Caller, peer: str) -> list[Share]:
+def shares_of(caller: Caller, peer: bytes) -> list[Share]:
     """One connection cannot fill its token's share, nor one token its namespace's."""
     shares = [("namespace", caller.namespace, _WIDEST)]
     if caller.token_id:
         shares.append(("token", caller.token_id, _WIDEST // 2))
-    return [*shares, ("connection", f"{caller.token_id} {peer}", _WIDEST // 4)]
+    return [*shares, ("connection", f"{caller.token_id} {peer!r}", _WIDEST // 4)]
 
 
 class Bodies:
@@ -38,55 +34,25 @@ class Bodies:
         self._reading: dict[Share, int] = {}
         self._waiting: dict[Share, int] = {}
         self._queue: dict[threading.Event, Sequence[Share]] = {}
-        self._deadlines: dict[grpc.ServicerContext, float] = {}
-        self._prompt_until: dict[grpc.ServicerContext, float] = {}  # reads in _EVERYONE's share
 
     def read(
-        self,
-        messages: Iterator[bytes],
-        context: grpc.ServicerContext,
-        shares: Sequence[Share],
-        seconds: float,
-        may_wait: bool = True,
+        self, exchange: Exchange, shares: Sequence[Share], seconds: float, may_wait: bool = True
     ) -> bytes | None:
         """The next message, or None if the caller sends no more."""
-        self._enter(shares, context, may_wait)
-        self._deadlines[context] = time.monotonic() + seconds
-        if is_shared := shares[0] == _EVERYONE:
-            self._prompt_until[context] = time.monotonic() + _PROMPT_SECONDS
+        self.enter(exchange, shares, may_wait)
+        widest = shares[0]
         try:
-            return next(messages, None)
+            if not exchange.has_message(min(seconds, _PROMPT_SECONDS)):
+                # Without tokens, a slow read counts only for its connection, or a few stop all.
+                if widest == _EVERYONE:
+                    self.leave(widest, [widest])
+                    shares = shares[1:]
+                exchange.has_message(seconds - _PROMPT_SECONDS)
         finally:
-            self._deadlines.pop(context, None)
-            was_excused = is_shared and not self._prompt_until.pop(context, 0.0)
-            self._leave(shares[0], shares[1:] if was_excused else shares)
+            self.leave(widest, shares)
+        return exchange.take_message()
 
-    def excuse_slow(self) -> None:
-        """Without tokens, a slow read counts only for its connection, or a few would stop all."""
-        for context, end in self._prompt_until.copy().items():
-            if end < time.monotonic() and self._prompt_until.pop(context, 0.0):
-                self._leave(_EVERYONE, [_EVERYONE])
-
-    def limit_sending(self, context: grpc.ServicerContext, seconds: float) -> None:
-        self._deadlines[context] = time.monotonic() + seconds
-        if not context.add_callback(lambda: self._forget(context)):
-            self._forget(context)
-
-    def cancel_late(self) -> None:
-        now = time.monotonic()
-        late = [context for context, end in self._deadlines.copy().items() if end < now]
-        for context in late:
-            self._forget(context)
-            context.cancel()
-        if late:
-            log.info("cancelled %d calls whose messages took too long (body_seconds)", len(late))
-
-    def _forget(self, context: grpc.ServicerContext) -> None:
-        self._deadlines.pop(context, None)
-
-    def _enter(
-        self, shares: Sequence[Share], context: grpc.ServicerContext, may_wait: bool
-    ) -> None:
+    def enter(self, exchange: Exchange, shares: Sequence[Share], may_wait: bool = True) -> None:
         with self._lock:
             if self._fits(shares):
                 _count(self._reading, shares, 1)
@@ -100,11 +66,11 @@ class Bodies:
             _count(self._waiting, shares, 1)
         while not turn.wait(1):
             with self._lock:
-                if not turn.is_set() and not context.is_active():
+                if not turn.is_set() and not exchange.is_active():
                     _count(self._waiting, self._queue.pop(turn), -1)
                     raise DeadlineExceeded("the call ended before its request was read")
 
-    def _leave(self, widest: Share, shares: Sequence[Share]) -> None:
+    def leave(self, widest: Share, shares: Sequence[Share]) -> None:
         with self._lock:
             _count(self._reading, shares, -1)
             if widest not in self._waiting:
@@ -118,7 +84,10 @@ class Bodies:
                     turn.set()
 
     def _fits(self, shares: Sequence[Share]) -> bool:
-        return all(self._reading.get(share, 0) < share[2] for share in shares)
+        for share in shares:  # noqa: SIM110, as a generator would take longer than all the rest
+            if self._reading.get(share, 0) >= share[2]:
+                return False
+        return True
 
 
 def _count(counts: dict[Share, int], shares: Sequence[Share], change: int) -> None:

@@ -1,11 +1,9 @@
 """The gRPC front end."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
 from urllib.parse import quote
 
 import grpc
@@ -31,16 +29,19 @@ from memgrpc.errors import (
 from memgrpc.run_folder import answers
 from memgrpc.server.door import GREETING_SECONDS, Caller, Door
 from memgrpc.server.grpc_bodies import Bodies, shares_of
+from memgrpc.server.grpc_loop import OK, Exchange, Loop, Status
 from memgrpc.server.grpc_standard import StandardServices
 from memgrpc.server.pipeline import Pipeline
-from memgrpc.server.room import SMALL
+from memgrpc.server.room import SMALL, overloaded
 from memgrpc.server.shedding import Shedder
 from memgrpc.server.status import error_info, plain_details
 from memgrpc.server.tls import grpc_credentials
 
 log = logging.getLogger(__name__)
 _SPARE_THREADS = 128
+_OWNER = Caller()
 _LONGEST_MESSAGE = 700  # characters: gRPC refuses trailers past 8 KiB, and escapes non-ASCII
+_UNIMPLEMENTED = Status(grpc.StatusCode.UNIMPLEMENTED.value[0], b"Method not found!")
 _KEEPALIVE = [
     # Clients may ping as often as they like, with or without a call under way.
     ("grpc.keepalive_permit_without_calls", 1),
@@ -63,40 +64,29 @@ class GrpcServer:
         # A request waits at the pipeline's gate, in a thread. The spare ones are for health
         # checks and for turning requests away.
         threads = settings.workers + settings.max_waiting + _SPARE_THREADS
-        self._server = grpc.server(
-            tasks.pool("request", threads),
-            maximum_concurrent_rpcs=threads,
-            options=[
-                ("grpc.so_reuseport", 0),  # or a second server would share the port in silence
-                # Past this many that Python has yet to look at, gRPC itself cancels a call.
-                ("grpc.server.max_pending_requests", 4000),
-                ("grpc.server.max_pending_requests_hard_limit", 4000),
-                ("grpc.max_receive_message_length", settings.max_message_bytes),
-                # A call that we have not begun to read may send only this much.
-                ("grpc.http2.bdp_probe", 0),
-                ("grpc.http2.lookahead_bytes", SMALL),
-                ("grpc.http2.max_frame_size", 1 << 20),
-                ("grpc.server_handshake_timeout_ms", 1000 * GREETING_SECONDS),
-                *_KEEPALIVE,
-            ],
-        )
-        self._bodies = Bodies(threads)
-        tasks.repeat("deadlines", self._bodies.cancel_late, 1)
-        tasks.repeat("slow requests", self._bodies.excuse_slow, 0.5)
-        self._shedder = Shedder(_aborter)
-        self._server.add_generic_rpc_handlers([self._shedder])
-        names = [service.full_name for service in SERVICES]
-        for name in names:
-            handlers: dict[str, Any] = {
-                method.name: grpc.stream_unary_rpc_method_handler(self._handler(method))
-                for method in METHODS.values()
-                if method.service == name
-            }
-            self._server.add_generic_rpc_handlers(
-                [grpc.method_handlers_generic_handler(name, handlers)]
-            )
-        self._standard = StandardServices(names, self._bodies, _abort)
-        self._server.add_generic_rpc_handlers(self._standard.handlers())
+        options = [
+            ("grpc.so_reuseport", 0),  # or a second server would share the port in silence
+            # Past this many that Python has yet to look at, gRPC itself cancels a call.
+            ("grpc.server.max_pending_requests", 4000),
+            ("grpc.server.max_pending_requests_hard_limit", 4000),
+            ("grpc.max_receive_message_length", settings.max_message_bytes),
+            # A call that we have not begun to read may send only this much.
+            ("grpc.http2.bdp_probe", 0),
+            ("grpc.http2.lookahead_bytes", SMALL),
+            ("grpc.http2.max_frame_size", 1 << 20),
+            ("grpc.server_handshake_timeout_ms", 1000 * GREETING_SECONDS),
+            *_KEEPALIVE,
+        ]
+        pool = tasks.pool("request", threads)
+        self._loop = Loop(options, pool, threads, self._serve, self._refuse)
+        tasks.repeat("slow replies", self._loop.tidy, 0.5)
+        self._bodies, self._shedder = Bodies(threads), Shedder()
+        self._overloaded = _status_of(overloaded("too many requests are waiting (max_waiting)"))
+        self._standard = StandardServices([service.full_name for service in SERVICES], self._bodies)
+        handlers = self._standard.handlers()
+        handlers |= {method.path: partial(self._answer, method) for method in METHODS.values()}
+        self._handlers = {path.encode(): handler for path, handler in handlers.items()}
+        self._drain_until = 0.0
 
     def listen(self, address: str) -> str:
         """Returns the address, with the port that was taken."""
@@ -118,70 +108,79 @@ class GrpcServer:
         return f"{host}:{self._bind(address, address, credentials)}"
 
     def start(self) -> None:
-        self._server.start()
+        self._loop.start()
 
-    def refuse_new(self) -> threading.Event:
-        """Returns an event for when the running requests have finished."""
-        self._standard.health.enter_graceful_shutdown()
-        return self._server.stop(self._settings.drain_seconds)
+    def refuse_new(self) -> None:
+        if not self._standard.is_stopping:
+            self._standard.is_stopping = True
+            self._drain_until = time.monotonic() + self._settings.drain_seconds
+            self._loop.refuse_new()
 
     def drain(self) -> None:
-        stopped = self.refuse_new()
-        # Health and reflection streams never finish, so do not wait once nothing else runs.
-        while not stopped.wait(1) and self._pipeline.idle_seconds < 1:
-            pass
-        self._server.stop(0).wait()
+        self.refuse_new()
+        # A reflection stream may never finish, so do not wait long once nothing else runs.
+        at_least = time.monotonic() + 1
+        while not self._loop.has_stopped(0.02):
+            now = time.monotonic()
+            if now > self._drain_until or (now > at_least and self._pipeline.idle_seconds > 1):
+                self._loop.cancel_all()
 
     def _bind(
         self, target: str, address: str, credentials: grpc.ServerCredentials | None = None
     ) -> int:
+        if port := self._loop.bind(target, credentials):
+            return port
+        problem = f"cannot listen on {address}: it is in use, or not this user's to use"
+        raise FailedPrecondition(problem)
+
+    def _serve(self, exchange: Exchange) -> None:
         try:
-            if credentials:
-                return self._server.add_secure_port(target, credentials)
-            return self._server.add_insecure_port(target)
-        except RuntimeError:
-            problem = f"cannot listen on {address}: it is in use, or not this user's to use"
-            raise FailedPrecondition(problem) from None
+            if handler := self._handlers.get(exchange.path):
+                handler(exchange)
+            else:
+                exchange.finish(None, _UNIMPLEMENTED, GREETING_SECONDS)
+        except MemgrpcError as error:
+            exchange.finish(None, _status_of(error), self._settings.body_seconds)
+            error.with_traceback(None)  # which could keep the request until the next collection
 
-    def _handler(self, method: Method) -> Callable[[Iterator[bytes], grpc.ServicerContext], bytes]:
-        """Takes the request as a stream, since gRPC reads a plain one before it calls us."""
+    def _refuse(self, exchange: Exchange) -> None:
+        exchange.finish(None, self._overloaded, GREETING_SECONDS)
 
-        def handle(messages: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
-            deadline = time.monotonic() + context.time_remaining()
-            call = Call(deadline, context.is_active, is_owner=self._for_owner)
-            for name, value in context.invocation_metadata():
-                if name == "authorization":
-                    call.secret = bearer(str(value))
+    def _answer(self, method: Method, exchange: Exchange) -> None:
+        secret, door = "", self._door
+        for name, value in exchange.metadata:
+            if name == "authorization":
+                secret = bearer(str(value))
+        if self._shedder.refuses(likeness := (exchange.path, secret, exchange.peer)):
+            self._refuse(exchange)
+            return
+        call = Call(exchange.deadline, exchange.is_active, is_owner=self._for_owner, secret=secret)
+        try:
+            caller, request = self._receive(method, exchange, call)
             try:
-                caller, request = self._receive(method, messages, context, call)
-                try:
-                    reply = self._pipeline.handle_encoded(request, call)
-                finally:
-                    self._door.room.give_back(caller.namespace, call.size)
-            except MemgrpcError as error:
-                if error.reason == "OVERLOADED":
-                    self._shedder.shed(method.path, context.invocation_metadata())
-                elif isinstance(error, Unauthenticated):
-                    self._door.forget(call.secret)
-                # Its traceback would keep the request in memory until the next collection.
-                _abort(context, error.with_traceback(None))
-            if len(reply) > SMALL:
-                self._watch_reply(caller, context, len(reply))
-            return reply
+                reply = self._pipeline.handle_encoded(request, call)
+            finally:
+                door.room.give_back(caller.namespace, call.size)
+        except MemgrpcError as error:
+            if error.reason == "OVERLOADED":
+                self._shedder.shed(likeness)
+            elif isinstance(error, Unauthenticated):
+                door.forget(secret)
+            raise
+        if len(reply) > SMALL:  # gRPC keeps a reply for as long as the caller leaves it unread
+            door.count_unsent(caller, len(reply))
+            exchange.on_end = partial(door.count_unsent, caller, -len(reply))
+        exchange.finish(reply, OK, self._settings.body_seconds)
 
-        return handle
-
-    def _receive(
-        self, method: Method, messages: Iterator[bytes], context: grpc.ServicerContext, call: Call
-    ) -> tuple[Caller, Proto]:
+    def _receive(self, method: Method, exchange: Exchange, call: Call) -> tuple[Caller, Proto]:
         """Checks the token, reads the request, and takes room for it before it is parsed."""
-        door, caller = self._door, Caller()
+        door, caller = self._door, _OWNER
         try:
             if call.secret or not call.is_owner:
                 caller = door.recall(call.secret) or door.identify(call.secret)
                 door.admit(caller)
-            shares = shares_of(caller, context.peer())
-            data = self._bodies.read(messages, context, shares, self._settings.body_seconds)
+            shares = shares_of(caller, exchange.peer)
+            data = self._bodies.read(exchange, shares, self._settings.body_seconds)
             if data is None:
                 raise InvalidArgument(f"the call has no {method.request.__name__}")
             call.size = len(data)
@@ -196,29 +195,13 @@ class GrpcServer:
             self._pipeline.note_refusal(method.name, error)
             raise
 
-    def _watch_reply(self, caller: Caller, context: grpc.ServicerContext, size: int) -> None:
-        """gRPC keeps a reply for as long as the caller leaves it unread."""
-        self._bodies.limit_sending(context, self._settings.body_seconds)
-        if context.add_callback(lambda: self._door.count_unsent(caller, -size)):
-            self._door.count_unsent(caller, size)
 
-
-def _abort(context: grpc.ServicerContext, error: MemgrpcError) -> NoReturn:
-    _aborter(error)(context)
-
-
-def _aborter(error: MemgrpcError) -> Callable[[grpc.ServicerContext], NoReturn]:
-    code, message = grpc.StatusCode[error.code], str(error)[:_LONGEST_MESSAGE]
-    status = status_pb2.Status(code=code.value[0], message=message)
+def _status_of(error: MemgrpcError) -> Status:
+    code, message = grpc.StatusCode[error.code].value[0], str(error)[:_LONGEST_MESSAGE]
+    status = status_pb2.Status(code=code, message=message)
     status.details.add().Pack(error_info(error))
     details = ("grpc-status-details-bin", status.SerializeToString())
-    trailers = (details, *plain_details(error).items())
-
-    def abort(context: grpc.ServicerContext) -> NoReturn:
-        context.set_trailing_metadata(trailers)
-        context.abort(code, message)
-
-    return abort
+    return Status(code, message.encode(), (details, *plain_details(error).items()))
 
 
 def _check_socket(path: Path) -> None:

@@ -15,6 +15,7 @@ from memgrpc.run_folder import private_socket
 from memgrpc.server.app import App
 from memgrpc.server.door import Door
 from memgrpc.server.grpc_server import GrpcServer
+from memgrpc.server.grpc_trial import check_grpcio
 from memgrpc.server.tls import ssl_context
 from memgrpc.settings import Settings
 
@@ -37,6 +38,7 @@ def serve(settings: Settings, in_background: bool = False) -> None:
             app.lifetime.is_served, app.lifetime.in_background = True, in_background
             app.tasks.repeat("tidying", _return_free_memory, settings.maintenance_seconds)
             _tune_process()
+            check_grpcio(app.tasks.detached)
             door = Door(app.pipeline)
             private = GrpcServer(app.pipeline, door, app.tasks, for_owner=True)
             servers: list[Server] = [private]
