@@ -7,6 +7,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, TypeAlias
 
+from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from memgrpc import v1
@@ -43,6 +44,11 @@ class Method:
         """Each message that names a namespace, with its path as the start of a field's name."""
         return [found for steps in self._scope_paths for found in _follow(request, steps)]
 
+    def first_scope(self, request: Proto) -> Proto | None:
+        if field := self._first_scope_field:
+            return getattr(request, field)
+        return next((scope for _, scope in self.scopes_in(request)), None)
+
     def reaches_shared(self, request: Proto) -> bool:
         """Whether it reaches what belongs to a whole namespace, such as a workspace."""
         return any(not hasattr(scope, "user_id") for _, scope in self.scopes_in(request)) or any(
@@ -53,7 +59,7 @@ class Method:
         )
 
     def waits(self, request: Proto) -> bool:
-        return bool(self.rule.waits_if and getattr(request, self.rule.waits_if))
+        return bool((field := self.rule.waits_if) and getattr(request, field))
 
     @cached_property
     def scope_field(self) -> str:
@@ -65,6 +71,12 @@ class Method:
         """Whether its reply holds hits or a page, which are cut to the size limit."""
         fields = self.response.DESCRIPTOR.fields_by_name
         return "hits" in fields or "next_page_token" in fields
+
+    @cached_property
+    def _first_scope_field(self) -> str:
+        """Empty unless the first path is one of the request's own fields, and no list."""
+        spec = self.request.DESCRIPTOR.fields_by_name.get(next(iter(self.rule.scopes), ""))
+        return "" if spec is None or spec.is_repeated else str(spec.name)
 
     @cached_property
     def _scope_paths(self) -> list[list[str]]:
@@ -90,7 +102,7 @@ def _follow(message: Proto, steps: list[str], path: str = "") -> list[tuple[str,
     if not steps:
         return [(path, message)]
     name, value = steps[0], getattr(message, steps[0])
-    if hasattr(value, "DESCRIPTOR"):
+    if isinstance(value, Message):
         return _follow(value, steps[1:], f"{path}{name}.")
     return [
         found

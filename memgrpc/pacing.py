@@ -55,14 +55,21 @@ def give_way() -> None:
     work.may_pause = until - work.counted_until
 
 
-@contextmanager
-def working_for(check: Callable[[], None]) -> Iterator[None]:
-    outer = _work.get()
-    before = _work.set(_Work(check, time.monotonic() + _LONG, outer.namespace if outer else ""))
-    try:
-        yield
-    finally:
-        _work.reset(before)
+class working_for:
+    """A class and not a generator, since every call enters one."""
+
+    __slots__ = ("_before", "_check")
+
+    def __init__(self, check: Callable[[], None]) -> None:
+        self._check = check
+
+    def __enter__(self) -> None:
+        outer = _work.get()
+        namespace = outer.namespace if outer else ""
+        self._before = _work.set(_Work(self._check, time.monotonic() + _LONG, namespace))
+
+    def __exit__(self, *exception: object) -> None:
+        _work.reset(self._before)
 
 
 @contextmanager

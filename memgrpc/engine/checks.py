@@ -19,6 +19,7 @@ from memgrpc.v1.common_pb2 import Filter, MetadataCondition, Provenance, Scope
 from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Query
 
 _MAX_CONDITIONS = 64
+_WIDEST_CHARACTER = 4  # bytes of UTF-8
 _LONGEST_LIST = 65_536  # of any kind, even a vector; most lists have a lower limit of their own
 _MOST_CHOICES = 1000  # in a list of an enum's values
 # A day inside the years 1 to 9999, so that every time can be shown in every time zone.
@@ -28,6 +29,7 @@ _SECONDS = range(-62_135_596_800 + 86_400, 253_402_300_800 - 86_400)
 class Checks:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._longest_list = max(_LONGEST_LIST, settings.max_batch, settings.max_tags)
 
     def within(self, field: str, amount: int, limit: str, unit: str) -> None:
         most = getattr(self.settings, limit)
@@ -37,10 +39,9 @@ class Checks:
 
     def lists(self, request: Proto, sent_bytes: int = 0) -> None:
         """Refuses a request with an overlong list anywhere in it, before anything walks that."""
-        most = max(_LONGEST_LIST, self.settings.max_batch, self.settings.max_tags)
-        # Each item takes a byte. ByteSize serialises the request, so a large one is spared that.
-        if sent_bytes > most or request.ByteSize() > most:
-            _check_lists("", request, most)
+        # Each item takes a byte. ByteSize serialises the request, so one that was sent is spared.
+        if (sent_bytes or request.ByteSize()) > self._longest_list:
+            _check_lists("", request, self._longest_list)
 
     def reply(self, method: Method, reply: Proto | bytes) -> None:
         """Refuses a read's reply that is too large. Pages and hits are cut to size instead."""
@@ -95,6 +96,8 @@ class Checks:
             scope.user_id or self.settings.default_user_id,
             scope.model_id or self.settings.default_model_id,
         )
+        if "" not in ids and _WIDEST_CHARACTER * max(map(len, ids)) <= self.settings.max_id_bytes:
+            return ids
         for name, value in zip(ids._fields, ids, strict=True):
             if not value:
                 raise invalid(f"{field}.{name}", f"is required: the server has no default_{name}")
@@ -166,23 +169,32 @@ class Checks:
             raise invalid("filter", "is empty; to delete everything in the scope, set all")
 
     def query(self, query: Query, may_be_blank: bool = False) -> None:
-        needs_text = not query.vector or query.rerank or query.mode == SEARCH_MODE_KEYWORD
-        needs_text &= not may_be_blank
-        self.text("query.text", query.text, "max_query_bytes", required=needs_text)
-        check_enum("query.mode", query, "mode")
-        check_enum("query.disabled_signals", query, "disabled_signals")
-        self.names("query.disabled_signal_names", query.disabled_signal_names, "max_batch")
-        self.within("query.history", len(query.history), "max_batch", "items")
-        for at, turn in enumerate(query.history):
-            self.text(f"query.history[{at}]", turn, "max_content_bytes")
-        check_time("query.reference_time", query, "reference_time")
-        self.filter("query.filter", query.filter)
-        check_range("query.min_similarity", query.min_similarity, -1, 1)
-        for spec, value in query.fusion.ListFields():
-            check_range(f"query.fusion.{spec.name}", value, 0, 1e6)
-        self.within(
-            "query.further_scopes", len(query.further_scopes), "max_further_scopes", "items"
-        )
+        """Looks only at the fields that are set, which in most queries are two or three."""
+        given = {spec.name: value for spec, value in query.ListFields()}
+        text = given.pop("text", "")
+        needs_text = "vector" not in given or query.rerank or query.mode == SEARCH_MODE_KEYWORD
+        self.text("query.text", text, "max_query_bytes", needs_text and not may_be_blank)
+        for name, value in given.items():
+            match name:
+                case "fusion":
+                    for spec, number in value.ListFields():
+                        check_range(f"query.fusion.{spec.name}", number, 0, 1e6)
+                case "mode" | "disabled_signals":
+                    check_enum(f"query.{name}", query, name)
+                case "filter":
+                    self.filter("query.filter", value)
+                case "history":
+                    self.within("query.history", len(value), "max_batch", "items")
+                    for at, turn in enumerate(value):
+                        self.text(f"query.history[{at}]", turn, "max_content_bytes")
+                case "reference_time":
+                    check_time("query.reference_time", query, name)
+                case "min_similarity":
+                    check_range("query.min_similarity", value, -1, 1)
+                case "disabled_signal_names":
+                    self.names("query.disabled_signal_names", value, "max_batch")
+                case "further_scopes":
+                    self.within("query.further_scopes", len(value), "max_further_scopes", "items")
 
     def _condition(self, field: str, condition: MetadataCondition) -> None:
         self.text(f"{field}.key", condition.key, "max_metadata_bytes", required=True)

@@ -7,8 +7,7 @@ do not.
 
 import struct
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from memgrpc import times
 from memgrpc.engine.call import Call, user_erased
@@ -39,24 +38,20 @@ class Fences:
         self._running: set[Call] = set()
         self._ended = threading.Condition(threading.Lock())
 
-    @contextmanager
-    def admitting(self, call: Call) -> Iterator[None]:
-        """Enter it before the token is looked up, since an erasure may revoke that meanwhile."""
-        with self._store.read(keys.SYSTEM) as system:
-            call.revision = system.head.revision
-        with self._ended:
-            self._running.add(call)
-        try:
-            yield
-        finally:
+    def admit(self, call: Call, system: Snapshot) -> None:
+        """Its token must come from the same snapshot, or a later one. `release` must follow."""
+        call.revision = system.head.revision
+        self._running.add(call)
+
+    def release(self, call: Call) -> None:
+        self._running.discard(call)
+        if call.is_erased:  # nobody waits for any other
             with self._ended:
-                self._running.remove(call)
                 self._ended.notify_all()
 
     def stop_erased(self) -> None:
         """Ends this node's calls for erased users, before more text reaches a cache or a model."""
-        with self._ended:
-            calls = [call for call in self._running if call.owner[1]]
+        calls = [call for call in self._running.copy() if call.owner[1]]
         if not calls:
             return
         with self._store.read(keys.SYSTEM) as system:

@@ -24,17 +24,19 @@ class Tokens:
     def find(self, secret: str) -> Token | None:
         """None on a server that has never had a token, which lets every caller in."""
         with self._store.read(keys.SYSTEM) as system:
-            if system.get(keys.TOKENS_REQUIRED) is None:
-                return None
-            stored = system.get(_key(secret))
-        if stored is None:
-            is_missing = secret in ("", NO_TOKEN)
-            raise Unauthenticated(
-                "a token is required: send it as a bearer token, or set MEMGRPC_TOKEN"
-                if is_missing
-                else "the token is unknown or revoked"
-            )
-        return Token.FromString(stored)
+            return token_in(system, secret)
+
+
+def token_in(system: Snapshot, secret: str) -> Token | None:
+    if system.get(keys.TOKENS_REQUIRED) is None:
+        return None
+    if (stored := system.get(_key(secret))) is None:
+        raise Unauthenticated(
+            "a token is required: send it as a bearer token, or set MEMGRPC_TOKEN"
+            if secret in ("", NO_TOKEN)
+            else "the token is unknown or revoked"
+        )
+    return Token.FromString(stored)
 
 
 def new_secret() -> str:

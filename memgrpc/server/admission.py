@@ -10,7 +10,7 @@ a short queue, so that what it does serve is fresh.
 
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 from typing import TypeAlias
 
 from memgrpc.engine import Call
@@ -33,7 +33,7 @@ class Gate:
         self._overflowed: dict[Lane, float] = {}  # when last
         self._room = Room(settings.max_message_bytes)  # for those that wait or run
         self._lock = threading.Lock()
-        self._running: Counter[Lane] = Counter()
+        self._running: dict[Lane, int] = {}
         self._queues: dict[Lane, deque[threading.Event]] = {}
         self.running = self.waiting = 0
 
@@ -49,7 +49,7 @@ class Gate:
     def _wait_for_turn(self, lane: Lane, call: Call) -> None:
         with self._lock:
             if self.running < self._workers and self._has_room(lane):
-                self._running[lane] += 1
+                self._running[lane] = self._running.get(lane, 0) + 1
                 self.running += 1
                 return
             queued = len(self._queues.get(lane, ()))
@@ -76,24 +76,24 @@ class Gate:
         self._room.give_back(lane[0], call.size)
         with self._lock:
             self.running -= 1
-            self._running[lane] -= 1
-            if not self._running[lane]:
-                del self._running[lane]
+            if others := self._running.pop(lane) - 1:
+                self._running[lane] = others
             while self._queues and self.running < self._workers:
                 ready = filter(self._has_room, self._queues)
-                neediest = min(ready, key=self._running.__getitem__, default=None)
+                neediest = min(ready, key=lambda lane: self._running.get(lane, 0), default=None)
                 if neediest is None:
                     break
-                self._running[neediest] += 1
+                self._running[neediest] = self._running.get(neediest, 0) + 1
                 self.running += 1
                 turn = self._queues[neediest][0]
                 self._dequeue(neediest, turn)
                 turn.set()
 
     def _has_room(self, lane: Lane) -> bool:
+        if (running := self._running.get(lane, 0)) < self._narrow_share:
+            return True
         is_long = 4 * len(self._queues.get(lane, ())) > self._max_waiting and lane[1] != SLOW
-        is_flooded = is_long or self._has_overflowed(lane)
-        return self._running[lane] < (self._narrow_share if is_flooded else self._share)
+        return running < self._share and not is_long and not self._has_overflowed(lane)
 
     def _has_overflowed(self, lane: Lane) -> bool:
         when = self._overflowed.get(lane)

@@ -1,9 +1,10 @@
 """Decides who a call is from, and whether that token may make it."""
 
 from memgrpc.api import Method, Proto, enum_word
-from memgrpc.engine import Call, Tokens
+from memgrpc.engine import Call
+from memgrpc.engine.tokens import token_in
 from memgrpc.errors import FailedPrecondition, PermissionDenied, quoted
-from memgrpc.server.rates import Rates
+from memgrpc.store.contract import Snapshot
 from memgrpc.v1.access_pb2 import AccessLevel, Token
 
 
@@ -18,35 +19,30 @@ def check_declared(method: Method) -> None:
         raise FailedPrecondition(f"{method.path} needs a request_id if, and only if, it writes")
 
 
-class Guard:
-    def __init__(self, tokens: Tokens, rates: Rates) -> None:
-        self._tokens, self._rates = tokens, rates
-
-    def admit(self, method: Method, request: Proto, call: Call) -> None:
-        """Also gives the request the token's namespace and user where it names none."""
-        if call.is_owner and not call.secret:
-            return
+def identify(call: Call, system: Snapshot) -> None:
+    """Gives the call its token, unless it needs none."""
+    if call.secret or not call.is_owner:
         actor, call.actor = call.actor, "unknown"  # for the log, if it is refused
-        token = self._tokens.find(call.secret)
-        if token is None:
-            call.actor = actor
-            return
-        call.token, call.actor, call.is_owner = token, token.id, False
-        if not call.is_paid:  # even for a call that is then denied
-            self._rates.spend(token.id)
-        if token.level < method.rule.access:
-            has, needs = (
-                enum_word("AccessLevel", AccessLevel.Name(level))
-                for level in (token.level, method.rule.access)
-            )
-            raise PermissionDenied(f"{method.name} needs {needs} access, and the token has {has}")
-        if token.user_id and method.reaches_shared(request):
-            problem = "the token is bound to one user, and this belongs to the namespace"
-            raise PermissionDenied(problem)
-        for field, scope in method.scopes_in(request):
-            _bind(token, "namespace", field, scope)
-            if token.user_id and (scope.user_id or not method.rule.names_user):
-                _bind(token, "user_id", field, scope)
+        if token := token_in(system, call.secret):
+            call.token, actor, call.is_owner = token, token.id, False
+        call.actor = actor
+
+
+def authorise(method: Method, request: Proto, token: Token) -> None:
+    """Also gives the request the token's namespace and user where it names none."""
+    if token.level < method.rule.access:
+        has, needs = (
+            enum_word("AccessLevel", AccessLevel.Name(level))
+            for level in (token.level, method.rule.access)
+        )
+        raise PermissionDenied(f"{method.name} needs {needs} access, and the token has {has}")
+    if token.user_id and method.reaches_shared(request):
+        problem = "the token is bound to one user, and this belongs to the namespace"
+        raise PermissionDenied(problem)
+    for field, scope in method.scopes_in(request):
+        _bind(token, "namespace", field, scope)
+        if token.user_id and (scope.user_id or not method.rule.names_user):
+            _bind(token, "user_id", field, scope)
 
 
 def _bind(token: Token, name: str, field: str, scope: Proto) -> None:

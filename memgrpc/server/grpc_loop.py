@@ -19,7 +19,7 @@ from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import grpc
-from grpc._cython import cygrpc  # type: ignore[import-not-found]
+from grpc._cython import cygrpc  # type: ignore[attr-defined]
 
 from memgrpc.errors import DeadlineExceeded
 from memgrpc.logs import log_fault

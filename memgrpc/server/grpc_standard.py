@@ -19,7 +19,7 @@ from memgrpc.server.grpc_loop import OK, Exchange, Status
 from memgrpc.server.room import SMALL
 
 _SERVING, _NOT_SERVING, _UNKNOWN = (
-    HealthCheckResponse(status=status).SerializeToString()
+    bytes(HealthCheckResponse(status=status).SerializeToString())
     for status in ("SERVING", "NOT_SERVING", "SERVICE_UNKNOWN")
 )
 _NOT_FOUND = Status(grpc.StatusCode.NOT_FOUND.value[0], b"the server has no such service")

@@ -6,6 +6,7 @@ hold back every program that only uses the client, so a server makes one real ca
 
 import tempfile
 from concurrent.futures import Executor
+from typing import Any
 
 import grpc
 
@@ -44,7 +45,7 @@ def _try_a_call(threads: Executor) -> None:
         loop.start()
         try:
             with grpc.insecure_channel(address) as channel:
-                stub = channel.unary_unary("/a/b")
+                stub: Any = channel.unary_unary("/a/b")
                 reply, call = stub.with_call(b"c", _SECONDS, (("echo", "d"),))
         finally:
             loop.refuse_new()

@@ -22,7 +22,7 @@ from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
 from memgrpc.pacing import Turn, working_for
 from memgrpc.server.admission import SLOW, Gate
-from memgrpc.server.auth import Guard, check_declared
+from memgrpc.server.auth import authorise, check_declared, identify
 from memgrpc.server.rates import Rates
 from memgrpc.store import keys
 from memgrpc.store.contract import Store
@@ -47,11 +47,12 @@ class Pipeline:
         self._store, self._catalogue, self._embedding = store, catalogue, embedding
         self._fences = fences
         self.rates = Rates(self.settings.rate_limit)
-        self._guard, self.gate = Guard(tokens, self.rates), Gate(self.settings)
-        self._idle = threading.Condition(threading.Lock())
+        self.gate = Gate(self.settings)
+        self._lock = threading.Lock()  # guards the next three
         self.running, self._closed = 0, False
         self._last_request = time.monotonic()
-        self.observe: Callable[[str, str, float, dict[str, float]], None] = lambda *_: None
+        self._idle = threading.Condition(self._lock)
+        self.observe: Callable[[str, str, float, dict[str, float]], None] | None = None
         by_name = {f"memgrpc.v1.{type(service).__name__}": service for service in services}
         self._handlers: dict[type[Proto], Callable[[Proto, Call], Proto | bytes]] = {}
         for request, method in METHODS.items():
@@ -82,23 +83,24 @@ class Pipeline:
 
     def _run(self, request: Proto, call: Call) -> Proto | bytes:
         """A handler returns its response message, or that message already encoded."""
-        method, code, began = METHODS[type(request)], "OK", time.perf_counter()
+        method, code, began = METHODS[type(request)], "OK", time.monotonic()
         name = method.name
-        with self._idle:
+        with self._lock:
             if self._closed:
                 raise Unavailable("the server has stopped")
             self.running += 1
         try:
             if method.rule.skips_queue:
-                self._guard.admit(method, request, call)
-                return self._handlers[type(request)](request, call)
-            partitions = partial(self._partitions, method, call, request)
-            with (
-                working_for(call.checkpoint),
-                self._store.caught_up(partitions),
-                self._fences.admitting(call),
-            ):
-                return self._serve(method, request, call)
+                if call.secret or not call.is_owner:  # the owner is told of a store that is down
+                    with self._store.read(keys.SYSTEM) as system:
+                        identify(call, system)
+                    self._authorise(method, request, call)
+                return self._handlers[method.request](request, call)
+            with working_for(call.checkpoint):
+                if not self._store.is_shared:
+                    return self._serve(method, request, call)
+                with self._store.caught_up(partial(self._partitions, method, call, request)):
+                    return self._serve(method, request, call)
         except MemgrpcError as error:
             code = error.code
             raise
@@ -107,16 +109,13 @@ class Pipeline:
             log_fault(log, f"{name} failed", error)
             raise Internal(f"{name} failed inside the server, whose log says where") from error
         finally:
-            with self._idle:
+            self._fences.release(call)
+            with self._lock:
                 self.running -= 1
-                self._last_request = time.monotonic()
+                self._last_request = ended = time.monotonic()
                 if self._closed:
                     self._idle.notify_all()
-            seconds = time.perf_counter() - began
-            self.observe(name, code, seconds, call.watch.stages)
-            if log.isEnabledFor(logging.DEBUG):
-                fields = {"method": name, "code": code, "seconds": seconds, "actor": call.actor}
-                log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
+            self._note(name, code, ended - began, call.watch.stages, call.actor)
 
     def admit_request(self, secret: str) -> Token | None:
         """Charges a token once for an HTTP request that makes no call, or several."""
@@ -126,39 +125,55 @@ class Pipeline:
 
     def note_refusal(self, name: str, error: MemgrpcError) -> None:
         """For a call that a front end has turned away before it came here."""
-        self.observe(name, error.code, 0, {})
-        fields = {"method": name, "code": error.code, "seconds": 0, "actor": "unknown"}
-        log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
+        self._note(name, error.code, 0, {}, "unknown")
+
+    def _note(
+        self, name: str, code: str, seconds: float, stages: dict[str, float], actor: str
+    ) -> None:
+        if self.observe:
+            self.observe(name, code, seconds, stages)
+        if log.isEnabledFor(logging.DEBUG):
+            fields = {"method": name, "code": code, "seconds": seconds, "actor": actor}
+            log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})
 
     def _serve(self, method: Method, request: Proto, call: Call) -> Proto | bytes:
         self.checks.lists(request, call.size)
-        self._guard.admit(method, request, call)
-        if method.rule.writes:
+        with self._store.read(keys.SYSTEM) as system:
+            self._fences.admit(call, system)
+            identify(call, system)
+        self._authorise(method, request, call)
+        if writes := method.rule.writes:
             self.checks.name("request_id", request.request_id)
         self._embedding.follow_other_nodes()
-        call.owner = self._owner(method, request)
+        namespace, _ = call.owner = self._owner(method, request)
         # Reads, writes and calls that wait for an LLM queue apart, as do namespaces.
-        sort = SLOW if method.waits(request) else "write" if method.rule.writes else "read"
-        lane = call.owner[0], sort
+        sort = SLOW if method.waits(request) else "write" if writes else "read"
+        lane = namespace, sort
         self.gate.enter(lane, call)
         try:
             call.watch.lap("queue")
-            with Turn(call.owner[0], is_read=sort == "read"):
-                reply = self._handlers[type(request)](request, call)
-                if not method.rule.writes:
+            with Turn(namespace, sort == "read"):
+                reply = self._handlers[method.request](request, call)
+                if not writes:
                     self.checks.reply(method, reply)
             return reply
         finally:
             self.gate.leave(lane, call)
 
+    def _authorise(self, method: Method, request: Proto, call: Call) -> None:
+        if token := call.token:
+            if not call.is_paid:  # even for a call that is then denied
+                self.rates.spend(token.id)
+            authorise(method, request, token)
+
     def _owner(self, method: Method, request: Proto) -> tuple[str, str]:
         """By its first scope. An erasure is no work of the user's that it would have to stop."""
-        for _, scope in method.scopes_in(request)[:1]:
-            user_id = "" if method.rule.names_user else getattr(scope, "user_id", "")
-            if isinstance(scope, Scope):
-                user_id = user_id or self.settings.default_user_id
-            return scope.namespace or DEFAULT_NAMESPACE, user_id
-        return DEFAULT_NAMESPACE, ""
+        if (scope := method.first_scope(request)) is None:
+            return DEFAULT_NAMESPACE, ""
+        user_id = "" if method.rule.names_user else getattr(scope, "user_id", "")
+        if not user_id and isinstance(scope, Scope):
+            user_id = self.settings.default_user_id
+        return scope.namespace or DEFAULT_NAMESPACE, user_id
 
     def _partitions(self, method: Method, call: Call, request: Proto) -> Iterator[int]:
         """A guess at those that a request will read. A wrong one costs only a round trip."""

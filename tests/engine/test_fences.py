@@ -33,15 +33,20 @@ WRITES = {
 @pytest.fixture
 def hold(monkeypatch):
     """Stops a call where it checks the name HELD, which is after it has been admitted."""
-    reached, released, name = threading.Event(), threading.Event(), Checks.name
+    reached, released = threading.Event(), threading.Event()
 
-    def held(self, field, value, *more, **options):
-        if value == HELD and not reached.is_set():
-            reached.set()
-            released.wait(60)
-        name(self, field, value, *more, **options)
+    def holding(check):
+        def held(self, *given, **options):
+            names = [getattr(value, "model_id", value) for value in given]
+            if HELD in names and not reached.is_set():
+                reached.set()
+                released.wait(60)
+            return check(self, *given, **options)
 
-    monkeypatch.setattr(Checks, "name", held)
+        return held
+
+    monkeypatch.setattr(Checks, "name", holding(Checks.name))
+    monkeypatch.setattr(Checks, "scope", holding(Checks.scope))
     monkeypatch.setattr(fences, "_PATIENCE", 0)
     return reached, released
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
 from prometheus_client import (
     CollectorRegistry,
@@ -29,16 +30,19 @@ class Metrics(Collector):
     def __init__(self, pipeline: Pipeline, admin: AdminService, flusher: Flusher) -> None:
         self._gate, self._admin, self._flusher = pipeline.gate, admin, flusher
         self._registry = registry = CollectorRegistry()
-        self._requests = Counter(
+        requests = Counter(
             "memgrpc_requests", "Calls that have ended.", ["method", "code"], registry=registry
         )
-        self._seconds, self._stages = (
+        seconds, stages = (
             Histogram(name, text, labels, registry=registry, buckets=_BUCKETS)
             for name, text, labels in [
                 ("memgrpc_request_seconds", "The time of a call.", ["method"]),
                 ("memgrpc_stage_seconds", "The time of a stage of a call.", ["method", "stage"]),
             ]
         )
+        # Finding a series by its labels costs more than adding to it.
+        self._requests = cache(requests.labels)
+        self._seconds, self._stages = cache(seconds.labels), cache(stages.labels)
         ProcessCollector(registry=registry)
         registry.register(self)
         pipeline.observe = self._observe
@@ -68,10 +72,10 @@ class Metrics(Collector):
         yield from _Holdings(admin, None).collect()
 
     def _observe(self, method: str, code: str, seconds: float, stages: dict[str, float]) -> None:
-        self._requests.labels(method, code).inc()
-        self._seconds.labels(method).observe(seconds)
+        self._requests(method, code).inc()
+        self._seconds(method).observe(seconds)
         for stage, taken in stages.items():
-            self._stages.labels(method, stage).observe(taken)
+            self._stages(method, stage).observe(taken)
 
 
 class _Holdings(Collector):
