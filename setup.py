@@ -16,6 +16,7 @@ MODULES = {
     "memgrpc.search._scan": ["scan"],
     "memgrpc.text._reader": ["text"],
     "memgrpc.text._words": [],
+    "memgrpc.store._int8": [],
 }
 
 

@@ -26,6 +26,7 @@ from memgrpc.store.v1.format_pb2 import Fingerprint
 from memgrpc.store.vectors import (
     Quantised,
     Space,
+    has_direction,
     is_sentence,
     pack,
     pack_sentences,
@@ -269,8 +270,8 @@ class Embedding:
             raise FailedPrecondition(_OUTDATED, reason="EMBEDDER_CHANGED", field=field)
         if len(values) > MAX_DIMENSION:
             raise invalid(field, f"has {len(values):,} dimensions; the limit is {MAX_DIMENSION:,}")
-        vector = np.fromiter(values, np.float32, len(values))
-        if not np.isfinite(vector).all() or not vector.any():
+        vector = np.array(values, np.float32)  # which protobuf hands over in one piece
+        if not has_direction(vector):
             raise invalid(field, "must be finite and not all zeros")
         space = space or self._first_space(call, field, len(vector))
         if len(vector) != space.dimension:

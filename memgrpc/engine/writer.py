@@ -18,6 +18,7 @@ from memgrpc.store.v1.format_pb2 import OPERATION_DELETE
 
 T = TypeVar("T")
 _ATTEMPTS = 20
+_TOGETHER = nullcontext()
 
 
 class ScopeMissing(Exception):
@@ -94,6 +95,7 @@ class Writer:
             reply = replay.earlier_reply(transaction, request)
             if reply is None:
                 reply = plan(transaction)
+                # Settled now, since the saved reply would make it more than a deletion.
                 transaction.batch.makes_room |= _only_deletes(transaction)
                 # A request that changes nothing is no reason to create a scope.
                 is_kept = even_unchanged and transaction.partition != NOWHERE
@@ -121,7 +123,7 @@ class Writer:
         for attempt in range(_ATTEMPTS):
             with (
                 lock.writing() if alone or attempt else lock.reading(),
-                self._store.alone(partition) if attempt else nullcontext(),
+                self._store.alone(partition) if attempt else _TOGETHER,
             ):
                 with read(partition) as snapshot:
                     head, transaction = snapshot.head, Transaction(partition, snapshot, actor)
@@ -150,5 +152,7 @@ class Writer:
 def _only_deletes(transaction: Transaction) -> bool:
     """Such a write is taken even by a full store."""
     if changes := transaction.log.changes:
+        if changes[0].operation != OPERATION_DELETE:  # which settles it for most writes
+            return False
         return all(change.operation == OPERATION_DELETE for change in changes)
     return set(transaction.batch.writes.values()) == {None}

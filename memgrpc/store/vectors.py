@@ -12,6 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memgrpc.store._int8 import has_direction as has_direction
+from memgrpc.store._int8 import rounded
+
 _GENERATION = struct.Struct("<I")
 _START_AND_SCALE = struct.Struct("<If")  # as layout_of has them
 
@@ -34,16 +37,10 @@ class Quantised(NamedTuple):
     scale: float
 
 
-def peak(vector: NDArray[np.float32]) -> float:
-    """The largest magnitude, or NaN if the vector holds one."""
-    magnitudes = np.abs(vector)
-    return float(magnitudes[magnitudes.argmax()])  # max() takes twice as long on so few
-
-
 def quantise(vector: NDArray[np.float32]) -> Quantised:
-    """The vector is finite and not all zeros."""
-    rounded = np.rint(vector / peak(vector) * 127)
-    return Quantised(rounded.astype(np.int8), float(rounded.dot(rounded)) ** -0.5)
+    """Raises ValueError unless the vector has a direction."""
+    values, scale = rounded(np.asarray(vector, np.float32))
+    return Quantised(np.frombuffer(values, np.int8), scale)
 
 
 @cache
@@ -62,12 +59,12 @@ def pack_sentences(space: Space, sentences: Sequence[tuple[int, NDArray[np.float
 
 
 def _rows(space: Space, vectors: Sequence[tuple[int, NDArray[np.float32]]], negated: bool) -> bytes:
-    parts = []
+    parts: list[bytes | bytearray] = []
     for start, vector in vectors:
         if vector.shape != (space.dimension,):
             raise ValueError(f"a vector has shape {vector.shape}, not ({space.dimension},)")
-        values, scale = quantise(-vector if negated else vector)
-        parts += [_START_AND_SCALE.pack(start, -scale if negated else scale), values.tobytes()]
+        values, scale = rounded(np.asarray(-vector if negated else vector, np.float32))
+        parts += [_START_AND_SCALE.pack(start, -scale if negated else scale), values]
     return b"".join(parts)
 
 
