@@ -109,7 +109,10 @@ class Settings:
     semantic_weight: float = setting(1.0, "The semantic ranking's weight in RRF.", 0, 1e6)
     disabled_signals: str = setting("", "Ranking signals to switch off, with commas between.")
     time_zone: str = setting("UTC", "Where days begin and end, unless a query says.")
-    graph_threshold: int = setting(50_000, "An index with this many vectors gets an HNSW graph.")
+    sign_threshold: int = setting(
+        50_000, "An index with this many vectors scans their signs, and rescores the best."
+    )
+    graph_threshold: int = setting(5_000_000, "An index with this many vectors gets an HNSW graph.")
     graph_ef: int = setting(
         200, "A graph search's breadth: more is slower and surer. It grows past 100,000 vectors."
     )

@@ -17,8 +17,8 @@ import numpy as np
 from bench.latency.corpus import REAL, Corpus
 from bench.latency.timing import percentiles
 from memgrpc.search._bm25 import Postings
-from memgrpc.search._scan import top_rows
-from memgrpc.search.keywords import average_length, term_weights
+from memgrpc.search._ranking import Search
+from memgrpc.search._table import Table
 from memgrpc.settings import Settings
 from memgrpc.text.analyzer import FUNCTION_WORDS, Analyzer
 from tests.support.postgres import Postgres, free_port
@@ -106,17 +106,13 @@ def measure_keywords(corpus: Corpus) -> dict[str, Any]:
     analyzer, postings, numbers = Analyzer(), Postings(), np.arange(REAL)
     for row, text in enumerate(corpus.texts):
         postings.add(row, analyzer.terms(text))
-    allowed = np.ones(REAL, bool)
+    table = Table(numbers, numbers, np.ones(REAL, bool))
+    table.set_keywords(postings, ())
 
     def search(text: str, _: None) -> list[int]:
-        weights, scores = (
-            term_weights(analyzer.query_terms(text), [postings]),
-            np.zeros(REAL, np.float32),
-        )
-        postings.score(
-            weights, Settings.bm25_k1, Settings.bm25_b, average_length([postings]), allowed, scores
-        )
-        return top_rows(scores, numbers, numbers, 10, 0).tolist()
+        terms, ranker = dict.fromkeys(analyzer.query_terms(text), 1.0), Search([table])
+        ranker.by_keyword(terms, 1, Settings.bm25_k1, Settings.bm25_b)
+        return [ranked.row for ranked in ranker.run(10)[0]]
 
     # memgrpc drops a question's function words, so the others are spared them too.
     words = (re.findall(r"[a-z0-9]+", question.lower()) for question in corpus.questions[:1025])

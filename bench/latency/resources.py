@@ -12,7 +12,7 @@ from bench.latency.capacity import cpu_ms
 from bench.latency.corpus import Corpus
 from bench.latency.timing import in_turns
 from memgrpc.maintenance.compact import compact
-from memgrpc.search._scan import available_kernels, best_cosines
+from memgrpc.search._scan import available_kernels, dot_rows
 from memgrpc.settings import load_settings
 from tests.support.server import Server
 
@@ -22,10 +22,9 @@ _ROWS = 1_000_000
 def scan(corpus: Corpus) -> dict[str, Any]:
     """The bandwidth is that of the fastest of three plain reads of the same bytes, on one core."""
     vectors = np.random.default_rng(0).integers(1, 127, (_ROWS, 384), np.int8)
-    scales, owners = np.ones(_ROWS, np.float32), np.arange(_ROWS, dtype=np.int32)
-    allowed, best, flat = np.ones(_ROWS, bool), np.zeros(_ROWS, np.float32), vectors.ravel()
+    flat = vectors.ravel()
     subjects = {
-        "scan": lambda n: best_cosines(vectors, scales, owners, allowed, vectors[n], 1, best),
+        "scan": lambda n: dot_rows(vectors, vectors[n]),
         "max": lambda _: flat.max(),
         "or": lambda _: np.bitwise_or.reduce(flat.view(np.uint64)),
         "count": lambda _: np.count_nonzero(flat),

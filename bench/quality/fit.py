@@ -17,8 +17,9 @@ import numpy as np
 import memgrpc
 from bench.harness import arguments, report, workplace
 from bench.quality.sets import SETS, Case
+from memgrpc.search import indexes, ranking
 from memgrpc.search.signals import model
-from memgrpc.search.signals.features import OF_ANY_RECORD, OF_HISTORY, SIGNALS
+from memgrpc.search.signals.model import SIGNALS
 
 # The sets that are fitted on, and how much each counts.
 SHARES = {
@@ -26,6 +27,8 @@ SHARES = {
     **dict.fromkeys(["scifact-train", "mtrag", "locomo-facts"], 1.0),
     **dict.fromkeys(["locomo-switched", "mtrag-switched"], 0.5),
 }
+OF_ANY_RECORD = [name for name, signal in SIGNALS.items() if signal.subject == "any record"]
+OF_HISTORY = [name for name, signal in SIGNALS.items() if signal.subject == "history"]
 # Each weight, as the kinds of record that share it and its signal. Only one set has real follow-up
 # questions, and it has no messages, so the history's weights are the same for all records.
 COLUMNS = [
@@ -33,6 +36,7 @@ COLUMNS = [
     *((("other",), name) for name in OF_ANY_RECORD),
     *((("message", "other"), name) for name in OF_HISTORY),
 ]
+WHOLE_LIST = 5000  # more than any short list holds
 FOLDS = 5
 PENALTY = 1e-4  # on the squares of the weights
 
@@ -54,17 +58,25 @@ class Sample:
 
 
 def samples_of(client: memgrpc.Client, data: Path, source: str, **options: Any) -> list[Sample]:
-    seen, parts, samples = [], model.parts, []
+    seen, samples = [], []
 
-    def noting(short: Any) -> Any:
-        found, zeros = model.features(short), np.zeros(len(short.rows))
-        kind = "message" if short.has_messages else "other"
-        columns = [found.get(name, zeros) if kind in kinds else zeros for kinds, name in COLUMNS]
-        records = [short.selection.record(row) for row in short.rows.tolist()]
-        seen.append((np.array(columns, np.float32).T[::-1], records[::-1]))  # the newer wins a tie
-        return parts(short)
+    def noting(rankers: Any, selection: Any, plan: Any) -> Any:
+        """With every weight at one, a hit's signals are its features."""
+        search, _ = ranking.described(rankers, selection, plan)
+        short, _ = search.run(WHOLE_LIST, ranking.depth_of(plan))
+        short.sort(key=lambda one: (one.time, one.sequence), reverse=True)  # the newer wins a tie
+        kind = "message" if any(view.kind.is_turn for view in selection.views) else "other"
+        lines = [[one.signals.get(n, 0) * (kind in kinds) for kinds, n in COLUMNS] for one in short]
+        features = np.array(lines, np.float32).reshape(len(short), len(COLUMNS))
+        seen.append((features, [selection.read(one)[0] for one in short]))
+        return []
 
-    with patch.object(model, "parts", noting):
+    ones = dict.fromkeys(model.WEIGHTS, dict.fromkeys(SIGNALS, 1))
+    with (
+        patch.object(indexes, "rank", noting),
+        patch.object(model, "WEIGHTS", ones),
+        patch.object(model, "weights", model.weights.__wrapped__),
+    ):
         for case in SETS[source](client, data):
             case.run(**options)
             features, records = (

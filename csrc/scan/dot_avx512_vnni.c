@@ -1,4 +1,4 @@
-#include "dot.h"
+#include "kernels.h"
 
 #ifdef MG_X86
 #ifdef MG_EMULATE_AVX512 /* Lets the tests run this kernel on a CPU without it. */

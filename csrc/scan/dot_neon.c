@@ -1,4 +1,4 @@
-#include "dot.h"
+#include "kernels.h"
 
 #ifdef MG_NEON
 #include <arm_neon.h>

@@ -1,4 +1,4 @@
-#include "dot.h"
+#include "kernels.h"
 
 void mg_dot_rows_portable(const int8_t *rows, const int8_t *query, size_t count, size_t width,
                           int32_t *out) {

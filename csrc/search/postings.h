@@ -15,4 +15,11 @@ typedef struct {
     uint32_t size, capacity;
 } mg_posting_list;
 
+/* The lists are a hash table with linear probing. This is where a key is, or else its free place. */
+static inline size_t mg_place_of(const mg_posting_list *lists, size_t capacity, uint64_t key) {
+    size_t at = key % capacity;
+    while (lists[at].key != key && lists[at].key != 0) at = at + 1 < capacity ? at + 1 : 0;
+    return at;
+}
+
 #endif

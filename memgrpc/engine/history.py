@@ -35,8 +35,7 @@ class History:
     def add_to(self, call: Call, plan: Plan, history: Sequence[str], partition: int) -> None:
         if "history" in plan.disabled and "all" not in plan.disabled:
             return
-        has_signals = plan.fused and "all" not in plan.disabled
-        if not has_signals and cues.Asks.FOLLOWS_ON not in cues.asks(plan.text):
+        if not plan.has_signals and cues.Asks.FOLLOWS_ON not in cues.asks(plan.text):
             return
         turns = [turn for turn in reversed(history) if turn.strip() and turn != plan.text]
         if plan.keyword_weight:
@@ -49,7 +48,7 @@ class History:
             with suppress(ModelError):  # as when the caller supplies all vectors
                 vectors = self._vectors(call, turns[:_EMBEDDED], partition, plan.vector[0])
                 plan.history_vector = quantise(np.sum(vectors, axis=0))
-        if not has_signals:
+        if not plan.has_signals:
             _mix_in(plan)
 
     def _vectors(self, call: Call, turns: list[str], partition: int, space: Space) -> list[Vector]:

@@ -59,7 +59,7 @@ class Planner:
         plan = self._with_options(query, as_of, around)
         words = self._analyzer.query_words(plan.text)
         plan.terms = dict.fromkeys(words, 1.0)
-        if plan.fused and "all" not in plan.disabled:
+        if plan.has_signals:
             plan.asks, plan.related = cues.asks(plan.text), self._related(plan, words)
             if dates.may_mention(plan.text):
                 _note_times(plan)

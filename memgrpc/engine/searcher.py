@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
+from memgrpc.api import Proto
 from memgrpc.engine.call import Call
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.history import with_subject
 from memgrpc.engine.kinds import Hit, Source
-from memgrpc.engine.paging import R
 from memgrpc.engine.planner import Planner
 from memgrpc.engine.scopes import Catalogue, ScopeId
 from memgrpc.errors import FailedPrecondition
 from memgrpc.models.files import ModelError
 from memgrpc.models.reranker import Reranker
-from memgrpc.search import Indexes, Plan
+from memgrpc.search import Indexes, Plan, encoded_field
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Query, SearchInfo
 
@@ -28,12 +29,19 @@ class Answer(NamedTuple):
     info: SearchInfo
     plan: Plan
 
-    def reply(self, response: type[R], field: str) -> R:
-        """A Search reply, whose hits hold their records in that field."""
-        reply: R = response(info=self.info)
-        for hit in self.hits:
-            reply.hits.add(match=hit.match, **{field: hit.record})
-        return reply
+    def reply(self, response: type[Proto], field: str) -> bytes:
+        """An encoded Search reply, whose hits hold their records in that field."""
+        hits, info, layout = _field_numbers(response.DESCRIPTOR, field)
+        fields = [encoded_field(hits, hit.encoded(*layout)) for hit in self.hits]
+        return b"".join([*fields, encoded_field(info, self.info.SerializeToString())])
+
+
+@cache
+def _field_numbers(response: Any, field: str) -> tuple[int, int, list[int]]:
+    of_reply = response.fields_by_name
+    of_hit = of_reply["hits"].message_type.fields_by_name
+    layout = [of_hit[name].number for name in (field, "match", "before", "after") if name in of_hit]
+    return of_reply["hits"].number, of_reply["info"].number, layout
 
 
 @dataclass
@@ -75,7 +83,7 @@ class Searcher:
 
         deeper = replace(plan, limit=max(plan.limit, RERANKED)) if query.rerank else plan
         hits, warnings, stages = self.indexes.search(deeper, placed)
-        for hit in hits:
+        for hit in hits if len(scopes) > 1 else ():
             home = wanted[hit.source][0]
             hit.match.scope_index = scopes.index(home) if home in scopes else 0
         info.warnings.extend(warnings)

@@ -4,6 +4,7 @@
 inside, and nothing of a caller's runs while an index is locked.
 """
 
+from memgrpc.search._wire import field as encoded_field
 from memgrpc.search.indexes import Indexes
 from memgrpc.search.plan import (
     NEVER,
@@ -38,4 +39,5 @@ __all__ = [
     "Schema",
     "Source",
     "Span",
+    "encoded_field",
 ]

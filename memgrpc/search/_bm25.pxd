@@ -12,6 +12,13 @@ cdef extern from "search/postings.h":
         uint32_t size
         uint32_t capacity
 
+    size_t mg_place_of(const PostingList* lists, size_t capacity, uint64_t key)
+
+
+cdef inline uint64_t key_of(str term) except 0:
+    # Python hashes a string's bytes in memory, which one wide letter can share with two narrow.
+    return <uint64_t><Py_ssize_t>hash(term) + <uint64_t>len(term) or 1
+
 
 cdef class Postings:
     cdef PostingList* lists  # a hash table with linear probing

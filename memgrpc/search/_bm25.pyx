@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""BM25 over postings that take appends and deletes.
+"""The postings that BM25 is scored from. They take appends and deletes.
 
 A deleted row stays in the postings with a length of zero, and is skipped when they are read, so
 statistics always count live rows only. Readers may run together; a writer must be alone.
@@ -8,8 +8,10 @@ A term is known by its keyed 64-bit hash, as its text would take more room than 
 Among a million terms, the chance that any two share one is 3 in 100 million.
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
+
+import numpy as np
 
 cdef enum:
     MALLOC_OVERHEAD = 16
@@ -22,29 +24,8 @@ cdef void* resized(void* memory, size_t size) except NULL:
     return moved
 
 
-cdef inline uint64_t key_of(str term) except 0:
-    # Python hashes a string's bytes in memory, which one wide letter can share with two narrow.
-    return <uint64_t><Py_ssize_t>hash(term) + <uint64_t>len(term) or 1
-
-
 cdef inline PostingList* place_of(PostingList* table, size_t capacity, uint64_t key) noexcept:
-    """Where the key is, or else the free place for it."""
-    cdef size_t at = key % capacity
-    while table[at].key != key and table[at].key != 0:
-        at = at + 1 if at + 1 < capacity else 0
-    return &table[at]
-
-
-cdef inline size_t first_reaching(PostingList* postings, size_t at, int64_t row) noexcept:
-    """The first place after `at` with that row or a later one, found in steps that double."""
-    cdef size_t step = 1
-    while step:
-        if at + step < postings.size and postings.items[at + step].row < row:
-            at += step
-            step *= 2
-        else:
-            step //= 2
-    return at + 1
+    return &table[mg_place_of(table, capacity, key)]
 
 
 cdef class Postings:
@@ -108,58 +89,15 @@ cdef class Postings:
             live += self.lengths[postings.items[at].row] != 0
         return live
 
-    def score(self, dict weights not None, double k1, double b, double average_length,
-              const uint8_t[::1] allowed, float[::1] scores):
-        """Add each term's weight (its IDF) times its saturated count to the allowed rows."""
-        if allowed.shape[0] != scores.shape[0] or <size_t>scores.shape[0] < self.row_count:
-            raise ValueError("allowed and scores must cover every row")
-        if self.total_length == 0 or not weights:
-            return
-        cdef float base = k1 * (1 - b), slope = k1 * b / average_length
-        cdef size_t found = 0, term_at, at
-        cdef PostingList* postings
-        cdef Posting posting
-        cdef uint32_t length
-        cdef PostingList** wanted = NULL
-        cdef float* factors = NULL
-        try:
-            wanted = <PostingList**>resized(NULL, len(weights) * sizeof(PostingList*))
-            factors = <float*>resized(NULL, len(weights) * sizeof(float))
-            for term, weight in weights.items():
-                wanted[found] = self.find(term)
-                factors[found] = weight * (k1 + 1)
-                found += wanted[found] != NULL
-            with nogil:
-                for term_at in range(found):
-                    postings = wanted[term_at]
-                    for at in range(postings.size):
-                        posting = postings.items[at]
-                        length = self.lengths[posting.row]
-                        if length and allowed[posting.row]:
-                            scores[posting.row] += factors[term_at] * posting.count / (
-                                posting.count + base + slope * (length - 1))
-        finally:
-            free(wanted)
-            free(factors)
-
-    def cover(self, list alternatives not None, const int64_t[::1] rows, float[::1] covered):
-        """Raise each of the rising rows to the likeness of each (term, likeness) that it holds."""
-        if rows.shape[0] != covered.shape[0]:
-            raise ValueError("rows and covered disagree in length")
-        cdef PostingList* postings
-        cdef size_t ours, theirs
-        cdef float likeness
-        for term, likeness in alternatives:
-            postings = self.find(term)
-            ours = theirs = 0
-            while postings != NULL and ours < postings.size and theirs < <size_t>rows.shape[0]:
-                if postings.items[ours].row > rows[theirs]:
-                    theirs += 1
-                elif postings.items[ours].row < rows[theirs]:
-                    ours = first_reaching(postings, ours, rows[theirs])
-                else:
-                    covered[theirs] = max(covered[theirs], likeness)
-                    theirs += 1
+    def rows_with(self, term):
+        """The rising rows that hold the term, deleted ones too."""
+        cdef PostingList* postings = self.find(term)
+        cdef size_t at, count = postings.size if postings else 0
+        rows = np.empty(count, np.int64)
+        cdef int64_t[::1] out = rows
+        for at in range(count):
+            out[at] = postings.items[at].row
+        return rows
 
     cdef PostingList* find(self, term) except? NULL:
         cdef PostingList* place = place_of(self.lists, self.list_capacity, key_of(term))

@@ -6,51 +6,52 @@ from typing import Any
 import numpy as np
 
 from memgrpc.api import Proto
-from memgrpc.search.arrays import Bools, Growing, Ints
+from memgrpc.search.arrays import Growing, Ints
 from memgrpc.search.index import Part, Rows
 
 _BYTES_PER_VALUE = 120  # for the object and its dictionary slot, beside its text
 
 
 class ValueColumn(Part):
-    """Pairs of a row and a value's code, in row order. A row may have any number of values."""
+    """The codes of each row's values, end to end. A row may have any number of values."""
 
     def __init__(self, values_of: Callable[[Rows], Iterable[Iterable[Hashable]]]) -> None:
         self._values_of = values_of
         self._value_bytes = 0
         self.code_of: dict[Any, int] = {}  # in the order of the codes
-        self.rows, self.codes = Growing(np.int32), Growing(np.int32)
+        self.codes, self.ends = Growing(np.int32), Growing(np.int32)  # where each row's end
 
     @property
     def nbytes(self) -> int:
-        return self.rows.nbytes + self.codes.nbytes + self._value_bytes
+        return self.ends.nbytes + self.codes.nbytes + self._value_bytes
 
     def add(self, rows: Rows) -> None:
-        owners, codes = [], []
+        first = len(self.ends)
+        counts = np.zeros(rows.numbers[-1] + 1 - first, np.int32)
+        codes: list[int] = []
         for row, values in zip(rows.numbers, self._values_of(rows), strict=True):
+            before = len(codes)
             for value in values:
                 code = self.code_of.get(value)
                 if code is None:
                     code = self.code_of[value] = len(self.code_of)
                     self._value_bytes += _BYTES_PER_VALUE + len(str(value))
-                owners.append(row)
                 codes.append(code)
-        self.rows.extend(owners)
+            counts[row - first] = len(codes) - before
+        self.ends.extend(len(self.codes) + np.cumsum(counts))
         self.codes.extend(codes)
 
-    def having(self, values: Iterable[Hashable], size: int) -> Bools:
-        """A mask of the rows that have any of the values."""
-        chosen = np.zeros(len(self.code_of), bool)
-        chosen[[self.code_of[value] for value in values if value in self.code_of]] = True
-        mask = np.zeros(size, bool)
-        mask[self.rows.values[chosen[self.codes.values]]] = True
-        return mask
+    def codes_of(self, values: Iterable[Any]) -> list[int]:
+        """In rising order, for those of the values that any row has."""
+        return sorted({self.code_of[value] for value in values if value in self.code_of})
 
-    def code_by_row(self, size: int) -> Ints:
-        """For a field with one value a row: its code, or -1."""
-        codes = np.full(size, -1, np.int64)
-        codes[self.rows.values] = self.codes.values
-        return codes
+    def codes_at(self, rows: Ints) -> Ints:
+        """For a field with one value a row."""
+        return self.codes.values[self.ends.values[rows] - 1].astype(np.int64)
+
+    def rows(self) -> Ints:
+        """The row of each of `codes`."""
+        return np.repeat(np.arange(len(self.ends)), np.diff(self.ends.values, prepend=0))
 
 
 class NumberColumn(Part):

@@ -1,4 +1,4 @@
-"""Turns a Filter message and a source's conditions into a mask of rows."""
+"""Turns a Filter message and a source's conditions into the tests that a table's rows must pass."""
 
 import json
 import operator
@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from memgrpc import times
 from memgrpc.errors import invalid
 from memgrpc.pacing import checkpoint
+from memgrpc.search._ranking import passing
+from memgrpc.search._table import Table
 from memgrpc.search.arrays import Bools
 from memgrpc.search.columns import ValueColumn
 from memgrpc.search.plan import NEVER, Between, Condition, Globs, Reached, Source
@@ -33,30 +33,36 @@ BOUNDS = {
 _Value: TypeAlias = tuple[str, Any]
 
 
-def select(view: View, wanted: Filter, source: Source[Any]) -> Bools:
+def table(view: View, wanted: Filter, source: Source[Any]) -> Table:
     """The rows that are present and pass the filter, which has been validated."""
-    unsupported = view.kind.unsupported_fields(wanted)
+    fields = wanted.ListFields()
+    unsupported = view.kind.unsupported_fields(wanted) if fields else []
     if unsupported and not source.lenient:
         raise invalid(f"filter.{unsupported[0]}", f"does not apply to a {view.kind.label}")
-    mask = view.present()
+    rows = view.present()
     for condition in source.conditions:
-        mask &= _meeting(view, condition)
-    for field, value in wanted.ListFields():
+        _keep_meeting(view, rows, condition)
+    for field, value in fields:
         if field.name == "start_time":
-            mask &= view.times >= micros(value)
+            rows.keep_between(view.times, micros(value), NEVER)
         elif field.name == "end_time":
-            mask &= view.times < micros(value)
+            rows.keep_between(view.times, -NEVER, micros(value) - 1)
         elif field.name == "metadata":
             makers = {f"metadata {c.key}": partial(_metadata_column, c.key) for c in value}
             columns = view.index.several_parts(makers, view.snapshot)
             for condition in value:
                 checkpoint()
-                mask &= _passing(view, columns[f"metadata {condition.key}"], condition)
+                _keep_by_metadata(rows, columns[f"metadata {condition.key}"], condition)
         elif field.name not in unsupported:
             column = view.facet(FACETS[field.name])
             for choices in _choices(field.name, value, column.code_of):
-                mask &= column.having(choices, view.size)
-    return mask
+                rows.keep_codes(column, column.codes_of(choices))
+    return rows
+
+
+def select(view: View, wanted: Filter, source: Source[Any]) -> Bools:
+    """The same as a mask, for reads that go through every row anyway."""
+    return passing(table(view, wanted, source))
 
 
 def next_change(view: View, source: Source[Any], now: int) -> int:
@@ -73,18 +79,19 @@ def next_change(view: View, source: Source[Any], now: int) -> int:
     return min(moments)
 
 
-def _meeting(view: View, condition: Condition) -> Bools:
+def _keep_meeting(view: View, rows: Table, condition: Condition) -> None:
     if isinstance(condition, Reached):
-        return view.numbers(condition.column) <= times.now()
-    if isinstance(condition, Between):
-        numbers = view.numbers(condition.column)
-        return (condition.low <= numbers) & (numbers <= condition.high)
-    if isinstance(condition, Globs):
+        rows.keep_between(view.numbers(condition.column), -NEVER, times.now())
+    elif isinstance(condition, Between):
+        rows.keep_between(view.numbers(condition.column), condition.low, condition.high)
+    elif isinstance(condition, Globs):
         paths, matches = view.facet(condition.column), glob_test(condition.lines)
-        return paths.having([path for path in paths.code_of if matches(path)], view.size)
-    if condition.column in view.kind.facets:
-        return view.facet(condition.column).having(condition.values, view.size)
-    return np.isin(view.numbers(condition.column), np.array(condition.values))
+        rows.keep_codes(paths, paths.codes_of(filter(matches, paths.code_of)))
+    elif condition.column in view.kind.facets:
+        column = view.facet(condition.column)
+        rows.keep_codes(column, column.codes_of(condition.values))
+    else:
+        rows.keep_numbers(view.numbers(condition.column), condition.values)
 
 
 def _choices(name: str, value: Any, known: Iterable[Any]) -> list[Iterable[Hashable]]:
@@ -100,7 +107,7 @@ def _metadata_column(key: str) -> ValueColumn:
     return ValueColumn(lambda rows: (_lookup(metadata, key) for metadata in rows.metadata))
 
 
-def _passing(view: View, column: ValueColumn, condition: MetadataCondition) -> Bools:
+def _keep_by_metadata(rows: Table, column: ValueColumn, condition: MetadataCondition) -> None:
     values: Iterable[_Value]
     match condition.WhichOneof("test"):
         case "equals_json":
@@ -112,9 +119,9 @@ def _passing(view: View, column: ValueColumn, condition: MetadataCondition) -> B
             for field, bound in condition.range.ListFields():
                 values = filter(_bounded(BOUNDS[field.name], json.loads(bound)), values)
         case _:
-            present = column.having(column.code_of, view.size)
-            return present if condition.exists else ~present
-    return column.having(values, view.size)
+            rows.keep_codes(column, None, is_negated=not condition.exists)
+            return
+    rows.keep_codes(column, column.codes_of(values))
 
 
 def _lookup(value: Any, key: str) -> list[_Value]:

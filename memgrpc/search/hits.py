@@ -1,19 +1,22 @@
 """Turns ranked rows into hits: each record, its snippet, and the turns around it."""
 
-from itertools import takewhile
 from typing import Any
+
+import numpy as np
 
 from memgrpc.api import Proto
 from memgrpc.search import filters
+from memgrpc.search._ranking import Ranked, passing
+from memgrpc.search._wire import encode_match
 from memgrpc.search.plan import Hit, Plan, Source
-from memgrpc.search.rankers import nearest_part
-from memgrpc.search.ranking import Ranked
+from memgrpc.search.rankers import vectors_of
 from memgrpc.search.selection import Selection
 from memgrpc.search.threads import threads_of
+from memgrpc.search.view import View
+from memgrpc.store.vectors import Space, is_sentence, unpack
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.snippets import WIDTH, snippet_parts
 from memgrpc.v1.common_pb2 import Filter
-from memgrpc.v1.search_pb2 import Match
 
 
 def describe(
@@ -21,57 +24,65 @@ def describe(
 ) -> tuple[list[Hit[Any]], list[str]]:
     """The hits that fit, and warnings."""
     hits: list[Hit[Any]] = []
-    warnings = []
     room, terms = plan.max_bytes, frozenset(plan.terms)
-
-    def fits(record: Proto) -> bool:
-        nonlocal room
-        room -= int(record.ByteSize())
-        return room >= 0
-
     for ranked in ranking:
-        at, row = selection.locate(ranked.row)
-        view = selection.views[at]
-        record = view.record(row)
-        if not fits(record) and hits:
+        view, (record, stored) = selection.views[ranked.source], selection.read(ranked)
+        room -= len(stored)
+        if room < 0 and hits:
             break
-        text, start, is_sentence = view.kind.text(record), 0, False
+        text, start, is_one_sentence = view.kind.text(record), 0, False
         if plan.vector and len(text) > WIDTH:
-            start, is_sentence = nearest_part(view, row, *plan.vector)
-        if is_sentence and _is_found_by_meaning(ranked):
+            start, is_one_sentence = _nearest_part(view, ranked, plan.vector[0])
+        if is_one_sentence and _is_found_by_meaning(ranked):
             parts = _snippet_from(analyzer, text, terms, start)
         else:
             parts = snippet_parts(analyzer, text, terms, start)
-        match = Match(
-            score=ranked.score,
-            similarity=ranked.similarity,
-            keyword_rank=ranked.keyword_rank,
-            keyword_score=ranked.keyword_score,
-            semantic_rank=ranked.semantic_rank,
-            snippet="**".join(parts),
-            snippet_parts=parts,
-            signals=ranked.signals,
-        )
-        hits.append(Hit(view.kind, record, match, at, start))
+        match = encode_match(ranked, parts)
+        hits.append(Hit(view.kind, record, match, stored, ranked.source, start))
+    if plan.around:
+        room = _add_turns(analyzer, selection, plan, list(zip(hits, ranking, strict=False)), room)
 
-    if plan.around:  # of the filter, only what it says of trust holds for these turns
-        trust = Filter(trust_levels=plan.filter.trust_levels, min_trust=plan.filter.min_trust)
-        trusted = [filters.select(view, trust, Source(view.kind)) for view in selection.views]
-        for place, hit in enumerate(hits):
-            at, row = selection.locate(ranking[place].row)
-            view = selection.views[at]
-            before, after = (
-                list(takewhile(fits, (view.record(r) for r in rows if trusted[at][r])))
-                for rows in threads_of(view, analyzer).around(row, plan.around)
-            )
-            hits[place] = hit._replace(before=before, after=after)
-
-    if room < 0:
-        warnings.append("some records were left out to keep to max_message_bytes")
-    waiting = sum(view.snapshot.count(view.kind.keys.pending) for view in selection.views)
-    if waiting and plan.vector and plan.semantic_weight:
-        warnings.append(f"records not yet embedded, and so found by keyword only: {waiting}")
+    warnings = ["some records were left out to keep to max_message_bytes"] if room < 0 else []
+    if plan.vector and plan.semantic_weight:
+        waiting = sum([view.snapshot.count(view.kind.keys.pending) for view in selection.views])
+        if waiting:
+            warnings.append(f"records not yet embedded, and so found by keyword only: {waiting}")
     return hits, warnings
+
+
+def _add_turns(
+    analyzer: Analyzer,
+    selection: Selection,
+    plan: Plan,
+    hits: list[tuple[Hit[Any], Ranked]],
+    room: int,
+) -> int:
+    """Returns the room that is left. Of the filter, only what it says of trust holds here."""
+    trust = Filter(trust_levels=plan.filter.trust_levels, min_trust=plan.filter.min_trust)
+    trusted = [filters.table(view, trust, Source(view.kind)) for view in selection.views]
+    for hit, ranked in hits:
+        view = selection.views[ranked.source]
+        sides: tuple[list[Proto], list[Proto]] = ([], [])
+        around = threads_of(view, analyzer).around(ranked.row, plan.around)
+        for side, turns in zip(sides, around, strict=True):
+            rows = np.array(turns, np.int64)
+            for row in rows[passing(trusted[ranked.source], rows)].tolist():
+                record, stored = view.read_at(view.position(row))
+                room -= len(stored)
+                if room < 0:
+                    break
+                side.append(record)
+        hit.before, hit.after = sides
+    return room
+
+
+def _nearest_part(view: View, ranked: Ranked, space: Space) -> tuple[int, bool]:
+    """Where the part of a record that is nearest to the query begins, and if it is one sentence."""
+    if len(vectors_of(view, space).slots(ranked.row)) < 2:
+        return 0, False
+    stored = view.snapshot.get(view.kind.keys.vectors + view.position(ranked.row)) or b""
+    nearest = unpack(space, stored)[ranked.nearest_part]
+    return int(nearest["start"]), bool(is_sentence(nearest["scale"]))
 
 
 def _is_found_by_meaning(ranked: Ranked) -> bool:

@@ -16,7 +16,7 @@ from memgrpc.search.listing import Lister, grouped
 from memgrpc.search.operators import Operators
 from memgrpc.search.plan import Found, Group, K, Listing, Order, Plan, Sources, Span, Theme
 from memgrpc.search.rankers import Rankers
-from memgrpc.search.ranking import Ranked, rank
+from memgrpc.search.ranking import rank
 from memgrpc.search.selection import Selection
 from memgrpc.search.themes import Themes
 from memgrpc.search.threads import threads_of
@@ -51,13 +51,14 @@ class Indexes:
     def search(self, plan: Plan, sources: Sources[K]) -> Found[K]:
         watch = Stopwatch()
         with self._select(sources, plan.filter) as selection:
-            unmet = Operators(self._rankers, selection, plan).narrow()
+            unmet = (
+                Operators(self._rankers, selection, plan).narrow() if plan.syntax.narrows else []
+            )
             watch.lap("select")
             if plan.text.strip() or plan.vector:
                 ranking = rank(self._rankers, selection, plan)
             else:
-                latest = selection.in_order(plan.limit, newest_first=True)
-                ranking = [Ranked(row) for row in latest.tolist()]
+                ranking = selection.latest(plan.limit)
             watch.lap("rank")
             hits, warnings = describe(self._analyzer, selection, plan, ranking)
             return Found(hits, unmet + warnings, watch.stages)
@@ -66,7 +67,7 @@ class Indexes:
         """Those of the terms that name someone who speaks in these messages."""
         wanted = [(partition, source.kind) for partition, source in sources]
         with self.memos_of(sources), self._cache.views(wanted) as views:
-            return {t for v in views for t in threads_of(v, self._analyzer).named_voices(terms, v)}
+            return {t for v in views for t in threads_of(v, self._analyzer).named_voices(terms)}
 
     def records(self, sources: Sources[K], passing: Filter, order: Order) -> Listing:
         with self._cache.views([(partition, s.kind) for partition, s in sources]) as views:
@@ -83,9 +84,10 @@ class Indexes:
         self, sources: Sources[K], passing: Filter, facets: Sequence[str], number: str
     ) -> list[dict[Any, Group]]:
         """For each facet, the groups of the one source's records, with a number of each record."""
-        with self._select(sources, passing) as selection:
-            (view,) = selection.views
-            return [grouped(view, selection.allowed, facet, number) for facet in facets]
+        ((partition, source),) = sources
+        with self._cache.views([(partition, source.kind)]) as (view,):
+            allowed = filters.select(view, passing, source)
+            return [grouped(view, allowed, facet, number) for facet in facets]
 
     def themes(
         self, sources: Sources[K], passing: Filter, space: Space | None, count: int, central: int
@@ -128,7 +130,7 @@ class Indexes:
             self.memos_of(sources),
             self._cache.views([(partition, s.kind) for partition, s in sources]) as views,
         ):
-            masks = [
-                filters.select(v, passing, s) for v, (_, s) in zip(views, sources, strict=True)
+            tables = [
+                filters.table(v, passing, s) for v, (_, s) in zip(views, sources, strict=True)
             ]
-            yield Selection(views, masks, [source.grouped for _, source in sources])
+            yield Selection(views, tables, [source.grouped for _, source in sources])

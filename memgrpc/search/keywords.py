@@ -1,4 +1,4 @@
-"""The keyword ranker: an index part with BM25 postings, and scoring across several of them."""
+"""The index part that holds the keyword ranker's postings."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -32,16 +32,6 @@ class Keywords:
 
 def searched_text(kind: Schema, record: Proto) -> str:
     return f"{kind.heading(record)} {kind.labels(record)} {kind.text(record)}"
-
-
-def average_length(indexes: Sequence[Postings]) -> float:
-    total = sum(postings.live_count for postings in indexes)
-    return sum(postings.total_length for postings in indexes) / max(total, 1)
-
-
-def term_weights(terms: Iterable[str], indexes: Sequence[Postings]) -> dict[str, float]:
-    terms = list(terms)
-    return dict(zip(terms, rarity_of(terms, indexes), strict=True))
 
 
 def rarity_of(terms: Iterable[str], indexes: Sequence[Postings]) -> list[float]:

@@ -177,10 +177,10 @@ def _by_value(view: View, allowed: Bools, facet: str) -> tuple[Any, Any, Ints]:
     """Rows by value and then by position, their values' codes, and where each value starts."""
     if facet:
         column = view.facet(facet)
-        kept = allowed[column.rows.values]
-        rows, codes = column.rows.values[kept], column.codes.values[kept]
+        rows = column.rows()
+        rows, codes = rows[allowed[rows]], column.codes.values[allowed[rows]]
     else:
-        rows = np.flatnonzero(allowed).astype(np.int32)
-        codes = np.zeros_like(rows)
+        rows = np.flatnonzero(allowed)
+        codes = np.zeros(len(rows), np.int32)
     order = np.lexsort((view.sequences[rows], view.times[rows], codes))
     return rows[order], codes[order], np.flatnonzero(np.diff(codes[order], prepend=-1))

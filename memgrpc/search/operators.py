@@ -4,13 +4,16 @@ The postings hold no positions, so they only tell which records have all of a ph
 Those records are then read.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
 from memgrpc.pacing import checkpoint
-from memgrpc.search.arrays import Floats, Ints
-from memgrpc.search.keywords import searched_text
+from memgrpc.search._ranking import passing
+from memgrpc.search.arrays import Ints
+from memgrpc.search.keywords import rarity_of, searched_text
 from memgrpc.search.plan import Plan
 from memgrpc.search.rankers import Rankers
 from memgrpc.search.selection import Selection
@@ -18,53 +21,68 @@ from memgrpc.text.analyzer import bare_words, fold
 from memgrpc.text.spellings import visible
 
 _READ_FOR_FLAGS = 100  # of the records that an excluded word would leave out, the best matches
+_A_TRACE = 1e-30  # of a score, so that a record with none of the query's terms is ranked too
+_Rows: TypeAlias = list[Ints]  # rising, for each view
 
 
 class Operators:
     def __init__(self, rankers: Rankers, selection: Selection, plan: Plan) -> None:
         self._rankers, self._selection, self._plan = rankers, selection, plan
+        self._postings = list(map(rankers.postings, selection.views))
 
     def narrow(self) -> list[str]:
-        """Leaves allowed only the records that the operators admit. Returns warnings."""
-        syntax, allowed = self._plan.syntax, self._selection.allowed
+        """Lets only the records pass that the operators admit. Returns warnings."""
+        syntax = self._plan.syntax
+        for table, postings in zip(self._selection.tables, self._postings, strict=True):
+            table.set_keywords(postings, ())
         for word in syntax.excluded_words:
-            rows = self._with_terms(word)[0]
-            self._exclude(np.setdiff1d(rows, self._with_flag(word, rows)))
+            rows = self._with_terms(word)
+            self._exclude(list(map(np.setdiff1d, rows, self._with_flag(word, rows))))
         for phrase in syntax.excluded_phrases:
-            self._exclude(self._with_phrase(phrase, self._with_terms(phrase)[0]))
+            self._exclude(self._with_phrase(phrase, self._with_terms(phrase)))
         if not syntax.requires_phrases:
             return []
-        rows = np.flatnonzero(allowed)
-        for phrase in syntax.phrases:
-            rows = self._with_terms(phrase, rows)[0]
+        rows = self._with_terms(*syntax.phrases)
         for phrase in syntax.phrases:
             rows = self._with_phrase(phrase, rows)
-        if not len(rows):
+        if not any(map(len, rows)):
             return ["no record holds all that is quoted, so its words were searched in any order"]
-        allowed[:] = False
-        allowed[rows] = True
+        for table, own in zip(self._selection.tables, rows, strict=True):
+            table.keep_rows(own)
         return []
 
-    def favour(self, bm25: Floats, depth: int) -> None:
+    def favour(self, depth: int) -> None:
         """Scores a phrase as one more term, which weighs as much as all its words together."""
-        for phrase in self._plan.syntax.phrases:
-            rows, weight = self._with_terms(phrase)
-            bm25[self._with_phrase(phrase, self._best(rows, bm25, depth))] += weight
-        for word in self._plan.syntax.excluded_words:  # only records with it as a flag are left
-            rows, weight = self._with_terms(word)
-            bm25[rows] += weight
+        syntax, tables = self._plan.syntax, self._selection.tables
+        holders = [
+            (
+                phrase,
+                self._with_phrase(phrase, self._best(self._with_terms(phrase), depth, _A_TRACE)),
+            )
+            for phrase in syntax.phrases
+        ]
+        # Only the records that have an excluded word as a flag are left.
+        holders += [(word, self._with_terms(word)) for word in syntax.excluded_words]
+        favours: list[Counter[int]] = [Counter() for _ in tables]
+        for text, rows in holders:
+            weight = sum(rarity_of(self._needed_terms(text), self._postings))
+            for own, own_rows in zip(favours, rows, strict=True):
+                own.update(dict.fromkeys(own_rows.tolist(), weight))
+        for table, own in zip(tables, favours, strict=True):
+            rising = sorted(own)
+            table.favour(np.array(rising, np.int64), np.array([own[r] for r in rising], np.float32))
 
-    def _with_terms(self, text: str, among: Ints | None = None) -> tuple[Ints, float]:
-        """The allowed rows that have all the text's words, and the sum of the words' rarities."""
-        rows = np.flatnonzero(self._selection.allowed) if among is None else among
-        weight = 0.0
-        for term in self._needed_terms(text):
-            if not len(rows):
-                break
-            checkpoint()
-            (rarities,) = self._rankers.coverage(self._selection, [[(term, 1.0)]], rows)
-            rows, weight = rows[rarities > 0], weight + float(rarities.max())
-        return rows, weight
+    def _with_terms(self, *texts: str) -> _Rows:
+        """The passing rows that have all the texts' words."""
+        terms, found = {term for text in texts for term in self._needed_terms(text)}, []
+        for postings, table in zip(self._postings, self._selection.tables, strict=True):
+            rarest_first = sorted(terms, key=postings.frequency)
+            rows = postings.rows_with(rarest_first[0]) if terms else np.flatnonzero(passing(table))
+            for term in rarest_first[1:] if len(rows) else ():
+                checkpoint()
+                rows = np.intersect1d(rows, postings.rows_with(term), assume_unique=True)
+            found.append(rows[passing(table, rows)])
+        return found
 
     def _needed_terms(self, text: str) -> list[str]:
         """Those that any record with these words has, however it punctuates them."""
@@ -77,35 +95,43 @@ class Operators:
         ]
         return list(dict.fromkeys(plain or analyzer.query_terms(folded)))
 
-    def _with_phrase(self, phrase: str, rows: Ints) -> Ints:
+    def _with_phrase(self, phrase: str, rows: _Rows) -> _Rows:
         wanted = bare_words(phrase)
-        return np.compress([wanted in bare_words(text) for text in self._texts(rows)], rows)
+        return self._whose_text(rows, lambda text: wanted in bare_words(text))
 
-    def _with_flag(self, word: str, rows: Ints) -> Ints:
+    def _with_flag(self, word: str, rows: _Rows) -> _Rows:
         """A record that has the dash too, as in "java -jar", is what the query was looking for."""
-        terms = [self._plan.terms] * len(self._selection.views)
-        bm25 = self._rankers.keyword_scores(self._selection, terms)
-        rows, flag = self._best(rows[bm25[rows] > 0], bm25, _READ_FOR_FLAGS), f" -{word.lower()}"
-        return np.compress([flag in text.lower() for text in self._texts(rows)], rows)
+        flag = f" -{word.lower()}"
+        return self._whose_text(self._best(rows, _READ_FOR_FLAGS), lambda t: flag in t.lower())
 
-    def _best(self, rows: Ints, scores: Floats, count: int) -> Ints:
-        own = np.full(len(scores), -np.inf, np.float32)
-        own[rows] = scores[rows]
-        return self._selection.best(own, count)
+    def _best(self, rows: _Rows, count: int, favour: float = 0) -> _Rows:
+        """Those of the rows that have the highest keyword scores above zero."""
+        tables = [table.copy() for table in self._selection.tables]
+        for table, own in zip(tables, rows, strict=True):
+            table.keep_rows(own)
+            table.favour(own, np.full(len(own), favour, np.float32))
+        best, _ = self._rankers.by_keyword(tables, self._plan.terms, 1).run(count)
+        return [
+            np.sort(np.array([one.row for one in best if one.source == at], np.int64))
+            for at in range(len(tables))
+        ]
 
-    def _texts(self, rows: Ints) -> Iterator[str]:
-        for row in rows.tolist():
-            checkpoint()
-            at, own_row = self._selection.locate(row)
-            view = self._selection.views[at]
-            yield searched_text(view.kind, view.record(own_row))
+    def _whose_text(self, rows: _Rows, is_wanted: Callable[[str], bool]) -> _Rows:
+        found = []
+        for view, own in zip(self._selection.views, rows, strict=True):
+            kept = np.zeros(len(own), bool)
+            for at, row in enumerate(own.tolist()):
+                checkpoint()
+                kept[at] = is_wanted(searched_text(view.kind, view.record(row)))
+            found.append(own[kept])
+        return found
 
-    def _exclude(self, rows: Ints) -> None:
+    def _exclude(self, rows: _Rows) -> None:
         """Where a group is ranked as one record, such as a file's passages, all of it goes."""
         selection = self._selection
-        selection.allowed[rows] = False
-        for (view, piece), grouped in zip(selection.pieces(), selection.grouped, strict=True):
-            if grouped:
-                groups = view.facet(view.kind.group).code_by_row(view.size)
-                own = rows[(rows >= piece.start) & (rows < piece.stop)] - piece.start
-                selection.allowed[piece] &= ~np.isin(groups, groups[own])
+        for at, (view, table) in enumerate(zip(selection.views, selection.tables, strict=True)):
+            if selection.grouped[at]:
+                column = view.facet(view.kind.group)
+                table.keep_codes(column, np.unique(column.codes_at(rows[at])), is_negated=True)
+            else:
+                table.keep_rows(rows[at], is_negated=True)

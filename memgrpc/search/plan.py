@@ -6,6 +6,7 @@ from datetime import tzinfo
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from memgrpc.api import Proto
+from memgrpc.search._wire import field as encoded_field
 from memgrpc.search.arrays import Ints
 from memgrpc.search.schema import Schema
 from memgrpc.store.vectors import Quantised, Space
@@ -89,15 +90,46 @@ class Plan:
     history_vector: Quantised | None = None
     syntax: Syntax = field(default_factory=Syntax)
 
+    @property
+    def has_signals(self) -> bool:
+        return self.fused and "all" not in self.disabled
 
-class Hit(NamedTuple, Generic[K]):
-    kind: K
-    record: Proto
-    match: Match
-    source: int = 0  # its number among those that were read
-    passage_start: int = 0  # of the part of its text that is nearest to the query
+
+class Hit(Generic[K]):
+    """Its match stays encoded until it is read, since most only go into a reply."""
+
     before: Sequence[Proto] = ()
     after: Sequence[Proto] = ()
+
+    def __init__(
+        self,
+        kind: K,
+        record: Proto,
+        match: Match | bytes,
+        stored: bytes = b"",
+        source: int = 0,
+        passage_start: int = 0,
+    ) -> None:
+        self.kind, self.record, self._match, self._stored = kind, record, match, stored
+        self.source = source  # its number among those that were read
+        self.passage_start = passage_start  # of the part of its text that is nearest to the query
+
+    @property
+    def match(self) -> Match:
+        if isinstance(self._match, bytes):
+            self._match = Match.FromString(self._match)
+        return self._match
+
+    def encoded(self, record: int, match: int, before: int = 0, after: int = 0) -> bytes:
+        """As a message that has its parts in the fields with these numbers."""
+        own = self._match if isinstance(self._match, bytes) else self._match.SerializeToString()
+        stored = self._stored or self.record.SerializeToString()
+        fields = encoded_field(record, stored) + encoded_field(match, own)
+        if not (self.before or self.after):
+            return fields
+        sides = (before, self.before), (after, self.after)
+        turns = (encoded_field(at, turn.SerializeToString()) for at, side in sides for turn in side)
+        return fields + b"".join(turns)
 
 
 class Found(NamedTuple, Generic[K]):

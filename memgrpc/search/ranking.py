@@ -1,109 +1,90 @@
-"""Ranks a selection: the rankers offer candidates, RRF fuses them, and the signals score them."""
+"""Ranks a selection: describes the plan to the compiled search, which does it all in one call."""
 
-from itertools import compress
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
-
-from memgrpc.search.arrays import Floats, Ints
-from memgrpc.search.candidates import Candidates
+from memgrpc.search._ranking import Ranked, Search
+from memgrpc.search.operators import Operators
 from memgrpc.search.plan import Plan
 from memgrpc.search.rankers import Rankers
 from memgrpc.search.selection import Selection
-from memgrpc.search.shortlist import ShortList
-from memgrpc.search.signals import model, recency
+from memgrpc.search.signals import model, periods, recency
+from memgrpc.search.threads import threads_of
 
-_Scored = dict[int, tuple[float, dict[str, float]]]  # by row, best first: a score and its parts
-
-
-class Ranked(NamedTuple):
-    row: int
-    score: float = 0
-    signals: dict[str, float] | None = None
-    keyword_rank: int | None = None
-    keyword_score: float | None = None
-    semantic_rank: int | None = None
-    similarity: float | None = None
+_CANDIDATES = 100  # from each ranker, unless more hits are asked for
+_MOST_WORDS = 48
+_ROUNDING = 1e-6  # so that a least similarity of 1 finds an equal text
 
 
 def rank(rankers: Rankers, selection: Selection, plan: Plan) -> list[Ranked]:
-    found = Candidates(rankers, selection, plan)
-    if not plan.fused:
-        scored = _by_one_ranker(found)
-    elif "all" in plan.disabled:
-        scored = _by_rrf(found)
-    else:
-        scored = _by_signals(ShortList(found))
-    rows = np.array(list(scored), np.int64)
-    if plan.vector and found.cosines is not None:
-        rankers.fill_cosines(selection, *plan.vector, rows, found.cosines)
-    columns = zip(
-        _ranks(rows, found.by_keyword),
-        _scores(rows, found.bm25, above=0),
-        _ranks(rows, found.by_meaning),
-        _scores(rows, found.cosines, above=-np.inf, most=1),
-        strict=True,
+    depth = depth_of(plan)
+    search, names_periods = described(rankers, selection, plan)
+    if not plan.has_signals:
+        ranking, _ = search.run(plan.limit, depth)
+        name = "rrf" if plan.fused else "keyword" if plan.keyword_weight else "meaning"
+        for ranked in ranking:
+            ranked.signals = {name: ranked.score}
+        return ranking
+    if names_periods or not recency.ask_for_rivals(search, plan):
+        return search.run(plan.limit, depth)[0]
+    ranking, rivals = search.run(max(plan.limit, recency.COMPARED), depth)
+    return recency.reordered(selection, plan, ranking, rivals)[: plan.limit]
+
+
+def depth_of(plan: Plan) -> int:
+    return max(plan.limit, _CANDIDATES) if plan.fused else plan.limit
+
+
+def described(rankers: Rankers, selection: Selection, plan: Plan) -> tuple[Search, bool]:
+    """The search, ready to run; and whether it looks for records of certain periods."""
+    names = _fill_tables(rankers, selection, plan)
+    search = rankers.by_keyword(selection.tables, plan.terms, plan.keyword_weight)
+    if plan.vector:
+        least = None if plan.min_similarity is None else plan.min_similarity - _ROUNDING
+        search.by_meaning(plan.vector[1], plan.semantic_weight, least)
+    if plan.fused:
+        search.fuse(plan.k)
+    if not plan.has_signals:
+        return search, False
+
+    off, related = plan.disabled, plan.related
+    terms = [term for term in plan.terms if term not in names] if plan.keyword_weight else []
+    search.by_signals(
+        model.weights(off, plan.keyword_weight, plan.semantic_weight, plan.is_only_a_time),
+        [[(term, 1.0), *related.get(term, ())] for term in terms[-_MOST_WORDS:]],
+        plan.asks,
+        plan.reference_time,
+        "margin" not in off,
+        "neighbours" not in off or "bursts" not in off,
     )
-    return [Ranked(row, *scored[row], *more) for row, more in zip(scored, columns, strict=True)]
+    if plan.history_terms or plan.history_vector:
+        search.with_history(plan.history_terms, plan.history_vector)
+    return search, plan.names_a_time and "time" not in off and periods.ask(search, selection, plan)
 
 
-def _by_one_ranker(found: Candidates) -> _Scored:
-    if found.bm25 is not None:
-        return _with_one_part("keyword", found.by_keyword, found.bm25[found.by_keyword])
-    assert found.cosines is not None
-    cosines = np.minimum(found.cosines[found.by_meaning], 1)
-    return _with_one_part("meaning", found.by_meaning, cosines)
-
-
-def _by_rrf(found: Candidates) -> _Scored:
-    rows = np.union1d(found.by_keyword, found.by_meaning)
-    scores = found.fused(rows)
-    best = _best(found.selection, rows, scores, found.plan.limit)
-    return _with_one_part("rrf", rows[best], scores[best])
-
-
-def _by_signals(short: ShortList) -> _Scored:
-    selection, plan = short.selection, short.plan
-    if not len(short.rows):
-        return {}
-    names, parts = model.parts(short)
-    scores, raised = parts.sum(axis=0), {}
-    best = _best(selection, short.rows, scores, max(plan.limit, recency.COMPARED))
-    if "recency" not in plan.disabled and not short.periods:
-        compared = best[: recency.COMPARED]
-        ranking = dict(zip(short.rows[compared].tolist(), scores[compared].tolist(), strict=True))
-        for row, score in recency.raises(selection, plan, ranking).items():
-            scores[short.rows.searchsorted(row)], raised[row] = score, score - ranking[row]
-    best = _best(selection, short.rows, scores, plan.limit) if raised else best[: plan.limit]
-    scored: _Scored = {}
-    lines = short.rows[best].tolist(), scores[best].tolist(), parts[:, best].T.tolist()
-    for row, score, own in zip(*lines, strict=True):
-        signals = dict(compress(zip(names, own, strict=True), own))
-        if row in raised:
-            signals["recency"] = raised[row]
-        scored[row] = score, signals
-    return scored
-
-
-def _best(selection: Selection, rows: Ints, scores: NDArray[np.floating], count: int) -> Ints:
-    """Places among the rows. Ties go to the newer record."""
-    return np.lexsort((selection.sequences[rows], selection.times[rows], scores))[: -count - 1 : -1]
-
-
-def _with_one_part(name: str, rows: Ints, scores: Floats) -> _Scored:
-    pairs = zip(rows.tolist(), scores.tolist(), strict=True)
-    return {row: (score, {name: score}) for row, score in pairs}
-
-
-def _ranks(rows: Ints, ranking: Ints) -> list[int | None]:
-    places = dict(zip(ranking.tolist(), range(1, len(ranking) + 1), strict=True))
-    return list(map(places.get, rows.tolist()))
-
-
-def _scores(
-    rows: Ints, scores: Floats | None, above: float, most: float = np.inf
-) -> list[float | None]:
-    if scores is None:
-        return [None] * len(rows)
-    return [min(score, most) if score > above else None for score in scores[rows].tolist()]
+def _fill_tables(rankers: Rankers, selection: Selection, plan: Plan) -> set[str]:
+    """Returns the terms of the query that name a speaker."""
+    names: set[str] = set()
+    depth = depth_of(plan)
+    for view, table in zip(selection.views, selection.tables, strict=True):
+        named: dict[str, list[int]] = {}
+        if view.kind.is_turn and plan.has_signals:
+            threads = threads_of(view, rankers.analyzer)
+            if "speaker" not in plan.disabled:
+                named = threads.named_voices(plan.terms)
+                names.update(named)
+            table.set_threads(threads, sorted({one for own in named.values() for one in own}))
+        if plan.keyword_weight:
+            rankers.add_keywords(view, table, named)
+        if plan.vector:
+            # A least similarity is a filter, and a filter is exact.
+            is_rough = plan.semantic_weight and plan.min_similarity is None
+            probes = [plan.vector[1]] if is_rough else []
+            if probes and plan.history_vector and plan.has_signals:
+                probes.append(plan.history_vector)
+            rankers.add_vectors(view, table, plan.vector[0], probes, depth)
+    if plan.keyword_weight and (plan.syntax.phrases or plan.syntax.excluded_words):
+        Operators(rankers, selection, plan).favour(depth)
+    for view, table, grouped in zip(
+        selection.views, selection.tables, selection.grouped, strict=True
+    ):
+        if grouped:
+            table.set_groups(view.facet(view.kind.group))
+    return names

@@ -1,57 +1,26 @@
-"""The records that a request is about: rows of one or more views, numbered as one list."""
+"""The records that a request is about: for each view, a table of the rows that pass its filter."""
 
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
 
 from memgrpc.api import Proto
-from memgrpc.search._scan import top_rows
-from memgrpc.search.arrays import Bools, Floats, Ints
+from memgrpc.search._ranking import Ranked, Search
+from memgrpc.search._table import Table
 from memgrpc.search.view import View
+from memgrpc.store import keys
 
 
 class Selection:
-    def __init__(
-        self, views: Sequence[View], masks: Sequence[Bools], grouped: Sequence[bool]
-    ) -> None:
-        self.views, self.grouped = views, grouped
-        self._starts = [0, *accumulate(view.size for view in views)]
-        self.size = self._starts[-1]
-        self.allowed: Bools = _joined(masks)
-        self.times: Ints = _joined([view.times for view in views])
-        self.sequences: Ints = _joined([view.sequences for view in views])
+    def __init__(self, views: Sequence[View], tables: list[Table], grouped: Sequence[bool]) -> None:
+        self.views, self.tables, self.grouped = views, tables, grouped
+        self._read: dict[Ranked, tuple[Proto, bytes]] = {}
 
-    def pieces(self) -> Iterator[tuple[View, slice]]:
-        """Each view, with where its rows are in the joint numbering."""
-        for at, view in enumerate(self.views):
-            yield view, slice(self._starts[at], self._starts[at + 1])
+    def latest(self, count: int) -> list[Ranked]:
+        return Search(self.tables).run(count)[0]
 
-    def locate(self, row: int) -> tuple[int, int]:
-        """The number of the view that a row is in, and its row there."""
-        at = bisect_right(self._starts, row) - 1
-        return at, row - self._starts[at]
-
-    def record(self, row: int) -> Proto:
-        at, own_row = self.locate(row)
-        return self.views[at].record(own_row)
-
-    def best(self, scores: Floats, count: int, above: float = -np.inf) -> Ints:
-        return top_rows(scores, self.times, self.sequences, count, above)
-
-    def in_order(self, count: int, newest_first: bool) -> Ints:
-        """The first count allowed rows by position."""
-        sign = -1 if newest_first else 1
-        rows = np.flatnonzero(self.allowed)
-        times, sequences = sign * self.times[rows], sign * self.sequences[rows]
-        keep = np.ones(len(rows), bool)
-        if count < np.count_nonzero(keep):  # sort only what can be on the page
-            keep &= times <= np.partition(times[keep], count)[count]
-        return rows[keep][np.lexsort((sequences[keep], times[keep]))[:count]]
-
-
-def _joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    def read(self, ranked: Ranked) -> tuple[Proto, bytes]:
+        """Its record as callers see it, parsed and encoded."""
+        found = self._read.get(ranked)
+        if not found:
+            position = keys.position(ranked.time, ranked.sequence)
+            found = self._read[ranked] = self.views[ranked.source].read_at(position)
+        return found

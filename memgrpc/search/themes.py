@@ -9,6 +9,7 @@ from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.errors import FailedPrecondition
 from memgrpc.search import clusters
+from memgrpc.search._ranking import passing
 from memgrpc.search.arrays import Floats
 from memgrpc.search.plan import Hit, Theme
 from memgrpc.search.rankers import vectors_of
@@ -32,16 +33,16 @@ class Themes:
         self.warnings: list[str] = []
         self._records: list[tuple[Schema, Proto]] = []
         self._vectors: list[Floats] = []
-        total, room, read = int(np.count_nonzero(selection.allowed)), _MOST_BYTES, 0
-        for row in selection.in_order(_MOST_RECORDS, newest_first=True).tolist():
+        total = sum(int(np.count_nonzero(passing(table))) for table in selection.tables)
+        room, read = _MOST_BYTES, 0
+        for ranked in selection.latest(_MOST_RECORDS):
             if room < 0:
                 break
             read += 1
-            at, own_row = selection.locate(row)
-            view = selection.views[at]
-            vector = vectors_of(view, space).whole(own_row) if space else None
+            view = selection.views[ranked.source]
+            vector = vectors_of(view, space).whole(ranked.row) if space else None
             if vector is not None:
-                self._records.append((view.kind, view.record(own_row)))
+                self._records.append((view.kind, view.record(ranked.row)))
                 self._vectors.append(vector)
                 room -= self._records[-1][1].ByteSize()
         if read and not self._records:

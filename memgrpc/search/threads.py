@@ -1,6 +1,7 @@
 """The shape of conversations: who spoke, after whom, and in answer to what."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -23,6 +24,7 @@ class Threads:
         self._conversation_codes: dict[str, int] = {}
         self._voice_codes: dict[tuple[str, str], int] = {}  # by role and speaker
         self._named_by: dict[str, list[int]] = {}  # the voices whose name has this term
+        self._spoken: Counter[int] = Counter()  # each voice's live messages
         self._unlinked: set[int] = set()  # conversations that have changed
         self._linking = threading.Lock()
         self.conversations, self.voices = Growing(np.int32), Growing(np.int32)
@@ -51,9 +53,11 @@ class Threads:
         self.lengths.values[at] = [len(m.content.encode()) for m in messages]
         self.is_assistant.values[at] = [m.role.lower() in _ASSISTANTS for m in messages]
         self._unlinked.update(conversations)
+        self._spoken.update(self.voices.values[at].tolist())
 
     def remove(self, rows: Ints) -> None:
         self._unlinked.update(self.conversations.values[rows].tolist())
+        self._spoken.subtract(self.voices.values[rows].tolist())
 
     def link(self, view: View) -> None:
         """Brings the links of the conversations that have changed up to date."""
@@ -82,9 +86,6 @@ class Threads:
         answered = np.where(opens[starts], -1, np.roll(last_asked, 1))[np.cumsum(new_burst) - 1]
         self.links.values[rows, QUESTION] = np.where(answered < 0, -1, rows[answered])
 
-    def step(self, rows: Ints, direction: int) -> Ints:
-        return np.where(rows < 0, -1, self.links.values[rows, direction])
-
     def around(self, row: int, count: int) -> tuple[list[int], list[int]]:
         """Up to count rows before and after, each in the order they were said."""
         sides: tuple[list[int], list[int]] = ([], [])
@@ -94,13 +95,10 @@ class Threads:
                 side.append(at)
         return sides[0][::-1], sides[1]
 
-    def named_voices(self, terms: Iterable[str], view: View) -> dict[str, list[int]]:
+    def named_voices(self, terms: Iterable[str]) -> dict[str, list[int]]:
         """The terms that name someone who has a live message, with their voices."""
-        named = {term: self._named_by[term] for term in terms if term in self._named_by}
-        if named and view.index.live_count < view.size:
-            speaking = self.voices.values[view.index.live.values[: len(self.voices)]]
-            named = {t: voices for t, voices in named.items() if np.isin(voices, speaking).any()}
-        return named
+        named = ((term, self._named_by[term]) for term in terms if term in self._named_by)
+        return {term: own for term, own in named if any(self._spoken[voice] for voice in own)}
 
     def _voice(self, role: str, speaker: str) -> int:
         if (role, speaker) not in self._voice_codes:

@@ -1,11 +1,10 @@
-"""The semantic ranker: the index part that scans vectors."""
+"""The index part that holds the semantic ranker's vectors."""
 
 import numpy as np
 
-from memgrpc.search._scan import best_cosines
-from memgrpc.search.arrays import Bools, Floats, Growing, Ints, ranges
+from memgrpc.search.arrays import Floats, Growing, Ints
 from memgrpc.search.index import Rows
-from memgrpc.store.vectors import Quantised, Space, is_sentence, layout_of
+from memgrpc.store.vectors import Space, is_sentence, layout_of
 
 
 class Vectors:
@@ -64,12 +63,3 @@ class Vectors:
         own = slice(slots.start, slots.stop)
         scales = self.scales.values[own]
         return (scales * ~is_sentence(scales)) @ self.values.values[own] if slots else None
-
-    def scan(self, query: Quantised, allowed: Bools, best: Floats, slots: slice | Ints) -> None:
-        """Raises best[row] to the cosine of each of these slots that an allowed row owns."""
-        values, scales, owners = self.values.values, self.scales.values, self.owners.values
-        best_cosines(values[slots], scales[slots], owners[slots], allowed, *query, best)
-
-    def slots_of(self, rows: Ints) -> Ints:
-        rows = rows[rows < len(self.slot_counts)]
-        return ranges(self.first_slots.values[rows], self.slot_counts.values[rows])

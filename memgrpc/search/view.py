@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from memgrpc import times
 from memgrpc.api import Proto
-from memgrpc.search.arrays import Bools, Ints
+from memgrpc.search._table import Table
+from memgrpc.search.arrays import Ints
 from memgrpc.search.columns import NumberColumn, ValueColumn
 from memgrpc.search.index import Index, P
 from memgrpc.search.plan import NEVER
@@ -30,24 +29,24 @@ class View:
         return self.part(name, lambda: ValueColumn(lambda rows: map(values_of, rows.records)))
 
     def numbers(self, name: str) -> Ints:
-        """One of the kind's numbers or times, for each row. Only live rows' mean anything."""
+        """One of the kind's numbers or times, by row. Only live rows are sure to have one."""
         if name in ("event_time", self.kind.sequence_field):
             return self.times if name == "event_time" else self.sequences
         number_of = self.kind.numbers.get(name) or (
             lambda record: times.micros(getattr(record, name)) if record.HasField(name) else NEVER
         )
-        numbers = self.part(name, lambda: NumberColumn(number_of)).numbers.values
-        return numbers if len(numbers) == self.size else np.resize(numbers, self.size)
+        return self.part(name, lambda: NumberColumn(number_of)).numbers.values
 
-    def present(self) -> Bools:
-        """A new mask of the rows that are live and have not expired, nor have their owners."""
-        kind, mask = self.kind, self.index.live.values.copy()
+    def present(self) -> Table:
+        """A new table of the rows that are live and have not expired, nor have their owners."""
+        kind, table = self.kind, Table(self.times, self.sequences, self.index.live.values)
         # Early releases gave records that share a sequence only one expiry key between them.
         if kind.expires and (self.index.shares_sequences or any(kind.expired_ids(self.snapshot))):
-            mask &= self.numbers("expire_time") > times.now()
+            table.keep_between(self.numbers("expire_time"), times.now() + 1, NEVER)
         if kind.owner and (gone := list(kind.owner.expired_ids(self.snapshot))):
-            mask &= ~self.facet("owner").having(gone, self.size)
-        return mask
+            owners = self.facet("owner")
+            table.keep_codes(owners, owners.codes_of(gone), is_negated=True)
+        return table
 
     def position(self, row: int) -> bytes:
         return keys.position(self.times.item(row), self.sequences.item(row))
@@ -56,6 +55,12 @@ class View:
         return self.record_at(self.position(row))
 
     def record_at(self, position: bytes) -> Proto:
-        """As callers see it."""
-        stored = self.snapshot.get(self.kind.keys.records + position)
-        return self.kind.public(self.kind.message.FromString(stored))
+        return self.read_at(position)[0]
+
+    def read_at(self, position: bytes) -> tuple[Proto, bytes]:
+        """The record as callers see it, parsed and encoded."""
+        kind = self.kind
+        stored = self.snapshot.get(kind.keys.records + position)
+        assert stored is not None
+        record = kind.message.FromString(stored)
+        return record, kind.public(record).SerializeToString() if kind.public_id else stored

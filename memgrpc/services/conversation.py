@@ -101,17 +101,12 @@ class ConversationService:
             absent,
         )
 
-    def search_messages(
-        self, request: pb.SearchMessagesRequest, call: Call
-    ) -> pb.SearchMessagesResponse:
+    def search_messages(self, request: pb.SearchMessagesRequest, call: Call) -> bytes:
         check_range("around", request.around, 0, _MOST_AROUND)
-        hits, info, _ = self.searcher.search(
+        found = self.searcher.search(
             call, request.scope, request.query, [Source(MESSAGE)], around=request.around
         )
-        reply = pb.SearchMessagesResponse(info=info)
-        for hit in hits:
-            reply.hits.add(message=hit.record, match=hit.match, before=hit.before, after=hit.after)
-        return reply
+        return found.reply(pb.SearchMessagesResponse, "message")
 
 
 def _conversation(messages: Span) -> pb.Conversation:

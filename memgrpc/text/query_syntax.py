@@ -28,6 +28,10 @@ class Syntax(NamedTuple):
     excluded_words: tuple[str, ...] = ()
     excluded_phrases: tuple[str, ...] = ()
 
+    @property
+    def narrows(self) -> bool:
+        return self.requires_phrases or bool(self.excluded_words or self.excluded_phrases)
+
 
 _PLAIN = Syntax()
 

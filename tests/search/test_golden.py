@@ -1,20 +1,16 @@
 """Rankings must not change by accident. If one is meant to, run this with UPDATE_GOLDEN=1."""
 
-import hashlib
 import json
 import os
 import random
-import re
-import threading
 import zlib
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import memgrpc
 from tests.search import corpus
+from tests.support.word_embedder import word_embedder, word_vector
 
 GOLDEN = Path(__file__).with_name("golden.jsonl")
 
@@ -138,24 +134,6 @@ SIGNAL_QUESTIONS = {
 }
 
 
-def word_vector(text):
-    """Small whole numbers, so that every CPU agrees to the bit. The real model's do not."""
-    words = [word[:5] for word in re.findall(r"\w{3,}", text.lower())] or [text]
-    hashes = [list(hashlib.shake_128(word.encode()).digest(128)) for word in words]
-    return (np.array(hashes) % 15 - 7).sum(axis=0).tolist()
-
-
-class WordEmbedder(BaseHTTPRequestHandler):
-    def do_POST(self):
-        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps({"embeddings": list(map(word_vector, texts))}).encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
 def calls():
     """Each is a method's name and its arguments."""
     for method, own_options in OWN_OPTIONS.items():
@@ -209,17 +187,10 @@ def checksum(value):
 
 @pytest.fixture(scope="module")
 def answers(tmp_path_factory):
-    with ThreadingHTTPServer(("127.0.0.1", 0), WordEmbedder) as endpoint:
-        threading.Thread(target=endpoint.serve_forever, daemon=True).start()
-        with memgrpc.open(
-            tmp_path_factory.mktemp("golden"),
-            embedder="words",
-            embedder_url=f"http://127.0.0.1:{endpoint.server_port}/api/embed",
-            token_counter="estimate",
-        ) as client:
-            scopes = corpus.load(client)
-            found = [{"call": list(call)} | answer(client, *scopes, *call) for call in calls()]
-        endpoint.shutdown()
+    folder = tmp_path_factory.mktemp("golden")
+    with word_embedder() as settings, memgrpc.open(folder, **settings) as client:
+        scopes = corpus.load(client)
+        found = [{"call": list(call)} | answer(client, *scopes, *call) for call in calls()]
     if os.environ.get("UPDATE_GOLDEN"):
         GOLDEN.write_text("".join(map(line_of, found)), encoding="utf-8")
     return found

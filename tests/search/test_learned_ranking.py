@@ -2,8 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from memgrpc.search.signals.features import OF_ANY_RECORD, OF_HISTORY, SIGNALS
-from memgrpc.search.signals.model import NAMES, WEIGHTS
+from memgrpc.search.signals.model import NAMES, SIGNALS, WEIGHTS
 from tests.support import app_of, at, contents
 
 NOW = at(2025, 6, 20, 12)
@@ -23,7 +22,7 @@ def say(scope, conversation, role, content, days_ago=0):
 
 def test_every_signal_has_a_weight_and_every_weight_a_signal():
     assert WEIGHTS["message"].keys() == SIGNALS.keys()
-    assert WEIGHTS["other"].keys() == (OF_ANY_RECORD | OF_HISTORY).keys()
+    assert WEIGHTS["other"].keys() == {n for n, one in SIGNALS.items() if one.subject != "messages"}
 
 
 @pytest.mark.parametrize("method", ["search", "search_messages"])

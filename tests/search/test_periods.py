@@ -1,11 +1,9 @@
 from datetime import UTC, timedelta
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from memgrpc import times
-from memgrpc.search.signals.periods import asked_periods, closeness
+from memgrpc.search.signals.periods import asked_periods
 from tests.support import at
 
 NOW = at(2026, 7, 25, 1, 30)
@@ -24,10 +22,10 @@ AGES = [0, 2, 4, 23, 25, 100]  # hours
     ],
 )
 def test_hours_count_from_now_and_days_from_midnight(query, within):
-    moments = np.array([times.from_datetime(NOW - timedelta(hours=age)) for age in AGES])
-    rows = SimpleNamespace(times=moments, allowed=np.ones(len(AGES), bool), size=len(AGES))
-    close = closeness(rows, asked_periods(rows, query, times.from_datetime(NOW), UTC), UTC)
-    assert [age for age, value in zip(AGES, close, strict=True) if value > 0.7] == within
+    now = times.from_datetime(NOW)
+    periods = asked_periods(query, now, now, UTC)
+    moments = {age: times.from_datetime(NOW - timedelta(hours=age)) for age in AGES}
+    assert [age for age in AGES if any(p.start <= moments[age] < p.end for p in periods)] == within
 
 
 def test_hours_and_days_in_one_search(offline):

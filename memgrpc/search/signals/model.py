@@ -1,17 +1,24 @@
-"""The linear model: each signal's part in a score is its feature times its weight."""
+"""The weights of the linear model. csrc/search/signals.c has the features that they multiply."""
 
 import json
+from functools import lru_cache
 from importlib.resources import files
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memgrpc.search.plan import Plan
-from memgrpc.search.shortlist import ShortList
-from memgrpc.search.signals.features import OF_ANY_RECORD, OF_HISTORY, SIGNALS
+from memgrpc.search import _ranking
 from memgrpc.settings import Settings
 
+
+class Signal(NamedTuple):
+    subject: str  # "any record", "history" or "messages"
+    ranker: str  # whose weight in a query scales it: "keyword", "meaning", "both" or none
+    family: str  # a name that switches several signals off at once
+
+
+SIGNALS = {name: Signal(*rest) for name, *rest in _ranking.SIGNALS}
 # For messages, and for all other records. A signal that has no weight yet counts for nothing.
 WEIGHTS: dict[str, dict[str, float]] = json.loads(
     (files(__package__) / "weights.json").read_bytes()
@@ -20,58 +27,31 @@ _FAMILIES = {signal.family for signal in SIGNALS.values() if signal.family}
 # The last three have no feature of their own, but change how the others are found or applied.
 # The fused score cannot be switched off, since it orders the records when nothing else does.
 NAMES = sorted({*SIGNALS, *_FAMILIES, "margin", "readability", "recency"} - {"rrf"})
-_WITHOUT_MESSAGES = OF_ANY_RECORD | OF_HISTORY
 _ONLY_A_TIME = 5  # how much more the time counts in a query that has no other subject
 
 
-def features(short: ShortList) -> dict[str, NDArray[Any]]:
-    """Scaled as the query's own weights for the two rankers ask."""
-    plan, found = short.plan, {}
-    scales, off = _scales(plan), plan.disabled
-    signals = SIGNALS if short.has_messages else _WITHOUT_MESSAGES
-    for name, (feature, ranker, family) in signals.items():
-        scale = scales.get(name) or scales[ranker]
-        if scale and name not in off and family not in off:
-            values = feature(short)
-            if values is not None:
-                found[name] = values if scale == 1 else values * scale
-    return found
+@lru_cache(256)
+def weights(
+    disabled: frozenset[str], keyword_weight: float, semantic_weight: float, is_only_a_time: bool
+) -> NDArray[np.float64]:
+    """A line for messages and one for other records, scaled as a query asks.
 
-
-def parts(short: ShortList) -> tuple[list[str], NDArray[np.float64]]:
-    """The names of the signals that count, and a line of parts for each."""
-    found = features(short)
-    names, values = list(found), np.array(list(found.values()), np.float64)
-    values.shape = len(names), len(short.rows)
-
-    def weighted(kind: str) -> NDArray[np.float64]:
-        weights = np.array([WEIGHTS[kind].get(name, 0) for name in names], np.float64)
-        return weights[:, None] * values
-
-    if not short.has_messages:
-        return names, weighted("other")
-    is_message = short.conversations > 0
-    if is_message.all():
-        return names, weighted("message")
-    # The two sets of weights have no common zero. So the best message is given the score that the
-    # best of them would have as any other record, and the rest keep their distance from it.
-    as_others, as_messages = weighted("other"), weighted("message")
-    shift = as_others.sum(axis=0)[is_message].max() - as_messages.sum(axis=0)[is_message].max()
-    own = np.where(is_message, as_messages, as_others)
-    return [*names, "kind"], np.vstack([own, shift * is_message])
-
-
-def _scales(plan: Plan) -> dict[str, float]:
-    """The weights were fitted at the default balance of the rankers, whose sum is kept."""
+    They were fitted at the default balance of the rankers, whose sum is kept.
+    """
     keyword, meaning = Settings.keyword_weight, Settings.semantic_weight
-    whole = (keyword + meaning) / (plan.keyword_weight + plan.semantic_weight)
-    scales = {
+    whole = (keyword + meaning) / (keyword_weight + semantic_weight)
+    by_ranker = {
         "": 1,
-        "keyword": whole * plan.keyword_weight / keyword,
-        "meaning": whole * plan.semantic_weight / meaning,
+        "keyword": whole * keyword_weight / keyword,
+        "meaning": whole * semantic_weight / meaning,
     }
-    has_both = plan.disabled.isdisjoint(("keyword", "meaning"))
-    scales["both"] = has_both * min(scales["keyword"], scales["meaning"])
-    if plan.is_only_a_time:
-        scales["time"] = _ONLY_A_TIME
-    return scales
+    has_both = disabled.isdisjoint(("keyword", "meaning"))
+    by_ranker["both"] = has_both * min(by_ranker["keyword"], by_ranker["meaning"])
+    scales = {
+        name: by_ranker[ranker] * disabled.isdisjoint((name, family))
+        for name, (_, ranker, family) in SIGNALS.items()
+    }
+    if is_only_a_time:
+        scales["time"] *= _ONLY_A_TIME
+    lines = (WEIGHTS["message"], WEIGHTS["other"])
+    return np.array([[own.get(name, 0) * scales[name] for name in SIGNALS] for own in lines], float)

@@ -1,15 +1,16 @@
-"""Finds the records from the time that a query asks about, and those that speak of that time."""
+"""Reads the periods that a query asks about, and the days that each record speaks of."""
 
-from collections.abc import Sequence
 from datetime import timedelta, tzinfo
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from memgrpc import times
-from memgrpc.search.arrays import Floats, Growing, Ints
+from memgrpc.search._ranking import Search
+from memgrpc.search.arrays import Growing, Ints
 from memgrpc.search.index import Rows
+from memgrpc.search.plan import Plan
 from memgrpc.search.schema import Schema
 from memgrpc.search.selection import Selection
 from memgrpc.text import dates
@@ -21,12 +22,12 @@ _MOST_PERIODS = 8
 _READ_CHARACTERS = 4000  # past this a text is a document, and its dates are not about its writer
 
 
-class Moments(NamedTuple):
+class Period(NamedTuple):
     start: int
-    end: int  # just after its last
-
-
-Period: TypeAlias = Days | Moments
+    end: int  # just after its last moment
+    half: int  # at this distance from it, a record is half as close
+    first_day: int = 0  # as ordinals, if it is one of whole days, as texts are read to the day
+    end_day: int = 0
 
 
 class MentionedDates:
@@ -54,44 +55,32 @@ class MentionedDates:
         pass
 
 
-def asked_periods(selection: Selection, query: str, reference: int, zone: tzinfo) -> list[Period]:
+def ask(search: Search, selection: Selection, plan: Plan) -> bool:
+    """Has the search look for the query's periods, if it names any."""
+    latest, zone = selection.latest(1), plan.zone
+    periods = asked_periods(plan.text, plan.reference_time, latest[0].time, zone) if latest else []
+    search.with_periods(list(periods))
+    if "mentioned_dates" not in plan.disabled and any(period.end_day for period in periods):
+        for view, table in zip(selection.views, selection.tables, strict=True):
+            part = view.part(f"dates {zone}", partial(MentionedDates, view.kind, zone))
+            table.set_mentions(part.spans.values)
+    return bool(periods)
+
+
+def asked_periods(query: str, reference: int, latest: int, zone: tzinfo) -> list[Period]:
     """A date with no year is looked for around the latest record, as the present may have none."""
     today = times.local_date(reference, zone)
-    if not any(dates.mentions(query, today)) or not selection.allowed.any():
-        return []
-    latest = min(today, times.local_date(int(selection.times[selection.allowed].max()), zone))
-    asked = list(dict.fromkeys(dates.asked_periods(query, today, latest)))[:_MOST_PERIODS]
-    return [_from(reference, period) if isinstance(period, Hours) else period for period in asked]
+    asked = dates.asked_periods(query, today, min(today, times.local_date(latest, zone)))
+    return [
+        _of_hours(period, reference) if isinstance(period, Hours) else _of_days(period, zone)
+        for period in list(dict.fromkeys(asked))[:_MOST_PERIODS]
+    ]
 
 
-def _from(reference: int, hours: Hours) -> Moments:
-    start, end = (reference + offset // timedelta(microseconds=1) for offset in hours)
-    return Moments(start, end + 1)
+def _of_hours(hours: Hours, reference: int) -> Period:
+    start, last = (reference + offset // timedelta(microseconds=1) for offset in hours)
+    return Period(start, last + 1, min(last + 1 - start, _HALF_AFTER))
 
 
-def closeness(selection: Selection, periods: Sequence[Period], zone: tzinfo) -> Floats:
-    """For each row: 1 within a period, and less with distance."""
-    close = np.zeros(selection.size, np.float32)
-    for period in periods:
-        start, end = period.micros(zone) if isinstance(period, Days) else period
-        half = _HALF_AFTER if isinstance(period, Days) else min(end - start, _HALF_AFTER)
-        distance = np.maximum(np.maximum(start - selection.times, selection.times + 1 - end), 0)
-        # The step at the edge keeps "yesterday" apart from the first minutes of today.
-        near = np.where(distance, 0.7 * half / (half + distance), 1)
-        np.maximum(close, near, out=close, casting="same_kind")
-    return close
-
-
-def mentioning(selection: Selection, periods: Sequence[Period], zone: tzinfo) -> Floats:
-    """For each row: 1 if its text names days that all lie within a period, and less if some do."""
-    close = np.zeros(selection.size, np.float32)
-    days = [period for period in periods if isinstance(period, Days)]  # texts are read to the day
-    for view, piece in selection.pieces() if days else ():
-        part = view.part(f"dates {zone}", partial(MentionedDates, view.kind, zone))
-        rows, firsts, lasts = part.spans.values.T
-        for period in days:
-            shared = np.minimum(lasts, period.end.toordinal())
-            shared -= np.maximum(firsts, period.start.toordinal())
-            inside = np.sqrt(np.maximum(shared, 0) / (lasts - firsts), dtype=np.float32)
-            np.maximum.at(close[piece], rows, inside)
-    return close
+def _of_days(days: Days, zone: tzinfo) -> Period:
+    return Period(*days.micros(zone), _HALF_AFTER, days.start.toordinal(), days.end.toordinal())

@@ -6,17 +6,12 @@ the query leans to neither statement.
 
 import math
 import re
-from functools import cache, partial
-from itertools import combinations, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
-import numpy as np
-
-from memgrpc.search.arrays import Floats, Ints
+from memgrpc.search._ranking import Ranked, Search
 from memgrpc.search.plan import Plan
-from memgrpc.search.rankers import vectors_of
 from memgrpc.search.selection import Selection
-from memgrpc.store.vectors import Space
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
 
 COMPARED = 10  # of the best hits
@@ -33,74 +28,70 @@ _CHANGE = re.compile(
 )
 
 
+_ORDER = attrgetter("score", "time", "sequence")
+
+
 class _Statement(NamedTuple):
-    origin: tuple[int, bool, str]  # only the same scope, standing and role can correct it
-    heading: str
-    text: str
+    origin: tuple[int, bool, str, str]  # its scope, standing, role and speaker
+    is_named: bool
+    words: list[str]
+    tells_of_a_change: bool
 
 
-def raises(selection: Selection, plan: Plan, ranking: dict[int, float]) -> dict[int, float]:
-    """Given the best rows and their scores: the wanted one of each such pair, with the other's."""
-    wanted, scores = plan.wants, dict(ranking)
-    if not (wanted and plan.vector and plan.semantic_weight and plan.text):
-        return {}
-    space, query = plan.vector
-    found, vectors = _short_facts(selection, np.array(list(ranking), np.int64), space)
-    alike, moments = (vectors @ vectors.T).tolist(), selection.times[found].tolist()
-    leanings = (vectors @ query.values * query.scale).tolist()
-    statement = cache(partial(_statement, selection))
-    for upper, lower in combinations(range(len(found)), 2):
-        cosine, high, low = alike[upper][lower], found[upper], found[lower]
-        if cosine < _ALIKE_IF_CHANGED or wanted * (moments[lower] - moments[upper]) <= 0:
+def ask_for_rivals(search: Search, plan: Plan) -> bool:
+    """Has the search report the pairs that may state the same fact, if the query wants one."""
+    is_wanted = bool(plan.wants and plan.vector and "recency" not in plan.disabled)
+    if is_wanted:
+        search.with_rivals(COMPARED, plan.wants, _ALIKE_IF_CHANGED, _NEUTRAL_IF_CHANGED)
+    return is_wanted
+
+
+def reordered(
+    selection: Selection,
+    plan: Plan,
+    ranking: list[Ranked],
+    rivals: list[tuple[int, int, float, float]],
+) -> list[Ranked]:
+    """Gives the wanted one of each such pair the other's score."""
+    places = {place for pair in rivals for place in pair[:2]}
+    statements, is_changed = {at: _statement(selection, ranking[at]) for at in places}, False
+    for upper, lower, cosine, lean in rivals:
+        high, low = ranking[upper], ranking[lower]
+        older, newer = (statements[upper], statements[lower])[:: plan.wants]
+        # Only a statement of the same origin can correct another.
+        if low.score > high.score or not older or not newer or older.origin != newer.origin:
             continue
-        lean = (leanings[upper] - leanings[lower]) / max(2 - 2 * cosine, 1e-6) ** 0.5
-        if lean > _NEUTRAL_IF_CHANGED or scores[low] > scores[high]:
-            continue
-        older, newer = map(statement, (high, low)[::wanted])
-        if not older or not newer or older[:2] != newer[:2]:
-            continue
-        # A shared speaker's name makes any two short messages alike.
-        alike_enough = cosine >= (_ALIKE_IF_NAMED if newer.heading else _ALIKE)
-        alike_enough = alike_enough or _differ_only_at_the_end(older.text, newer.text)
-        if (alike_enough and lean <= _NEUTRAL) or _says_changed(newer, cosine):
+        if _says_changed(newer, cosine) or (lean <= _NEUTRAL and _is_alike(older, newer, cosine)):
             # Ties go to the newer record, so the older needs a hair more.
-            scores[low] = scores[high] if wanted > 0 else math.nextafter(scores[high], math.inf)
-    return {row: score for row, score in scores.items() if score != ranking[row]}
+            score = high.score if plan.wants > 0 else math.nextafter(high.score, math.inf)
+            if score != low.score:
+                low.signals["recency"] = low.signals.get("recency", 0) + score - low.score
+                low.score, is_changed = score, True
+    return sorted(ranking, key=_ORDER, reverse=True) if is_changed else ranking
 
 
-def _differ_only_at_the_end(one: str, other: str) -> bool:
+def _is_alike(older: _Statement, newer: _Statement, cosine: float) -> bool:
+    # A shared speaker's name makes any two short messages alike.
+    least = _ALIKE_IF_NAMED if newer.is_named else _ALIKE
+    return cosine >= least or _differ_only_at_the_end(older.words, newer.words)
+
+
+def _differ_only_at_the_end(first: list[str], second: list[str]) -> bool:
     """As "Works at Google" and "Works at Stripe" do, which the embedder finds far apart."""
-    first, second = one.lower().split(), other.lower().split()
-    shared = sum(1 for _ in takewhile(bool, map(str.__eq__, first, second)))
-    return 2 * shared >= max(len(first), len(second))
+    half = (max(len(first), len(second)) + 1) // 2
+    return first[:half] == second[:half]
 
 
 def _says_changed(newer: _Statement, cosine: float) -> bool:
-    return (cosine >= _ALIKE or not newer.heading) and bool(_CHANGE.search(newer.text.lower()))
+    return newer.tells_of_a_change and (cosine >= _ALIKE or not newer.is_named)
 
 
-def _short_facts(selection: Selection, rows: Ints, space: Space) -> tuple[list[int], Floats]:
-    """The rows that may state a fact in one passage, in order, with their vectors."""
-    kept = np.zeros(len(rows), bool)
-    found = np.empty((len(rows), space.dimension), np.float32)
-    for view, piece in selection.pieces():
-        if view.kind.states_facts:
-            vectors, own = vectors_of(view, space), rows - piece.start
-            places = np.flatnonzero((own >= 0) & (own < len(vectors.slot_counts)))
-            places = places[vectors.slot_counts.values[own[places]] == 1]
-            slots = vectors.first_slots.values[own[places]]
-            found[places] = vectors.values.values[slots] * vectors.scales.values[slots, None]
-            kept[places] = True
-    return rows[kept].tolist(), found[kept]
-
-
-def _statement(selection: Selection, row: int) -> _Statement | None:
-    at, own_row = selection.locate(row)
-    view = selection.views[at]
-    record = view.record(own_row)
+def _statement(selection: Selection, ranked: Ranked) -> _Statement | None:
+    view, (record, _) = selection.views[ranked.source], selection.read(ranked)
     text = view.kind.text(record)
     if len(text) > _LONGEST_STATEMENT or "?" in text:
         return None
     untrusted = record.provenance.trust == TRUST_LEVEL_UNTRUSTED
-    heading = view.kind.heading(record)
-    return _Statement((view.index.partition, untrusted, getattr(record, "role", "")), heading, text)
+    heading, lowered = view.kind.heading(record), text.lower()
+    origin = view.index.partition, untrusted, record.role if view.kind.is_turn else "", heading
+    return _Statement(origin, bool(heading), lowered.split(), bool(_CHANGE.search(lowered)))

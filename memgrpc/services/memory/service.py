@@ -171,9 +171,7 @@ class MemoryService:
         soonest_first = Order(newest_first=False, by="due_time")
         return self.reader.page(request, pb.ListRemindersResponse, [due], soonest_first)
 
-    def search_memories(
-        self, request: pb.SearchMemoriesRequest, call: Call
-    ) -> pb.SearchMemoriesResponse:
+    def search_memories(self, request: pb.SearchMemoriesRequest, call: Call) -> bytes:
         as_of = check_time("as_of", request, "as_of")
         sources = holding_at(as_of)
         found = self.searcher.search(call, request.scope, request.query, sources, as_of)
@@ -243,4 +241,5 @@ class MemoryService:
             mode=SEARCH_MODE_SEMANTIC,
             limit=min(write.similar_limit + 1, limits.max_results),
         )
-        return self.search_memories(pb.SearchMemoriesRequest(scope=scope, query=query), call)
+        reply = self.search_memories(pb.SearchMemoriesRequest(scope=scope, query=query), call)
+        return pb.SearchMemoriesResponse.FromString(reply)

@@ -128,7 +128,7 @@ class ProfileService(UserMethods, BlobMethods):
 
         return self.writer.write(call, self.checks.scope(request.scope), request, plan)
 
-    def search_events(self, request: pb.SearchEventsRequest, call: Call) -> pb.SearchEventsResponse:
+    def search_events(self, request: pb.SearchEventsRequest, call: Call) -> bytes:
         kind = GIST if request.gists else EVENT
         since = check_time("created_after", request, "created_after")
         source = Source(kind, () if since is None else (Between("create_time", low=since),))

@@ -64,9 +64,7 @@ class ToolLogService:
             request.filter,
         )
 
-    def search_tool_calls(
-        self, request: pb.SearchToolCallsRequest, call: Call
-    ) -> pb.SearchToolCallsResponse:
+    def search_tool_calls(self, request: pb.SearchToolCallsRequest, call: Call) -> bytes:
         found = self.searcher.search(call, request.scope, request.query, [_CALLS])
         return found.reply(pb.SearchToolCallsResponse, "tool_call")
 

@@ -176,7 +176,7 @@ class WorkspaceService:
             content = files.stored_text(snapshot, file.path)
         return pb.ReadFileResponse(file=file, content=content, other_matches=paths[1:11])
 
-    def search_files(self, request: pb.SearchFilesRequest, call: Call) -> pb.SearchFilesResponse:
+    def search_files(self, request: pb.SearchFilesRequest, call: Call) -> bytes:
         self.registry.get(request.workspace)
         if request.query.further_scopes:
             raise invalid("query.further_scopes", "does not apply to files; use Recall")

@@ -3,16 +3,15 @@
 import numpy as np
 
 from memgrpc.search.arrays import Floats, Ints
-from memgrpc.search.operators import Operators
 from memgrpc.search.plan import Plan
-from memgrpc.search.rankers import Rankers
-from memgrpc.search.selection import Selection
 from memgrpc.search.threads import threads_of
 from memgrpc.search.view import View
 from memgrpc.store.vectors import Quantised, Space
+from memgrpc.text.analyzer import bare_words
+from tests.reference.ranking.rankers import Rankers
+from tests.reference.ranking.selection import Selection
 
 CANDIDATES = 100  # from each ranker, unless more hits are asked for
-_GROUP_DEPTH = 4  # asks a graph for more, since several of its finds may be of one group
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -25,7 +24,7 @@ class Candidates:
         self.cosines: Floats | None = None
         # For each view: the terms that name speakers there, with their voices.
         self.speakers = [
-            threads_of(view, rankers.analyzer).named_voices(plan.terms, view)
+            threads_of(view, rankers.analyzer).named_voices(plan.terms)
             if view.kind.is_turn and "speaker" not in plan.disabled
             else {}
             for view in selection.views
@@ -54,10 +53,7 @@ class Candidates:
 
     def _score_by_meaning(self, space: Space, query: Quantised) -> None:
         selection, least = self.selection, self.plan.min_similarity
-        # A threshold is a filter, and must be known for every row before any ranking.
-        depth = self.depth if least is None else selection.size
-        depth *= _GROUP_DEPTH if any(selection.grouped) else 1
-        self.cosines = cosines = self.rankers.cosines(selection, space, query, depth)
+        self.cosines = cosines = self.rankers.cosines(space, query)
         if least is not None:
             selection.allowed &= cosines >= least - 1e-6  # so that 1 finds an equal text
             cosines[~selection.allowed] = -np.inf
@@ -70,15 +66,27 @@ class Candidates:
             {t: share for t, share in terms.items() if t not in names} or terms
             for names in self.speakers
         ]
-        self.bm25 = self.rankers.keyword_scores(self.selection, own)
-        Operators(self.rankers, self.selection, self.plan).favour(self.bm25, self.depth)
+        self.bm25 = self.rankers.keyword_scores(own)
+        for phrase in self.plan.syntax.phrases:
+            self._favour(phrase)
+
+    def _favour(self, phrase: str) -> None:
+        """It weighs as much as all its words together. Only the best that have them are read."""
+        rankers, rows = self.rankers, np.flatnonzero(self.selection.allowed)
+        terms = set(rankers.analyzer.terms(phrase))
+        holders = rows[rankers.coverage([[(term, 1)] for term in terms], rows).all(axis=0)]
+        scores = np.full(self.selection.size, -np.inf)
+        scores[holders] = self.bm25[holders]
+        for row in self.selection.best(scores, self.depth).tolist():
+            if bare_words(phrase) in bare_words(rankers.text(row)):
+                self.bm25[row] += sum(map(rankers.rarity, terms))
 
     def _keep_best_of_groups(self, view: View, piece: slice) -> None:
         """Leaves one row of each group, and gives it the group's best score from each ranker."""
         allowed = self.selection.allowed[piece]
         rows = np.flatnonzero(allowed)
         column = view.facet(view.kind.group)
-        groups, count = column.code_by_row(view.size)[rows], len(column.code_of)
+        groups, count = column.codes_at(rows), len(column.code_of)
         merit, rankers = np.zeros(len(rows), np.float32), []
         for scores, nothing in ((self.bm25, 0), (self.cosines, -np.inf)):
             if scores is not None:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from memgrpc.search.arrays import Bools, Floats, Ints
-from memgrpc.search.selection import Selection
 from memgrpc.search.threads import AFTER, BEFORE, QUESTION, Threads, threads_of
 from memgrpc.text.analyzer import Analyzer
+from tests.reference.ranking.selection import Selection
 
 Speakers = Mapping[str, list[int]]  # the terms of a query that name someone, with their voices
 
@@ -47,8 +47,8 @@ class Talk:
         for threads, start, own, _ in self._stretches(rows):
             for direction, steps in ((BEFORE, 2), (AFTER, 3)):
                 reached = rows[own] - start
-                for _step in range(steps):
-                    reached = threads.step(reached, direction)
+                for _count in range(steps):
+                    reached = _step(threads, reached, direction)
                     found.append(_joint(reached, start))
         return np.concatenate(found)
 
@@ -66,10 +66,10 @@ class Talk:
             found.is_assistant[own] = threads.is_assistant.values[at]
             for voice in {voice for voices in named.values() for voice in voices}:
                 found.is_named[own] |= threads.voices.values[at] == voice
-            before, after = threads.step(at, BEFORE), threads.step(at, AFTER)
-            earlier, later = threads.step(before, BEFORE), threads.step(after, AFTER)
+            before, after = _step(threads, at, BEFORE), _step(threads, at, AFTER)
+            earlier, later = _step(threads, before, BEFORE), _step(threads, after, AFTER)
             found.is_opening[own] = earlier < 0
-            linked = [earlier, before, at, after, later, threads.step(at, QUESTION)]
+            linked = [earlier, before, at, after, later, _step(threads, at, QUESTION)]
             found.links[:, own] = _joint(np.array(linked), start)
         return found
 
@@ -79,6 +79,10 @@ class Talk:
             first, end = rows.searchsorted((piece.start, piece.stop)).tolist()
             if first < end:
                 yield threads, piece.start, slice(first, end), named
+
+
+def _step(threads: Threads, rows: Ints, direction: int) -> Ints:
+    return np.where(rows < 0, -1, threads.links.values[rows, direction])
 
 
 def _joint(rows: Ints, start: int) -> Ints:

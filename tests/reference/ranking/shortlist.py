@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from memgrpc.search.arrays import Floats, Ints
-from memgrpc.search.candidates import CANDIDATES, Candidates
-from memgrpc.search.signals import periods
-from memgrpc.search.talk import Messages, Talk
+from memgrpc.search.signals.periods import asked_periods
+from tests.reference.ranking import periods
+from tests.reference.ranking.candidates import CANDIDATES, Candidates
+from tests.reference.ranking.talk import Messages, Talk
 
 _WITH_NEIGHBOURS = 30  # of each ranker's best
 _FROM_HISTORY = 40
@@ -21,7 +22,7 @@ class ShortList:
     def __init__(self, found: Candidates) -> None:
         self.found, self.selection, self.plan = found, found.selection, found.plan
         self._talk = talk = Talk(self.selection, found.rankers.analyzer, found.speakers)
-        self.periods: list[periods.Period] = []
+        self.periods = []
         offers = [found.by_keyword, found.by_meaning, *self._by_history(), *self._by_period()]
         if talk and not {"neighbours", "bursts"} <= self.plan.disabled:
             offers.append(talk.near(np.concatenate([rows[:_WITH_NEIGHBOURS] for rows in offers])))
@@ -29,8 +30,6 @@ class ShortList:
         is_offered[np.concatenate(offers)] = True
         self.rows: Ints = (is_offered[:-1] & self.selection.allowed).nonzero()[0]
         self.has_messages = talk.has_any(self.rows)
-        if self.plan.vector and found.cosines is not None:
-            found.rankers.fill_cosines(self.selection, *self.plan.vector, self.rows, found.cosines)
 
     # How well each record matches, from 0 for not at all to 1 for the best of all.
 
@@ -60,7 +59,7 @@ class ShortList:
         terms = [term for term in self.plan.terms if term not in named][-_MOST_WORDS:]
         words = [[(term, 1.0), *self.plan.related.get(term, ())] for term in terms]
         covered = np.zeros((len(words), len(self.rows) + 1), np.float32)
-        covered[:, :-1] = self.found.rankers.coverage(self.selection, words, self.rows)
+        covered[:, :-1] = self.found.rankers.coverage(words, self.rows)
         covered /= max(covered.max(axis=1).sum(), 1e-9)
         return covered
 
@@ -82,8 +81,7 @@ class ShortList:
         if plan.history_terms:
             matches.append(_share_of_best(self._history_bm25[self.rows]))
         if plan.vector and plan.history_vector:
-            cosines, vector = self._history_cosines, (plan.vector[0], plan.history_vector)
-            self.found.rankers.fill_cosines(self.selection, *vector, self.rows, cosines)
+            cosines = self._history_cosines
             matches.append(self._spread(cosines, self.selection.best(cosines, CANDIDATES)))
         return matches[0] + matches[-1] if matches else None
 
@@ -128,27 +126,24 @@ class ShortList:
         best, plan, offers = self.selection.best, self.plan, []
         if plan.history_terms:
             terms = [plan.history_terms] * len(self.selection.views)
-            self._history_bm25 = self.found.rankers.keyword_scores(self.selection, terms)
+            self._history_bm25 = self.found.rankers.keyword_scores(terms)
             offers.append(best(self._history_bm25, _FROM_HISTORY, above=0))
         if plan.vector and plan.history_vector:
-            self._history_cosines = self.found.rankers.cosines(
-                self.selection, plan.vector[0], plan.history_vector, CANDIDATES
-            )
+            self._history_cosines = self.found.rankers.cosines(plan.vector[0], plan.history_vector)
             offers.append(best(self._history_cosines, _FROM_HISTORY))
         return offers
 
     def _by_period(self) -> list[Ints]:
         """A query such as "what happened yesterday" resembles none of its answers."""
         selection, plan, cosines = self.selection, self.plan, self.found.cosines
-        if "time" not in plan.disabled:
-            self.periods = periods.asked_periods(
-                selection, plan.text, plan.reference_time, plan.zone
-            )
+        if "time" not in plan.disabled and plan.names_a_time and selection.allowed.any():
+            latest = int(selection.times[selection.allowed].max())
+            self.periods = asked_periods(plan.text, plan.reference_time, latest, plan.zone)
         if not self.periods:
             return []
         mentioned = [] if "mentioned_dates" in plan.disabled else self.periods
         self._mentioning = periods.mentioning(selection, mentioned, plan.zone)
-        said = periods.closeness(selection, self.periods, plan.zone)
+        said = periods.closeness(selection, self.periods)
         self._closeness = close = np.maximum(said, self._mentioning)
         merit = close.copy()
         if cosines is not None:

@@ -1,7 +1,4 @@
-"""The signals. Each is one feature of a record on the short list, and has one weight.
-
-To add one, write it here and run bench/quality/fit.py, which finds the weights.
-"""
+"""The signals. Each is one feature of a record on the short list."""
 
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -9,8 +6,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from memgrpc import times
-from memgrpc.search.shortlist import ShortList
 from memgrpc.text.cues import Asks, Says
+from tests.reference.ranking.shortlist import ShortList
 
 Values: TypeAlias = Any  # an array with a value for each row, or None if it has nothing to say
 _HALF_AS_FRESH = 30  # days

@@ -1,0 +1,172 @@
+/* The semantic ranker. It scans every vector of a small table. In a larger one, the vectors' signs
+ * or a graph name a few hundred rows, and only those are scored. */
+#include "search/steps.h"
+
+#define RUN 256  /* vectors for each call of a kernel; their scores stay in the first-level cache */
+#define GLANCE 16 /* scores that are compared with the bar at once */
+#define STEP 0.65f /* between a query's weights, in standard deviations: the least error for seven */
+
+static void score_slots(const mg_work *work, const mg_vectors *vectors, mg_probe probe, size_t first,
+                        size_t count, float *cosines) {
+    const mg_search *search = work->search;
+    int32_t products[RUN];
+    search->kernel->dot_rows(vectors->values + first * search->width, search->probes[probe], count,
+                             search->width, products);
+    for (size_t at = 0; at < count; at++)
+        cosines[at] = products[at] * vectors->scales[first + at] * search->probe_scales[probe];
+}
+
+float mg_cosine(const mg_work *work, mg_probe probe, mg_id id, int32_t *nearest_part) {
+    const mg_vectors *vectors = &mg_table_of(work, id)->vectors;
+    float best = -INFINITY, cosines[RUN];
+    if (mg_row(id) >= vectors->rows || !work->search->probes[probe]) return best;
+    const size_t first = (size_t)vectors->first_slots[mg_row(id)];
+    const size_t parts = (size_t)vectors->slot_counts[mg_row(id)];
+    for (size_t done = 0; done < parts; done += RUN) {
+        const size_t count = mg_smaller(RUN, parts - done);
+        score_slots(work, vectors, probe, first + done, count, cosines);
+        for (size_t at = 0; at < count; at++) {
+            if (nearest_part && cosines[at] > best) *nearest_part = (int32_t)(done + at);
+            best = mg_higher(best, cosines[at]);
+        }
+    }
+    return best;
+}
+
+/* Takes the scores of slots in their order, and offers each row once, with its best. */
+typedef struct {
+    const mg_work *work;
+    size_t table;
+    mg_best *best;
+    int32_t row; /* that waits in case its next slot is better, or -1 */
+    float score;
+} row_merger;
+
+static void flush(row_merger *merger) {
+    if (merger->row < 0) return;
+    const mg_id id = mg_id_of(merger->table, (size_t)merger->row);
+    mg_offer(merger->work, merger->best, id, merger->score);
+    merger->row = -1;
+}
+
+static void merge(row_merger *merger, const int32_t *owners, const float *scores, size_t count) {
+    for (size_t start = 0; start < count; start += GLANCE) {
+        const float bar = (float)merger->best->bar;
+        const size_t end = mg_smaller(start + GLANCE, count);
+        if (end - start == GLANCE) {
+            int reaching = 0;
+#pragma GCC unroll 1 /* unrolled first, it would not be vectorised */
+            for (size_t at = 0; at < GLANCE; at++) reaching |= scores[start + at] >= bar;
+            if (!reaching) continue;
+        }
+        for (size_t at = start; at < end; at++) {
+            if (scores[at] < bar) continue;
+            if (owners[at] != merger->row) flush(merger);
+            merger->score = merger->row < 0 ? scores[at] : mg_higher(merger->score, scores[at]);
+            merger->row = owners[at];
+        }
+    }
+}
+
+static void scan(const mg_work *work, size_t table, mg_probe probe, size_t first, mg_best *best) {
+    const mg_vectors *vectors = &work->search->tables[table].vectors;
+    row_merger merger = {work, table, best, -1, 0};
+    float cosines[RUN];
+    for (; first < vectors->slots; first += RUN) {
+        const size_t count = mg_smaller(RUN, vectors->slots - first);
+        score_slots(work, vectors, probe, first, count, cosines);
+        merge(&merger, vectors->owners + first, cosines, count);
+    }
+    flush(&merger);
+}
+
+/* The first slot of the row that owns this one, or else the slot itself. */
+static size_t row_start(const mg_vectors *vectors, size_t slot) {
+    if (slot >= vectors->slots || vectors->owners[slot] < 0) return slot;
+    return (size_t)vectors->first_slots[vectors->owners[slot]];
+}
+
+/* Scores these rows exactly, except those whose slots the scan from `rest` on will reach. */
+static void rescore(const mg_work *work, mg_probe probe, const mg_best *rough, size_t rest,
+                    mg_best *best) {
+    enum { AHEAD = 8 };
+    for (size_t at = 0; at < rough->count; at++) {
+        const mg_id id = rough->entries[at].id;
+        const mg_vectors *vectors = &mg_table_of(work, id)->vectors;
+        if (at + AHEAD < rough->count) { /* each is a miss of every cache */
+            const size_t slot = (size_t)vectors->first_slots[mg_row(rough->entries[at + AHEAD].id)];
+            for (size_t byte = 0; byte < work->search->width; byte += 64)
+                __builtin_prefetch(vectors->values + slot * work->search->width + byte);
+            __builtin_prefetch(vectors->scales + slot);
+            __builtin_prefetch(vectors->slot_counts + mg_row(rough->entries[at + AHEAD].id));
+        }
+        if ((size_t)vectors->first_slots[mg_row(id)] < rest)
+            mg_best_add(work, best, id, mg_cosine(work, probe, id, NULL));
+    }
+}
+
+/* The probe's own signs, each weighted from 0 to 3 by how far its value is from the centre's. */
+static const mg_weighted_signs *signs_of(mg_work *work, mg_probe probe, const float *centre) {
+    const mg_search *search = work->search;
+    mg_weighted_signs *signs = mg_take(work, (search->width + 63) / 64, mg_weighted_signs);
+    float *offsets = mg_take(work, search->width, float), squares = 0;
+    for (size_t at = 0; at < search->width; at++) {
+        offsets[at] = search->probes[probe][at] * search->probe_scales[probe] - centre[at];
+        squares += offsets[at] * offsets[at];
+    }
+    const float step = STEP * sqrtf(squares / search->width);
+    for (size_t at = 0; at < search->width; at++) {
+        const float size = fabsf(offsets[at]);
+        const uint64_t weight = (size > 0.5f * step) + (size > 1.5f * step) + (size > 2.5f * step);
+        signs[at / 64].signs |= (uint64_t)(offsets[at] > 0) << at % 64;
+        signs[at / 64].ones |= (weight & 1) << at % 64;
+        signs[at / 64].twos |= (weight >> 1) << at % 64;
+    }
+    return signs;
+}
+
+static void scan_signs(mg_work *work, size_t table, mg_probe probe, mg_best *rough) {
+    const mg_vectors *vectors = &work->search->tables[table].vectors;
+    const mg_weighted_signs *signs = signs_of(work, probe, vectors->centre);
+    const size_t words = (work->search->width + 63) / 64;
+    row_merger merger = {work, table, rough, -1, 0};
+    float agreements[RUN];
+    for (size_t first = 0; first < vectors->signed_slots; first += RUN) {
+        const size_t count = mg_smaller(RUN, vectors->signed_slots - first);
+        work->search->kernel->compare_signs(vectors->signs + first * words, signs,
+                                            count / MG_SIGN_BLOCK, words, agreements);
+        merge(&merger, vectors->owners + first, agreements, count);
+    }
+    flush(&merger);
+}
+
+/* The graph knows no filter. This fails if the filter shuts out most of what it found. */
+static bool take_nearby(mg_work *work, size_t table, mg_probe probe, size_t wanted, mg_best *rough) {
+    const mg_vectors *vectors = &work->search->tables[table].vectors;
+    const mg_numbers slots = vectors->nearby[probe];
+    *rough = mg_best_new(work, slots.count);
+    size_t rows = 0;
+    int32_t last = -1;
+    for (size_t at = 0; at < slots.count; at++) {
+        const int32_t row = vectors->owners[slots.items[at]];
+        if (row < 0 || row == last) continue;
+        mg_offer(work, rough, mg_id_of(table, (size_t)(last = row)), 0);
+        rows++;
+    }
+    return rough->count >= wanted && 2 * rough->count >= rows;
+}
+
+void mg_offer_vectors(mg_work *work, size_t table, mg_probe probe, mg_best *best) {
+    const mg_vectors *vectors = &work->search->tables[table].vectors;
+    mg_best rough = {0};
+    size_t rest = 0;
+    if (vectors->nearby[probe].count && take_nearby(work, table, probe, best->room, &rough)) {
+        rest = row_start(vectors, vectors->graph_slots[probe]);
+    } else if (vectors->signed_slots) {
+        rough = mg_best_new(work, vectors->rescored);
+        scan_signs(work, table, probe, &rough);
+        rest = row_start(vectors, vectors->signed_slots);
+    }
+    rescore(work, probe, &rough, rest, best);
+    scan(work, table, probe, rest, best);
+}

@@ -1,0 +1,61 @@
+"""Scores every record of a selection by keyword or by meaning."""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+from memgrpc.search.keywords import searched_text
+from memgrpc.search.rankers import vectors_of
+
+
+class Rankers:
+    def __init__(self, settings, analyzer, selection):
+        self._settings, self.analyzer, self._selection = settings, analyzer, selection
+        live = np.concatenate([view.index.live.values for view in selection.views])
+        rows = np.flatnonzero(live).tolist()
+        texts = [self.text(row) for row in rows]
+        self._counts = dict(zip(rows, map(Counter, analyzer.terms_of_each(texts)), strict=True))
+
+    def text(self, row):
+        at, _ = self._selection.locate(row)
+        return searched_text(self._selection.views[at].kind, self._selection.record(row))
+
+    def rarity(self, term):
+        holders = sum(term in counts for counts in self._counts.values()) or 1
+        return math.log(1 + (max(len(self._counts), 1) - holders + 0.5) / (holders + 0.5))
+
+    def keyword_scores(self, terms):
+        """BM25 for each row, given each view's terms: zero if it is not allowed or shares none."""
+        selection, k1, b = self._selection, self._settings.bm25_k1, self._settings.bm25_b
+        scores = np.zeros(selection.size, np.float32)
+        rarities = {term: self.rarity(term) for own in terms for term in own}
+        lengths = {row: counts.total() for row, counts in self._counts.items()}
+        average = sum(lengths.values()) / max(len(lengths), 1)
+        for row, counts in self._counts.items():
+            for term, share in terms[selection.locate(row)[0]].items():
+                if count := counts[term]:
+                    damped = count + k1 * (1 - b + b * lengths[row] / average)
+                    scores[row] += share * rarities[term] * count * (k1 + 1) / damped
+        return scores * selection.allowed
+
+    def coverage(self, words, rows):
+        """For each word and each row: its rarity, times how nearly it is there."""
+        covered = np.zeros((len(words), len(rows)), np.float32)
+        for word, line in zip(words, covered, strict=True):
+            for at, row in enumerate(rows.tolist()):
+                line[at] = max([0, *(alike for term, alike in word if term in self._counts[row])])
+            line *= self.rarity(word[0][0])
+        return covered
+
+    def cosines(self, space, query):
+        """Each row's best cosine: -inf if it is not allowed or has no vector."""
+        best = np.full(self._selection.size, -np.inf, np.float32)
+        for view, rows in self._selection.pieces():
+            vectors = vectors_of(view, space)
+            products = (vectors.values.values.astype(int) @ query.values).astype(np.float32)
+            cosines = products * vectors.scales.values * np.float32(query.scale)
+            owners = vectors.owners.values
+            np.maximum.at(best[rows], owners[owners >= 0], cosines[owners >= 0])
+        best[~self._selection.allowed] = -np.inf
+        return best

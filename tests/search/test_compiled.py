@@ -1,0 +1,129 @@
+"""The parts of the compiled search that its twin does not reach: filters, signs and the wire."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import memgrpc
+from memgrpc.search._ranking import Search, passing
+from memgrpc.search._table import Table
+from memgrpc.search._wire import encode_match, field
+from memgrpc.search.columns import ValueColumn
+from memgrpc.v1.memory_pb2 import MemoryHit
+from memgrpc.v1.search_pb2 import Match
+
+
+def new_table(random, size):
+    times, live = random.integers(0, 5, size), random.random(size) < 0.9
+    return Table(times, random.permutation(size), live), live
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_tables_tests_equal_numpy(seed):
+    random = np.random.default_rng(seed)
+    size = int(random.integers(1, 200))
+    table, expected = new_table(random, size)
+    numbers = random.integers(-20, 20, size)
+    values = [set(random.choice(6, random.integers(3)).tolist()) for _ in range(size)]
+    column = ValueColumn(lambda rows: values)
+    column.add(SimpleNamespace(numbers=list(range(size))))
+    for test in random.integers(0, 5, 3):
+        among, is_negated = set(random.choice(6, 4).tolist()), bool(random.integers(2))
+        if test == 0:
+            table.keep_between(numbers, -15, 12)
+            passes = (numbers >= -15) & (numbers <= 12)
+        elif test == 1:
+            table.keep_numbers(numbers, list(among))
+            passes = np.isin(numbers, list(among))
+        elif test == 2:
+            table.keep_codes(column, column.codes_of(among), is_negated)
+            passes = [bool(own & among) != is_negated for own in values]
+        elif test == 3:
+            table.keep_codes(column, None, is_negated)
+            passes = [bool(own) != is_negated for own in values]
+        else:
+            table.keep_rows(np.flatnonzero(numbers > 0), is_negated)
+            passes = (numbers > 0) != is_negated
+        expected = expected & passes
+        assert passing(table).tolist() == expected.tolist()
+    latest, _ = Search([table]).run(size)
+    assert sorted(one.row for one in latest) == np.flatnonzero(expected).tolist()
+    places = [(one.time, one.sequence) for one in latest]
+    assert places == sorted(places, reverse=True)
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda table: Table(np.zeros(3, np.int64), np.zeros(2, np.int64), np.ones(3, bool)),
+        lambda table: table.keep_between(np.zeros(5, np.int32), 0, 1),
+        lambda table: table.keep_rows([2, 1]),
+        lambda table: table.keep_rows([5]),
+        lambda table: table.keep_rows([-1]),
+        lambda table: table.favour(np.array([1, 2]), np.zeros(1, np.float32)),
+        lambda table: table.set_nearby(0, [0], 1),
+        lambda table: table.set_signs(np.zeros((1, 1, 8), np.uint64), np.zeros(0, np.float32), 1),
+        lambda table: Search([table], kernel=9),
+        lambda table: Search([table]).by_signals(np.zeros(3), [], 0, 0, True, True),
+    ],
+)
+def test_bad_input_is_refused_before_a_search_runs(misuse):
+    table, _ = new_table(np.random.default_rng(0), 5)
+    with pytest.raises(ValueError, match=r"\w+ \w+"):
+        misuse(table)
+
+
+def test_a_vector_of_another_length_is_refused():
+    search = Search([new_table(np.random.default_rng(0), 5)[0]])
+    search.by_meaning(SimpleNamespace(values=np.ones(8, np.int8), scale=1), 1, None)
+    with pytest.raises(ValueError, match="not as long as the query's"):
+        search.run(1)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_an_encoded_match_is_what_protobuf_would_build(seed):
+    random = np.random.default_rng(seed)
+    known = {
+        name: random.choice([None, 0, value])
+        for name, value in {
+            "similarity": random.normal(),
+            "keyword_score": random.normal(),
+            "keyword_rank": int(random.integers(1000)),
+            "semantic_rank": int(random.integers(2**31)),
+        }.items()
+    }
+    known |= {
+        "score": random.normal() if seed % 2 else 0,
+        "signals": {"keyword": -1.5, "time": 2.0},
+    }
+    parts = ["", "täa 豆腐", "x" * int(random.integers(40_000))][: seed % 4]
+    encoded = field(2, encode_match(SimpleNamespace(**known), parts))
+    expected = Match(snippet="**".join(parts), snippet_parts=parts, **known)
+    assert MemoryHit.FromString(encoded).match == expected
+
+
+def test_signs_find_what_the_exact_scan_does(tmp_path):
+    """The vectors lean one way, as embeddings do. The last lie past the last whole block."""
+    random, found = np.random.default_rng(0), {}
+    topics = random.normal(size=(40, 200))
+    vectors = 1 + topics[random.integers(0, 40, 3003)] + random.normal(size=(3003, 200))
+    queries = [*(1 + topics[:20] + random.normal(size=(20, 200))), vectors[-1], vectors[-2]]
+    with memgrpc.open(tmp_path, embedder="none") as client:
+        ana = client.scope("ana", "m")
+        for start in range(0, len(vectors), 1000):
+            ana.remember_many(
+                {"content": "note", "id": f"m{n}", "vector": vector, "tags": [f"t{n % 50}"]}
+                for n, vector in enumerate(vectors[start : start + 1000], start)
+            )
+    for threshold in (1000, 50_000):
+        with memgrpc.open(tmp_path, embedder="none", sign_threshold=threshold) as client:
+            ana = client.scope("ana", "m")
+            found[threshold] = [
+                [(hit.id, hit.similarity) for hit in ana.search("", vector=query, **options)]
+                for query in queries
+                for options in ({"mode": "semantic"}, {"mode": "semantic", "tags": "t7"})
+            ]
+            found[threshold, "bytes"] = client.health().index_cache_bytes
+    assert found[1000] == found[50_000]
+    assert found[1000, "bytes"] > found[50_000, "bytes"]
