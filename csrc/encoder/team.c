@@ -10,7 +10,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -33,7 +34,7 @@ typedef struct {
 
 struct mg_team {
     mg_text text;
-    size_t bytes, size;
+    size_t size;
     pid_t process;
     uint64_t serial;
     pthread_mutex_t lock; /* held to set is_awake or is_closing */
@@ -151,28 +152,42 @@ void mg_team_run(mg_team *team, size_t block, size_t count, const float *shares[
     }
 }
 
-/* Hands out the next bytes of the team's memory, or only counts them if there is none yet. */
-static void *take(mg_team *memory, size_t *used, size_t bytes) {
-    *used += bytes;
-    return memory ? (char *)memory + *used - bytes : NULL;
+/* Pages that no text has reached take no memory. */
+static void *take(size_t bytes, bool *has_all) {
+    void *memory = aligned_alloc(64, bytes);
+    *has_all &= memory != NULL;
+    return memory;
 }
 
-/* Returns the bytes needed. Pages that no text has reached take no memory. */
-static size_t lay_out(mg_team *team, mg_team *memory, const mg_shape *shape, size_t size) {
-    const size_t tokens = shape->max_tokens + MG_PADDING, column = tokens * sizeof(float);
+/* Returns false if memory has run out. */
+static bool take_buffers(mg_team *team, size_t size) {
+    const mg_shape *shape = &team->text.model->shape;
+    const size_t tokens = shape->max_tokens, column = tokens * sizeof(float);
+    const size_t padded = (tokens + -tokens % MG_PADDING) * sizeof(float);
     const size_t widest = shape->inner > 3 * shape->width ? shape->inner : 3 * shape->width;
-    size_t used = sizeof *team;
-    team->text.state = take(memory, &used, column * shape->width);
-    team->text.rows = take(memory, &used, tokens * sizeof(mg_row));
+    bool has_all = true;
+    team->text.state = take(column * shape->width, &has_all);
+    team->text.rows = take(tokens * sizeof(mg_row), &has_all);
     for (member *each = team->members; each < team->members + size; each++) {
         each->team = team;
-        each->scratch.hidden = take(memory, &used, column * widest / MG_PARTS);
-        each->scratch.context = take(memory, &used, column * shape->width / MG_PARTS);
-        each->scratch.rows = take(memory, &used, tokens * sizeof(mg_row));
+        each->scratch.hidden = take(padded * widest / MG_PARTS, &has_all);
+        each->scratch.context = take(padded * shape->width / MG_PARTS, &has_all);
+        each->scratch.rows = take(tokens * sizeof(mg_row), &has_all);
         for (size_t part = 0; part < MG_PARTS; part++)
-            each->shares[part] = take(memory, &used, column * shape->width);
+            each->shares[part] = take(column * shape->width, &has_all);
     }
-    return used;
+    return has_all;
+}
+
+static void free_buffers(mg_team *team) {
+    free(team->text.state);
+    free(team->text.rows);
+    for (member *each = team->members; each < team->members + MG_PARTS; each++) {
+        free(each->scratch.hidden);
+        free(each->scratch.context);
+        free(each->scratch.rows);
+        for (size_t part = 0; part < MG_PARTS; part++) free(each->shares[part]);
+    }
 }
 
 /* If the system gives fewer threads than wanted, the team is smaller. */
@@ -189,12 +204,14 @@ static void start_helpers(mg_team *team, size_t size) {
 
 mg_team *mg_team_new(const mg_model *model, size_t threads) {
     const size_t size = threads < 1 ? 1 : threads > MG_PARTS ? MG_PARTS : threads;
-    mg_team draft;
-    const size_t bytes = lay_out(&draft, NULL, &model->shape, size);
-    mg_team *team = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (team == MAP_FAILED) return NULL;
-    team->bytes = lay_out(team, team, &model->shape, size);
+    mg_team *team = aligned_alloc(_Alignof(mg_team), sizeof *team);
+    if (!team) return NULL;
+    memset(team, 0, sizeof *team);
     team->text.model = model;
+    if (!take_buffers(team, size)) {
+        mg_team_free(team);
+        return NULL;
+    }
     team->process = getpid();
     pthread_mutex_init(&team->lock, NULL);
     pthread_cond_init(&team->alarm, NULL);
@@ -208,5 +225,6 @@ void mg_team_free(mg_team *team) {
         ring(team, true);
         for (size_t i = 1; i < team->size; i++) pthread_join(team->members[i].thread, NULL);
     }
-    munmap(team, team->bytes);
+    free_buffers(team);
+    free(team);
 }
