@@ -97,7 +97,7 @@ class Settings:
     )
     embedding_threads: int = setting(0, "Threads for bulk embedding; 0 is one a core.", 0, 1024)
     query_threads: int = setting(
-        2, "Threads that embed a query when no other request runs; 1 saves CPU and memory.", 1, 64
+        2, "Threads that embed a query when no other request runs; 1 saves CPU.", 1, 64
     )
     embedding_cache_size: int = setting(4096, "How many recent embeddings to keep.", 0)
 
