@@ -4,16 +4,16 @@ import logging
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, wait
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from contextvars import copy_context
 from functools import partial
 from typing import TypeAlias
-from weakref import WeakValueDictionary
 
 from memgrpc import pacing
 from memgrpc.errors import MemgrpcError
+from memgrpc.models.core_queue import CoreQueue
 from memgrpc.models.encoder import Encoder
 from memgrpc.models.endpoint import HttpError
 from memgrpc.models.files import ModelError, TextRefused
@@ -22,12 +22,14 @@ from memgrpc.models.prefixes import Prefixes
 from memgrpc.models.remote_encoder import HARMLESS
 from memgrpc.models.silence import GaveUp, Silence
 from memgrpc.models.stray_sentences import stray_sentences
-from memgrpc.models.vector_cache import Owner, VectorCache
+from memgrpc.models.vector_cache import Owner, VectorCache, key_of
 from memgrpc.models.vector_cache import Vector as Vector
 from memgrpc.settings import Settings
+from memgrpc.text.scanning import PIECE
 
 log = logging.getLogger(__name__)
 
+Vectors: TypeAlias = Vector  # a row for each text
 Passages: TypeAlias = list[tuple[int, Vector]]  # where each starts in the text, and its vector
 Checkpoint: TypeAlias = Callable[[], None]  # raises if the caller no longer wants the result
 _Batch: TypeAlias = tuple[Future[list[Vector]], Callable[[], list[Vector]], bool]  # background?
@@ -64,10 +66,9 @@ class Embedder:
         self.threads = bulk_threads(settings)
         self._pool, self._loader = pool, loader
         # More queries at once than cores gain nothing, and starve the threads that take in calls.
-        self._core_count = max(self.threads, cores())
-        self._cores = threading.Semaphore(self._core_count)
-        self._state = threading.Condition()  # guards what follows
-        self._shares: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+        self._cores = CoreQueue(max(self.threads, cores()))
+        self._state = threading.Lock()  # guards what follows
+        self._less_work = threading.Condition(self._state)
         self._queues: dict[str, deque[_Batch]] = {}  # by namespace, whose turn comes in this order
         self._urgent = self._bulk = 0
         self._settled, self._closed = threading.Event(), stop
@@ -89,6 +90,8 @@ class Embedder:
 
     def wait(self, checkpoint: Checkpoint) -> Encoder:
         """Waits for the first attempt to load, but not for later ones."""
+        if encoder := self.encoder:
+            return encoder
         while not self._settled.wait(0.05) and not self._closed.is_set():
             checkpoint()
         encoder = self.encoder
@@ -97,9 +100,12 @@ class Embedder:
         return encoder
 
     def embed_query(self, text: str, checkpoint: Checkpoint, owner: Owner = NOBODY) -> Vector:
-        encoder = self.wait(checkpoint)
-        with pacing.also_for(checkpoint), self._holding_a_worker():
-            return self._encode_now(encoder, [self.prefixes.query + text], owner)[0]
+        encoder, text = self.wait(checkpoint), self.prefixes.query + text
+        if self._is_remote or len(text) > PIECE:  # nothing else has checkpoints on its way
+            with pacing.also_for(checkpoint), self._holding_a_worker():
+                return self._encode_now(encoder, [text], owner)[0]
+        checkpoint()
+        return self._encode_now(encoder, [text], owner)[0]
 
     def embed_records(
         self,
@@ -171,24 +177,7 @@ class Embedder:
     def _encode_now(self, encoder: Encoder, texts: list[str], owner: Owner) -> list[Vector]:
         if sum(map(len, texts)) > _INLINE_CHARACTERS:
             return self._encode_in_bulk(encoder, texts, owner, background=False)
-        with self._state:
-            self._urgent += 1
-            is_alone = self._urgent + self._bulk == 1 and self.running_requests() <= 1
-        try:
-            turn = nullcontext() if is_alone or self._is_remote else self._core(owner[0])
-            return self._encode(encoder, texts, owner, turn, is_alone=is_alone)
-        finally:
-            with self._state:
-                self._urgent -= 1
-                self._state.notify_all()
-
-    @contextmanager
-    def _core(self, namespace: str) -> Iterator[None]:
-        """A namespace's calls queue among themselves first, so another's wait behind few."""
-        with self._state:
-            share = self._shares.setdefault(namespace, threading.Semaphore(self._core_count))
-        with share, self._cores:
-            yield
+        return self._encode(encoder, texts, owner, is_urgent=True)
 
     def _encode_in_bulk(
         self, encoder: Encoder, texts: list[str], owner: Owner, background: bool
@@ -230,7 +219,7 @@ class Embedder:
                 namespace, queue = next(iter(self._queues.items()))
                 if self._bulk < self._bulk_share(background=queue[0][2]):
                     break
-                self._state.wait()
+                self._less_work.wait()
             done, work, _ = queue.popleft()
             del self._queues[namespace]
             if queue:
@@ -244,43 +233,68 @@ class Embedder:
         finally:
             with self._state:
                 self._bulk -= 1
-                self._state.notify_all()
+                self._less_work.notify_all()
 
     def _encode(
         self,
         encoder: Encoder,
         texts: list[str],
         owner: Owner,
-        turn: AbstractContextManager[None] | None = None,
-        is_alone: bool = False,
+        is_urgent: bool = False,
         background: bool = False,
     ) -> list[Vector]:
-        found, erasures = self.cache.find(owner, texts), self.cache.erasures
-        if missing := [text for text in dict.fromkeys(texts) if text not in found]:
-            encode = encoder.encode_alone if is_alone else encoder.encode
+        cache, erasures = self.cache, self.cache.erasures
+        found, missing = {}, {}
+        for text in texts:
+            if (vector := cache.find(key := key_of(owner, text))) is None:
+                missing[text] = key
+            else:
+                found[text] = vector
+        if missing:
             pacing.checkpoint()
-            with turn or nullcontext(), self._watched(encoder, background):
-                made = dict(zip(missing, encode(missing), strict=True))
-            if not background:
-                self.cache.keep(owner, made, erasures)
-            found |= made
+            if is_urgent:
+                made = self._ask_first(encoder, [*missing], owner[0])
+            else:
+                made = self._ask(encoder, [*missing], background=background)
+            for at, text in enumerate(missing):
+                found[text] = vector = made[at]
+                if not background:
+                    cache.keep(missing[text], vector, erasures)
         return [found[text] for text in texts]
 
-    @contextmanager
-    def _watched(self, encoder: Encoder, background: bool) -> Iterator[None]:
-        """Around a call to the encoder, to learn from its outcome how the encoder is."""
-
-        def check_not_lost() -> None:
-            if self.encoder is not encoder:
-                raise GaveUp(self.failure or "the embedder was down")
-
-        check_not_lost()
-        if self._is_remote and not background:
-            self.silence.begin()
+    def _ask_first(self, encoder: Encoder, texts: list[str], namespace: str) -> Vectors:
+        """In the caller's thread, ahead of bulk work."""
+        with self._state:
+            self._urgent += 1
+            is_alone = self._urgent + self._bulk == 1 and self.running_requests() <= 1
         try:
-            with pacing.also_for(check_not_lost):
-                yield
+            if is_alone or self._is_remote:
+                return self._ask(encoder, texts, is_alone)
+            self._cores.take(namespace)
+            try:
+                return self._ask(encoder, texts)
+            finally:
+                self._cores.give_back()
+        finally:
+            with self._state:
+                self._urgent -= 1
+                if self._queues:
+                    self._less_work.notify_all()
+
+    def _ask(
+        self, encoder: Encoder, texts: list[str], is_alone: bool = False, background: bool = False
+    ) -> Vectors:
+        """Calls the encoder, and learns from the outcome how the encoder is."""
+        self._check_not_lost(encoder)
+        try:
+            if not self._is_remote:
+                return encoder.encode_alone(texts) if is_alone else encoder.encode(texts)
+            if not background:
+                self.silence.begin()
+            with pacing.also_for(partial(self._check_not_lost, encoder)):
+                vectors = encoder.encode(texts)
             self.silence.end()
+            return vectors
         except TextRefused:
             self.silence.end()
             raise
@@ -292,10 +306,14 @@ class Embedder:
             self.lose(encoder, error)
             raise
 
+    def _check_not_lost(self, encoder: Encoder) -> None:
+        if self.encoder is not encoder:
+            raise GaveUp(self.failure or "the embedder was down")
+
     def _ask_after(self, encoder: Encoder) -> None:
         try:
-            with suppress(ModelError), self._watched(encoder, background=False):
-                encoder.encode([HARMLESS])
+            with suppress(ModelError):
+                self._ask(encoder, [HARMLESS])
         finally:
             self._asking_after.release()
 

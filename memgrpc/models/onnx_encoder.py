@@ -126,14 +126,19 @@ class OnnxEncoder:
             return 1.0
         # An English vocabulary can spell out any European word, but knows nothing by it. English
         # text, even technical, has over 60% of its words there whole; other languages have less.
-        known = sum(word.isascii() and self.tokenizer.knows(word) for word in words) / len(words)
+        known = self.tokenizer.count_known(filter(str.isascii, words)) / len(words)
         return min(max((known - 0.45) / 0.25, 0.05), 1.0)
 
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
-        return np.array([self._encode(text) for text in texts])
+        return self._encode_all(texts, False)
 
     def encode_alone(self, texts: list[str]) -> NDArray[np.float32]:
-        return np.array([self._encode(text, True) for text in texts])
+        return self._encode_all(texts, True)
+
+    def _encode_all(self, texts: list[str], is_alone: bool) -> NDArray[np.float32]:
+        if len(texts) == 1:
+            return self._encode(texts[0], is_alone)[np.newaxis]
+        return np.array([self._encode(text, is_alone) for text in texts])
 
     def _encode(self, text: str, is_alone: bool = False) -> NDArray[np.float32]:
         """Only its length decides what runs a text, so its vector does not vary with the load."""

@@ -1,7 +1,7 @@
 """One face for the two generations of the tokenizers library."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import tokenizers
@@ -35,7 +35,7 @@ class Tokenizer:
         self.closing: list[int] = wrapped[at + len(bare) :]
         pair = tokenizer.encode(*([("a", "a")] if options else ["a", "a"])).ids
         self.between: list[int] = pair[at + len(bare) : len(pair) - len(bare + self.closing)]
-        self.knows: Callable[[str], bool] = lambda word: tokenizer.token_to_id(word) is not None
+        self._id_of: Callable[[str], int | None] = tokenizer.token_to_id
         model = description["model"]
         vocabulary = model["vocab"]
         self.is_english_wordpiece = "continuing_subword_prefix" in model and (
@@ -49,6 +49,11 @@ class Tokenizer:
         self.unknown: int | None = model.get("unk_id")
         if model.get("unk_token"):
             self.unknown = tokenizer.token_to_id(model["unk_token"])
+
+    def count_known(self, words: Iterable[str]) -> int:
+        """How many of them are tokens as they stand."""
+        ids = [*map(self._id_of, words)]
+        return len(ids) - ids.count(None)
 
     def ids(self, text: str) -> list[int]:
         """Without the special tokens at the ends."""

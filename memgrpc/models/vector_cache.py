@@ -3,7 +3,6 @@
 import hashlib
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -11,13 +10,22 @@ from numpy.typing import NDArray
 
 Vector: TypeAlias = NDArray[np.float32]
 Owner: TypeAlias = tuple[str, str]  # a namespace and a user
+Key: TypeAlias = tuple[str, str, bytes]  # an owner, and a digest of the text
+
+_DIGEST = hashlib.blake2b(digest_size=16)  # copying it is quicker than making another
+
+
+def key_of(owner: Owner, text: str) -> Key:
+    digest = _DIGEST.copy()
+    digest.update(text.encode())
+    return owner[0], owner[1], digest.digest()
 
 
 class VectorCache:
     def __init__(self, size: int) -> None:
         self._size, self._count = size, 0
         self._lock = threading.Lock()
-        self._namespaces: dict[str, OrderedDict[tuple[str, bytes], Vector]] = {}
+        self._namespaces: dict[str, OrderedDict[Key, Vector]] = {}
         self.erasures = 0
 
     def count(self, namespace: str = "", user_id: str = "") -> int:
@@ -28,45 +36,41 @@ class VectorCache:
     def forget(self, namespace: str = "", user_id: str = "") -> None:
         with self._lock:
             self.erasures += 1
-            for name, key in self._reached(namespace, user_id):
-                self._drop(name, key)
+            for key in self._reached(namespace, user_id):
+                self._drop(key)
 
-    def find(self, owner: Owner, texts: Iterable[str]) -> dict[str, Vector]:
-        keys = {text: _key(owner, text) for text in texts}
+    def find(self, key: Key) -> Vector | None:
         with self._lock:
-            own = self._namespaces.get(owner[0]) or OrderedDict()
-            found = {text: own[key] for text, key in keys.items() if key in own}
-            for text in found:
-                own.move_to_end(keys[text])
-        return found
+            own = self._namespaces.get(key[0])
+            if not own or key not in own:
+                return None
+            own.move_to_end(key)
+            return own[key]
 
-    def keep(self, owner: Owner, vectors: Mapping[str, Vector], erasures: int) -> None:
+    def keep(self, key: Key, vector: Vector, erasures: int) -> None:
         """Unless `erasures` has changed since the work began. A text with no user is not kept."""
-        entries = {_key(owner, text): vector for text, vector in vectors.items()}
         with self._lock:
-            if erasures != self.erasures or not owner[1] or not entries:
+            if erasures != self.erasures or not key[1]:
                 return
-            own = self._namespaces.setdefault(owner[0], OrderedDict())
-            self._count += sum(key not in own for key in entries)
-            own.update(entries)
-            while self._count > self._size:  # the largest gives way, so a flood evicts only itself
-                name = max(self._namespaces, key=lambda name: len(self._namespaces[name]))
-                self._drop(name, next(iter(self._namespaces[name])))
+            if (own := self._namespaces.get(key[0])) is None:
+                own = self._namespaces[key[0]] = OrderedDict()
+            self._count += key not in own
+            own[key] = vector
+            if self._count > self._size:  # the largest gives way, so a flood evicts only itself
+                largest = max(self._namespaces.values(), key=len)
+                self._drop(next(iter(largest)))
 
-    def _reached(self, namespace: str, user_id: str) -> list[tuple[str, tuple[str, bytes]]]:
+    def _reached(self, namespace: str, user_id: str) -> list[Key]:
         return [
-            (name, key)
+            key
             for name in ([namespace] if namespace else self._namespaces)
             for key in self._namespaces.get(name, ())
-            if user_id in ("", key[0])
+            if user_id in ("", key[1])
         ]
 
-    def _drop(self, namespace: str, key: tuple[str, bytes]) -> None:
-        del self._namespaces[namespace][key]
+    def _drop(self, key: Key) -> None:
+        own = self._namespaces[key[0]]
+        del own[key]
         self._count -= 1
-        if not self._namespaces[namespace]:
-            del self._namespaces[namespace]
-
-
-def _key(owner: Owner, text: str) -> tuple[str, bytes]:
-    return owner[1], hashlib.blake2b(text.encode(), digest_size=16).digest()
+        if not own:
+            del self._namespaces[key[0]]

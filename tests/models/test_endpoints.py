@@ -22,7 +22,7 @@ from memgrpc.models.endpoint import Endpoint
 from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.models.llm import Llm, Spent, strict_object
 from memgrpc.models.remote_encoder import RemoteEncoder
-from memgrpc.models.vector_cache import VectorCache
+from memgrpc.models.vector_cache import VectorCache, key_of
 from memgrpc.pacing import working_for
 from memgrpc.settings import Settings, load_settings
 from tests.support import contents, eventually
@@ -286,11 +286,12 @@ def test_users_share_no_cached_embedding(remote, opened):
 def test_the_cache_counts_forgets_and_evicts_by_owner():
     cache, vector = VectorCache(6), np.ones(2, np.float32)
     for owner in [("bank", "ana"), ("bank", "bo")]:
-        cache.keep(owner, {"text": vector}, 0)
-    cache.keep(("shop", "ana"), dict.fromkeys("abcdefgh", vector), 0)
+        cache.keep(key_of(owner, "text"), vector, 0)
+    for text in "abcdefgh":
+        cache.keep(key_of(("shop", "ana"), text), vector, 0)
     assert (cache.count(), cache.count("bank"), cache.count("bank", "ana")) == (6, 2, 1)
     cache.forget("bank", "ana")
-    cache.keep(("bank", "ana"), {"begun before the erasure": vector}, 0)
+    cache.keep(key_of(("bank", "ana"), "begun before the erasure"), vector, 0)
     assert (cache.count(), cache.count("bank", "ana")) == (5, 0)
 
 
