@@ -18,6 +18,13 @@ static bool may_group(const char *chunk, int at, int length) {
     return !follows_zero && skip(chunk, at + 1, length, is_digit) == at + 4;
 }
 
+/* Whether this '#', which follows a letter, may end a name such as "C#" or "c#12". The one that
+ * begins a link's anchor does not. */
+static bool may_end_language(const char *chunk, int at) {
+    char before = lower(chunk[at - 1]), after = chunk[at + 1];
+    return !is_alphanumeric(after) || (is_digit(after) && (before == 'c' || before == 'f'));
+}
+
 /* Terminal codes, Windows paths, "C++", "C#", grouped numbers, and a doubled possessive. */
 static bool has_rare_form(const char *chunk, int length) {
     for (int at = 0; at < length; at++) {
@@ -25,7 +32,8 @@ static bool has_rare_form(const char *chunk, int length) {
         if (is_alphanumeric(c)) continue;
         if (c == '\\' || c == '\x1b') return true;
         if (at == 0) continue;
-        if (is_letter(chunk[at - 1]) && (c == '#' || (c == '+' && chunk[at + 1] == '+'))) return true;
+        if (is_letter(chunk[at - 1]) && c == '#' && may_end_language(chunk, at)) return true;
+        if (is_letter(chunk[at - 1]) && c == '+' && chunk[at + 1] == '+') return true;
         if (may_group(chunk, at, length) || (c == '\'' && !strncmp(chunk + at, "'s's", 4))) return true;
     }
     return false;

@@ -51,6 +51,7 @@ def test_tokens_terms_and_words_equal_the_twins(stemmer):
 def test_every_short_chunk_and_those_at_the_limits_equal_the_twins():
     reader, twin = Analyzer().reader(), slow.Analyzer()
     chunks = ["".join(letters) for letters in product("vN1.-'s#", repeat=4)]
+    chunks += ["".join(parts) for parts in product(["", "a", "1", "a.", "_"], "cFx", "#", "1a_#")]
     for run in ("a", "A", "1", "aB", "aBc1", "a-", "a/b.", "1.", "1.2a", "abcdef1-"):
         chunks += [(run * 201)[:size] for size in (16, 17, 64, 65, 127, 128, 129, 199, 200, 201)]
     for chunk in [*chunks, "e-mail’s's", "e-mail's’s"]:
@@ -71,7 +72,7 @@ def test_snippets_equal_the_twins(stemmer):
 def test_usual_text_does_not_reach_the_rules_in_python(monkeypatch):
     asked = []
     monkeypatch.setattr(Rules, "tokens", lambda self, chunk: asked.append(chunk) or [])
-    Analyzer().terms("“I don’t e-mail Ana's iPhone15” (v3.5, 0.001%) — src/app.py 9fceb02d café")
+    Analyzer().terms("“I don’t e-mail Ana's iPhone15” (v3.5, 0.001%) — src/app.py 9fceb02d a#b café")
     assert asked == ["café"]
 
 
