@@ -48,6 +48,9 @@ class Snapshot(Protocol):
 
     def get(self, key: bytes) -> bytes | None: ...
 
+    def get_each(self, prefix: bytes, rests: Sequence[bytes]) -> list[bytes | None]:
+        """The value under prefix + each rest. It is quickest for keys that lie together."""
+
     def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """In key order from prefix + start: the rest of each key under prefix, and its value."""
 

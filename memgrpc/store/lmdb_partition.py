@@ -4,7 +4,7 @@ A key is the partition's number (8 bytes), a letter for the area, and the key wi
 """
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -47,6 +47,11 @@ class LmdbPartition:
     def get(self, key: bytes) -> bytes | None:
         value: bytes | None = self._transaction.get(self._data + key)
         return value
+
+    def get_each(self, prefix: bytes, rests: Sequence[bytes]) -> list[bytes | None]:
+        # A cursor looks in the page where it stands before it descends the tree.
+        whole = self._data + prefix
+        return list(map(self._transaction.cursor().get, [whole + rest for rest in rests]))
 
     def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         return self._range(self._data + prefix, start)

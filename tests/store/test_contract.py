@@ -45,6 +45,15 @@ def head(store, partition):
         return snapshot.head
 
 
+def test_many_keys_are_read_at_once_in_the_order_asked(store):
+    store.commit(1, Batch({b"pa": b"1", b"pc": b"", b"pd": b"4", b"qb": b"other prefix"}))
+    store.commit(2, Batch({b"pb": b"other partition"}))
+    with store.read(1) as snapshot:
+        found = snapshot.get_each(b"p", [b"d", b"z", b"a", b"b", b"c", b"a"])
+        assert found == [b"4", None, b"1", None, b"", b"1"]
+        assert snapshot.get_each(b"p", []) == []
+
+
 def test_an_unwritten_partition_is_empty_whatever_its_neighbours_hold(store):
     store.commit(1, Batch({b"a": b"1"}))
     store.commit(3, Batch({b"a": b"3"}))

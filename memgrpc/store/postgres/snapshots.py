@@ -1,6 +1,6 @@
 """Reading a partition: straight from the database, or from this node's copy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
 
@@ -64,6 +64,12 @@ class DirectSnapshot(_Logged):
     def get(self, key: bytes) -> bytes | None:
         query = "SELECT value FROM memgrpc.data WHERE scope = %s AND key = %s"
         return next((bytes(value) for (value,) in self._rows(query, key)), None)
+
+    def get_each(self, prefix: bytes, rests: Sequence[bytes]) -> list[bytes | None]:
+        wanted = [prefix + rest for rest in rests]
+        query = "SELECT key, value FROM memgrpc.data WHERE scope = %s AND key = ANY(%s::bytea[])"
+        found = {bytes(key): bytes(value) for key, value in self._rows(query, wanted)}
+        return list(map(found.get, wanted))
 
     def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         low, high = prefix + start, key_range(prefix)[1]
