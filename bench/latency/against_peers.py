@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from bench.latency.corpus import REAL, Corpus
+from bench.latency.floor import bare_embedding
 from bench.latency.timing import percentiles
 from memgrpc.search._bm25 import Postings
 from memgrpc.search._ranking import Search
@@ -95,10 +96,30 @@ def _at(corpus: Corpus, size: int, postgres: Postgres) -> dict[str, Any]:
         for name, nearest in ({"memgrpc": ours} | theirs("nearest")).items():
             found = [numbers for _, numbers in nearest(calls[:50])]
             figures["search"][name]["vector recall@10"] = corpus.recall(size, found.__getitem__, 50)
+        figures["text in"] = in_turns(
+            {
+                "memgrpc": here(lambda text: [hit.content for hit in scope.search(text)]),
+                "Chroma": _with_embedder(peers["Chroma"], 1),
+                "Chroma, two threads": _with_embedder(peers["Chroma"], 2),
+            },
+            [[question] for question in corpus.questions[len(calls) :][:425]],
+        )
         write = here(lambda text, vector: scope.remember(text, vector=vector, bank="new"))
         figures["write"] = in_turns({"memgrpc": write} | theirs("write"), calls)
         scope.forget_where(bank="new")
     return figures
+
+
+def _with_embedder(peer: Peer, threads: int) -> Timed:
+    """Each question is embedded by the same int8 model in onnxruntime, and then sent."""
+    embed, search = here(bare_embedding(threads)), peer.timed("search")
+
+    def run(calls: list[Any]) -> list[tuple[float, Any]]:
+        embedded = embed(calls)
+        found = search([("", vectors[0]) for _, vectors in embedded])
+        return [(a + b, hits) for (a, _), (b, hits) in zip(embedded, found, strict=True)]
+
+    return run
 
 
 def measure_keywords(corpus: Corpus) -> dict[str, Any]:

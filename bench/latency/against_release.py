@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.harness import arguments, report, workplace
+from bench.latency.corpus import add_messages
 from bench.latency.timing import in_turns
 from bench.quality import datasets
 from tests.support.server import Server
@@ -31,15 +32,10 @@ def built(commit: str, folder: Path) -> dict[str, str]:
 
 
 def fill(data: Path, folder: Path, release: dict[str, str]) -> None:
-    chats = [*datasets.locomo(data), *datasets.realtalk(data)]
     with Server(folder, release) as server:
         scope = server.client.scope("ana", "bench")
         scope.remember_many({"content": text} for text in datasets.sentences(data, 10_000))
-        left = 6000
-        for chat in chats:
-            for name, turns in chat.sessions.items():
-                scope.add_messages(f"{chat.name} {name}", [t | {"id": None} for t in turns[:left]])
-                left = max(0, left - len(turns))
+        add_messages(scope, data)
 
 
 def main() -> None:

@@ -26,9 +26,17 @@ def embedded(texts: list[str], saved: Path) -> np.ndarray:
     return np.load(saved)
 
 
+def add_messages(scope: memgrpc.Scope, data: Path, left: int = 6000) -> None:
+    for chat in [*datasets.locomo(data), *datasets.realtalk(data)]:
+        for name, turns in chat.sessions.items():
+            scope.add_messages(f"{chat.name} {name}", [t | {"id": None} for t in turns[:left]])
+            left = max(0, left - len(turns))
+
+
 class Corpus:
     def __init__(self, data: Path, folder: Path, million: bool = False) -> None:
         self.folder, self.sizes = folder, [1000, 10_000, REAL] + [10 * REAL] * million
+        self.data = data
         self.texts, self.questions = datasets.sentences(data, REAL), datasets.questions(data)
         self.vectors = embedded(self.texts, folder / f"sentences-{REAL}.npy")
         self.queries = embedded(self.questions[:1000], folder / "questions.npy")
@@ -68,9 +76,19 @@ class Corpus:
             server.client.scope("other", "bench").search("this waits for the model")
             if warm:
                 scope.search("this builds the index")
-                while size >= Settings.graph_threshold and not server.client.health().graph_count:
+                threshold = settings.get("graph_threshold", Settings.graph_threshold)
+                while size >= threshold and not server.client.health().graph_count:
                     time.sleep(0.5)
             yield server, scope
+
+    @contextmanager
+    def served_messages(self) -> Iterator[memgrpc.Scope]:
+        with Server(self.folder / "latency-messages") as server:
+            scope = server.client.scope("chats", "bench")
+            if not server.client.health().record_counts["message"]:
+                add_messages(scope, self.data)
+            scope.search_messages("this builds the index of what was said yesterday")
+            yield scope
 
     def recall(self, size: int, nearest: Callable[[int], list[int]], count: int = 100) -> float:
         """Of the 10 nearest by exact float search. Any that is as near as the tenth is right."""
