@@ -41,9 +41,9 @@ mg_offers mg_gather_offers(mg_work *work) {
         if (search->period_count) mg_offer_periods(work, table, &offers.by_period);
     }
     for (mg_probe probe = 0; probe < MG_PROBES; probe++) {
-        mg_best_sort(&offers.by_keyword[probe]);
-        mg_best_sort(&offers.by_meaning[probe]);
+        mg_best_sort(work, &offers.by_keyword[probe]);
+        mg_best_sort(work, &offers.by_meaning[probe]);
     }
-    mg_best_sort(&offers.by_period);
+    mg_best_sort(work, &offers.by_period);
     return offers;
 }

@@ -46,10 +46,20 @@ float mg_speaks_of(const mg_work *work, mg_id id) {
     return mentioning(work->search, table, mg_row(id), &first);
 }
 
+/* A quick test that all pass whose closeness is above a half. */
+static bool is_near(const mg_search *search, int64_t time) {
+    bool is_near = false;
+    for (const mg_period *one = search->periods; one < search->periods + search->period_count; one++)
+        is_near |= (one->start - one->half <= time) & (time < one->end + one->half);
+    return is_near;
+}
+
 /* A query such as "what happened yesterday" resembles none of its answers. */
 void mg_offer_periods(const mg_work *work, size_t number, mg_best *best) {
     const mg_table *table = &work->search->tables[number];
     for (size_t row = 0, next = 0; row < table->size; row++) {
+        const bool names_days = next < table->mention_count && (size_t)table->mentions[next].row == row;
+        if (!names_days && !is_near(work->search, table->times[row])) continue;
         const float close = mg_higher(closeness(work->search, table->times[row]),
                                       mentioning(work->search, table, row, &next));
         const mg_id id = mg_id_of(number, row);

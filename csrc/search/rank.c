@@ -8,10 +8,9 @@ static void find_latest(mg_work *work) {
         const mg_table *table = &search->tables[number];
         /* Backwards, since later rows are mostly newer, and then few others need a closer look. */
         for (size_t row = table->size; row--;)
-            if (latest.count < latest.room || table->times[row] >= latest.entries[0].time)
-                mg_offer(work, &latest, mg_id_of(number, row), 0);
+            mg_offer(work, &latest, mg_id_of(number, row), (double)table->times[row]);
     }
-    mg_best_sort(&latest);
+    mg_best_sort(work, &latest);
     mg_hit *hits = work->result->hits = mg_take(work, latest.count, mg_hit);
     for (size_t at = 0; at < latest.count; at++)
         hits[at] = (mg_hit){.id = latest.entries[at].id, .cosine = -INFINITY};
@@ -35,7 +34,7 @@ static void keep_best(mg_work *work, const mg_short_list *list) {
     mg_best best = mg_best_new(work, work->search->limit);
     for (size_t at = 0; at < list->ids.count; at++)
         mg_best_add(work, &best, list->ids.items[at], list->candidates[at].hit.score);
-    mg_best_sort(&best);
+    mg_best_sort(work, &best);
     mg_hit *hits = work->result->hits = mg_take(work, best.count, mg_hit);
     for (size_t at = 0; at < best.count; at++) {
         const mg_candidate *one = mg_find_candidate(list, best.entries[at].id);

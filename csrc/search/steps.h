@@ -40,19 +40,21 @@ void *mg_take_bytes(mg_work *work, size_t count, size_t size);
 /* best.c: the best so many records. Ties go to the newer, so the order of rows never matters. */
 typedef struct {
     double score;
-    int64_t time, sequence;
     mg_id id;
+    int64_t time, sequence; /* read only when it is sorted */
 } mg_entry;
 
 typedef struct {
-    mg_entry *entries; /* a heap with the worst on top, until it is sorted */
+    mg_entry *entries; /* more than its room, and in the order they came, until it is sorted */
+    double *scratch;
     size_t count, room;
     double bar; /* no lower score can enter */
 } mg_best;
 
 mg_best mg_best_new(mg_work *work, size_t room);
 void mg_best_add(const mg_work *work, mg_best *best, mg_id id, double score);
-void mg_best_sort(mg_best *best);
+void mg_best_prune(mg_best *best); /* leaves the best, and all that tie with the last of them */
+void mg_best_sort(const mg_work *work, mg_best *best);
 
 /* filter.c */
 bool mg_among(mg_numbers rising, int64_t number);

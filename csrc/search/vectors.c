@@ -59,8 +59,10 @@ static void merge(row_merger *merger, const int32_t *owners, const float *scores
             for (size_t at = 0; at < GLANCE; at++) reaching |= scores[start + at] >= bar;
             if (!reaching) continue;
         }
-        for (size_t at = start; at < end; at++) {
-            if (scores[at] < bar) continue;
+        size_t places[GLANCE], found = 0; /* gathered with no branch to guess wrong */
+        for (size_t at = start; at < end; at++) places[found] = at, found += scores[at] >= bar;
+        for (size_t next = 0; next < found; next++) {
+            const size_t at = places[next];
             if (owners[at] != merger->row) flush(merger);
             merger->score = merger->row < 0 ? scores[at] : mg_higher(merger->score, scores[at]);
             merger->row = owners[at];
@@ -165,6 +167,7 @@ void mg_offer_vectors(mg_work *work, size_t table, mg_probe probe, mg_best *best
     } else if (vectors->signed_slots) {
         rough = mg_best_new(work, vectors->rescored);
         scan_signs(work, table, probe, &rough);
+        mg_best_prune(&rough);
         rest = row_start(vectors, vectors->signed_slots);
     }
     rescore(work, probe, &rough, rest, best);
