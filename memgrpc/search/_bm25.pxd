@@ -27,6 +27,7 @@ cdef class Postings:
     cdef bint has_deletes
     cdef readonly size_t live_count, total_length, nbytes
 
+    cdef int post(self, uint32_t row, const uint64_t* keys, int count) except -1
     cdef PostingList* find(self, term) except? NULL
     cdef PostingList* find_or_create(self, uint64_t key) except NULL
     cdef int grow_table(self) except -1

@@ -15,6 +15,11 @@ import numpy as np
 
 cdef enum:
     MALLOC_OVERHEAD = 16
+    TERMS_AT_ONCE = 32
+
+
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
 
 
 cdef void* resized(void* memory, size_t size) except NULL:
@@ -41,7 +46,6 @@ cdef class Postings:
 
     def add(self, uint32_t row, list terms not None):
         """Index a row, which must be higher than every row so far."""
-        cdef PostingList* postings
         cdef size_t capacity
         if row < self.row_count:
             raise ValueError("rows must be added in rising order")
@@ -57,8 +61,29 @@ cdef class Postings:
         self.total_length += len(terms)
         self.live_count += 1
 
+        cdef uint64_t keys[TERMS_AT_ONCE]
+        cdef int count = 0
         for term in terms:
-            postings = self.find_or_create(key_of(term))
+            keys[count] = key_of(term)
+            count += 1
+            if count == TERMS_AT_ONCE:
+                self.post(row, keys, count)
+                count = 0
+        self.post(row, keys, count)
+
+    cdef int post(self, uint32_t row, const uint64_t* keys, int count) except -1:
+        """Asks for all these lists' memory first, since waiting for it is most of the work."""
+        cdef PostingList* postings
+        cdef size_t capacity
+        cdef int at
+        for at in range(count):
+            prefetch(&self.lists[keys[at] % self.list_capacity])
+        for at in range(count):
+            postings = place_of(self.lists, self.list_capacity, keys[at])
+            if postings.size:
+                prefetch(&postings.items[postings.size - 1])
+        for at in range(count):
+            postings = self.find_or_create(keys[at])
             if postings.size and postings.items[postings.size - 1].row == row:
                 postings.items[postings.size - 1].count += 1
                 continue
@@ -69,6 +94,7 @@ cdef class Postings:
                 postings.capacity = capacity
             postings.items[postings.size] = Posting(row, 1)
             postings.size += 1
+        return 0
 
     def remove(self, uint32_t row):
         if row < self.row_count and self.lengths[row]:

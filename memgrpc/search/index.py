@@ -17,6 +17,7 @@ import numpy as np
 from memgrpc.api import Proto
 from memgrpc.locks import ReadWriteLock, holding
 from memgrpc.pacing import checkpoint, give_way, working_for
+from memgrpc.search._fields import texts_of
 from memgrpc.search.arrays import Growing, Ints
 from memgrpc.search.schema import Schema
 from memgrpc.store import keys
@@ -37,9 +38,16 @@ class Rows:
         self._positions = index.positions(numbers)
 
     @cached_property
+    def _stored(self) -> list[bytes]:
+        return cast(list[bytes], self._snapshot.get_each(self._kind.keys.records, self._positions))
+
+    @cached_property
     def records(self) -> list[Proto]:
-        get, prefix, parse = self._snapshot.get, self._kind.keys.records, self._kind.message
-        return [parse.FromString(get(prefix + position)) for position in self._positions]
+        return list(map(self._kind.message.FromString, self._stored))
+
+    def texts(self, field: str) -> list[str]:
+        """One text field of each record, for a part that needs no other."""
+        return texts_of(self._stored, self._kind.message.DESCRIPTOR.fields_by_name[field].number)
 
     @cached_property
     def metadata(self) -> list[Any]:
@@ -51,8 +59,7 @@ class Rows:
 
     @property
     def vectors(self) -> list[bytes | None]:
-        get, prefix = self._snapshot.get, self._kind.keys.vectors
-        return [get(prefix + position) for position in self._positions]
+        return self._snapshot.get_each(self._kind.keys.vectors, self._positions)
 
 
 class Part(Protocol):
@@ -103,8 +110,10 @@ class Index:
         return self._at == snapshot.head[:2]
 
     def positions(self, rows: Ints) -> list[bytes]:
-        times, sequences = self.times.values[rows].tolist(), self.sequences.values[rows].tolist()
-        return list(map(keys.position, times, sequences))
+        pairs = np.empty((len(rows), 2), ">i8")
+        pairs[:, 0] = self.times.values[rows] + keys.TIME_BIAS
+        pairs[:, 1] = self.sequences.values[rows]
+        return cast(list[bytes], pairs.view(f"V{keys.POSITION_BYTES}").ravel().tolist())
 
     def part(self, name: str, make: Callable[[], P], snapshot: Snapshot) -> P:
         """The caller holds the read lock, and a snapshot at this index's revision."""

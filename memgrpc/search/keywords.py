@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from memgrpc.api import Proto
 from memgrpc.search._bm25 import Postings
@@ -21,9 +22,13 @@ class Keywords:
         return self.postings.nbytes
 
     def add(self, rows: Rows) -> None:
-        texts = [searched_text(self._kind, record) for record in rows.records]
+        if fields := self._kind.searched_fields:
+            texts = map(" ".join, zip(*map(rows.texts, fields), strict=True))
+        else:
+            texts = map(partial(searched_text, self._kind), rows.records)
+        add = self.postings.add
         for row, terms in zip(rows.numbers, self._analyzer.terms_of_each(texts), strict=True):
-            self.postings.add(row, terms)
+            add(row, terms)
 
     def remove(self, rows: Ints) -> None:
         for row in rows.tolist():

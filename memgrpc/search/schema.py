@@ -44,6 +44,8 @@ class Schema:
     text: Callable[[Proto], str]  # what is searched, and what snippets come from
     heading: Callable[[Proto], str] = lambda record: ""  # searched with every passage of the text
     labels: Callable[[Proto], str] = lambda record: ""  # searched by keyword only
+    # If those three are just these fields, an index takes them without parsing the records.
+    searched_fields: tuple[str, ...] = ()
     facets: Mapping[str, Values]  # what filters can test, by name
     numbers: Mapping[str, Callable[[Proto], int]] = field(default_factory=dict)  # besides its times
     group: str = ""  # a facet whose records can be ranked as one, by the best of them

@@ -27,15 +27,16 @@ class Vectors:
         self.first_slots.pad_to(rows.numbers[-1] + 1, 0)
         self.slot_counts.pad_to(rows.numbers[-1] + 1, 0)
         tag, layout = self.space.tag, layout_of(self.space.dimension)
+        start = len(tag)
         found = {
-            row: stored[len(tag) :]
+            row: stored[start:]
             for row, stored in zip(rows.numbers, rows.vectors, strict=True)
             if stored and stored.startswith(tag)
         }
         if not found:
             return
-        owners = list(found)
-        counts = np.array([len(stored) // layout.itemsize for stored in found.values()])
+        owners = np.fromiter(found, np.int64)
+        counts = np.fromiter(map(len, found.values()), np.int64) // layout.itemsize
         self.first_slots.values[owners] = len(self.owners) + np.cumsum(counts) - counts
         self.slot_counts.values[owners] = counts
         passages = np.frombuffer(b"".join(found.values()), layout)

@@ -2,6 +2,7 @@
 """Reads a text chunk by chunk. csrc/text cuts the usual chunks, and rules.py the rest."""
 
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
 from cpython.unicode cimport (
     Py_UNICODE_ISSPACE,
     PyUnicode_DATA,
@@ -10,8 +11,9 @@ from cpython.unicode cimport (
     PyUnicode_READ,
 )
 from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy
 
-from memgrpc.text._words cimport LONGEST_WORD, WordTable
+from memgrpc.text._words cimport LONGEST_WORD, Entry, WordTable, entry_of, prefetch
 
 from memgrpc.pacing import checkpoint
 from memgrpc.text._words import Lexicon
@@ -50,6 +52,7 @@ cdef extern from "text/tokens.h":
 
 cdef enum:
     CHECKPOINT_EVERY = 8192  # characters
+    MOST_QUEUED = 32
 
 
 cdef struct Chunk:
@@ -57,6 +60,14 @@ cdef struct Chunk:
     Py_ssize_t checked  # where the last checkpoint was
     bint is_cut  # or else the tokens mean nothing, and the rules must be asked
     mg_tokens tokens
+
+
+# Words whose stems are looked up together. One at a time, most of it is waiting for memory.
+cdef struct Queue:
+    int count
+    Entry words[MOST_QUEUED]
+    int lengths[MOST_QUEUED]
+    char letters[MOST_QUEUED][LONGEST_WORD]
 
 
 cdef WordTable function_words = Lexicon({1: FUNCTION_WORDS})
@@ -125,15 +136,18 @@ cdef class Reader:
     def terms(self, str text not None):
         cdef list terms = []
         cdef Chunk chunk
+        cdef Queue queue
         cdef int at
-        chunk.end = chunk.checked = 0
+        chunk.end = chunk.checked = queue.count = 0
         while next_chunk(text, &chunk):
             if chunk.is_cut:
                 for at in range(chunk.tokens.count):
-                    terms.append(self.term_of(&chunk.tokens.items[at]))
+                    self.enqueue(&chunk.tokens.items[at], &queue, terms)
             else:
+                self.drain(&queue, terms)
                 for token in self.rare_tokens[text[chunk.start:chunk.end]]:
                     terms.append(token[0])
+        self.drain(&queue, terms)
         self.count_new_stems()
         return terms
 
@@ -206,6 +220,36 @@ cdef class Reader:
             if term:
                 initials |= initial_bit(<Py_UCS4>term[0])
         return initials
+
+    cdef int enqueue(self, const mg_token* token, Queue* queue, list terms) except -1:
+        if not token.needs_stem or token.length > LONGEST_WORD:
+            self.drain(queue, terms)
+            terms.append(self.term_of(token))
+            return 0
+        queue.words[queue.count] = entry_of(token.letters, token.length, 0)
+        queue.lengths[queue.count] = token.length
+        memcpy(queue.letters[queue.count], token.letters, token.length)
+        queue.count += 1
+        return self.drain(queue, terms) if queue.count == MOST_QUEUED else 0
+
+    cdef int drain(self, Queue* queue, list terms) except -1:
+        """Appends the stems of the queued words to the terms."""
+        cdef list stems = self.stems  # which the numbers fit, even if the reader starts again
+        cdef uint32_t number
+        cdef int at
+        self.numbers.number_each(queue.words, queue.count)
+        for at in range(queue.count):
+            number = queue.words[at].number
+            if number:
+                prefetch(PyList_GET_ITEM(stems, number - 1))
+        for at in range(queue.count):
+            number = queue.words[at].number
+            if number:
+                terms.append(stems[number - 1])
+            else:
+                terms.append(self.stem_of(queue.letters[at], queue.lengths[at]))
+        queue.count = 0
+        return 0
 
     cdef inline term_of(self, const mg_token* token):
         if token.needs_stem:

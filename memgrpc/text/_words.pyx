@@ -21,19 +21,15 @@ cdef uint64_t HEAD_FACTOR = int.from_bytes(os.urandom(8)) | 1
 cdef uint64_t TAIL_FACTOR = int.from_bytes(os.urandom(8)) | 1
 
 
-cdef inline Entry entry_of(const char* word, Py_ssize_t length, uint32_t number) noexcept:
-    cdef Entry entry = Entry(0, 0, number)
-    cdef Py_ssize_t at
-    for at in range(length):
-        entry.tail = entry.tail << 8 | entry.head >> 56
-        entry.head = entry.head << 8 | <unsigned char>word[at]
-    return entry
+cdef inline size_t home_of(size_t capacity, Entry wanted) noexcept:
+    """The capacity is a power of two."""
+    cdef uint64_t mixed = wanted.head * HEAD_FACTOR + wanted.tail * TAIL_FACTOR
+    return ((mixed ^ mixed >> 32) * HEAD_FACTOR >> 32) & (capacity - 1)
 
 
 cdef inline Entry* place_of(Entry* entries, size_t capacity, Entry wanted) noexcept:
-    """Where the word is, or else the free place for it. The capacity is a power of two."""
-    cdef uint64_t mixed = wanted.head * HEAD_FACTOR + wanted.tail * TAIL_FACTOR
-    cdef size_t at = ((mixed ^ mixed >> 32) * HEAD_FACTOR >> 32) & (capacity - 1)
+    """Where the word is, or else the free place for it."""
+    cdef size_t at = home_of(capacity, wanted)
     while entries[at].number and (
         entries[at].head != wanted.head or entries[at].tail != wanted.tail
     ):
@@ -51,6 +47,16 @@ cdef class WordTable:
         if length > LONGEST_WORD or not self.count:
             return 0
         return place_of(self.entries, self.capacity, entry_of(word, length, 0)).number
+
+    cdef void number_each(self, Entry* words, int count) noexcept:
+        """Like `get`, but waits for memory once for all the words."""
+        cdef int at
+        if not self.count:
+            return
+        for at in range(count):
+            prefetch(&self.entries[home_of(self.capacity, words[at])])
+        for at in range(count):
+            words[at].number = place_of(self.entries, self.capacity, words[at]).number
 
     cdef int put(self, const char* word, Py_ssize_t length, uint32_t number) except -1:
         if length > LONGEST_WORD:

@@ -36,6 +36,9 @@ def cost(monkeypatch):
         spent["keys"] += 1
         return get(self, key)
 
+    def counted_get_each(self, prefix, rests):
+        return [counted_get(self, prefix + rest) for rest in rests]
+
     def counted_scan(self, *where):
         for item in scan(self, *where):
             spent["keys"] += 1
@@ -46,6 +49,7 @@ def cost(monkeypatch):
         return select(view, *rest)
 
     monkeypatch.setattr(LmdbPartition, "get", counted_get)
+    monkeypatch.setattr(LmdbPartition, "get_each", counted_get_each)
     monkeypatch.setattr(LmdbPartition, "scan", counted_scan)
     monkeypatch.setattr(filters, "select", counted_select)
 

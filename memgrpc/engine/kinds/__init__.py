@@ -46,6 +46,7 @@ MESSAGE = Kind(
     message=Message,
     text=lambda message: message.content,
     heading=lambda message: message.speaker,
+    searched_fields=("speaker", "content"),
     facets={
         **PROVENANCE_FACETS,
         "conversation": lambda message: [message.conversation_id],

@@ -333,6 +333,7 @@ _FACETS = {
 _COMMON: dict[str, Any] = {
     "message": Memory,
     "text": lambda memory: memory.content,
+    "searched_fields": ("content",),
     "expires": True,
     "states_facts": True,
     "check": check_memory,
