@@ -19,13 +19,13 @@ def measure(corpus: Corpus) -> dict[str, Any]:
 def compare(questions: list[str]) -> dict[str, Any]:
     """Each time covers tokenising, the model and pooling."""
     figures: dict[str, Any] = {}
-    for threads in (1, 2):
+    for threads, name in enumerate(["one thread", "two threads"], 1):
         ours, twin = (OnnxEncoder(DEFAULT_EMBEDDER, threads, native) for native in (True, False))
         if not ours.native:
             return {"kernel": None}
         times = in_turns({"native": _alone(ours), "onnxruntime": _alone(twin)}, questions)
         ratio = times["onnxruntime"]["p50"] / times["native"]["p50"]
-        figures[f"{threads} threads"] = times | {"times as fast": ratio}
+        figures[name] = times | {"times as fast": ratio}
     cosines = (ours.encode(questions) * twin.encode(questions)).sum(axis=1)
     return figures | {
         "kernel": available_kernels()[0],
