@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import memgrpc
+from bench.faults.flood import flood
 from bench.harness import arguments, report, workplace
-from bench.latency.load import at_rate, throughput
+from bench.latency.load import throughput
 from bench.latency.timing import percentiles
 from bench.quality import datasets
 from memgrpc.errors import MemgrpcError
@@ -37,7 +38,9 @@ def after(seconds: float) -> Any:
 
 
 def main() -> None:
-    options = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("--seconds", type=float, default=20, help="of each flood")
+    options = parser.parse_args()
     texts = datasets.sentences(options.data, 60_000)
     questions = itertools.cycle(datasets.questions(options.data))
     figures: dict[str, Any] = {}
@@ -62,9 +65,9 @@ def main() -> None:
             "GetHealth": lambda: (peak.append(server.memory()), client.health()),
         }
         for times in (5, 10):
-            flood = pool.submit(at_rate, server.address, requests, times * most, 20)
-            probing = {n: pool.submit(timed, call, flood.done, 0.2) for n, call in probes.items()}
-            figures[f"{times} times"] = flood.result() | {n: f.result() for n, f in probing.items()}
+            sent = pool.submit(flood, server.address, requests, times * most, options.seconds)
+            probing = {n: pool.submit(timed, call, sent.done, 0.2) for n, call in probes.items()}
+            figures[f"{times} times"] = sent.result() | {n: f.result() for n, f in probing.items()}
             time.sleep(2)
         figures["MB at the peak"] = max(peak)
         figures["search after"] = timed(search, after(5), 0.01)
