@@ -21,7 +21,7 @@ from memgrpc.engine import (
 from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
 from memgrpc.pacing import Turn, working_for
-from memgrpc.server.admission import SLOW, Gate
+from memgrpc.server.admission import READ, SLOW, WRITE, Gate
 from memgrpc.server.auth import authorise, check_declared, identify
 from memgrpc.server.rates import Rates
 from memgrpc.store import keys
@@ -147,12 +147,12 @@ class Pipeline:
         self._embedding.follow_other_nodes()
         namespace, _ = call.owner = self._owner(method, request)
         # Reads, writes and calls that wait for an LLM queue apart, as do namespaces.
-        sort = SLOW if method.waits(request) else "write" if writes else "read"
+        sort = SLOW if method.waits(request) else WRITE if writes else READ
         lane = namespace, sort
         self.gate.enter(lane, call)
         try:
             call.watch.lap("queue")
-            with Turn(namespace, sort == "read"):
+            with Turn(namespace, sort == READ):
                 reply = self._handlers[method.request](request, call)
                 if not writes:
                     self.checks.reply(method, reply)

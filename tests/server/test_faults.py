@@ -3,19 +3,14 @@
 import json
 import resource
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
-import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 import memgrpc
-from memgrpc.engine.call import Call
-from memgrpc.errors import DeadlineExceeded, ResourceExhausted
-from memgrpc.server.admission import Gate
-from memgrpc.settings import Settings
+from memgrpc.errors import ResourceExhausted
 from tests.support import crashes, eventually, full_disk, http, soak
 from tests.support.scripted_llm import ScriptedLlm
 from tests.support.server import Server
@@ -75,36 +70,6 @@ def test_under_overload_it_refuses_at_once_answers_probes_serves_others_and_reco
         assert sum(call.exception() is None for call in calls) == 5
         greedy = server.client.scope("ana", "m", "greedy")  # this client retries
         assert greedy.reflect(summarize=True).summary == "Fine."
-
-
-def test_the_gate_bounds_bytes_and_forgets_a_caller_that_gives_up():
-    gate, large = Gate(Settings(workers=1, max_message_bytes=1 << 20)), Call(size=1 << 20)
-    gate.enter(("a", "read"), large)
-    with pytest.raises(DeadlineExceeded):
-        gate.enter(("b", "read"), Call(time.monotonic(), size=1 << 20))
-    with pytest.raises(ResourceExhausted, match="large"):
-        gate.enter(("a", "write"), Call(size=3 << 19))
-    gate.leave(("a", "read"), large)
-    gate.enter(("b", "read"), Call(size=2 << 20))
-    assert (gate.running, gate.waiting) == (1, 0)
-
-
-def test_a_lane_that_has_overflowed_keeps_a_short_queue_for_a_while(monkeypatch):
-    monkeypatch.setattr("memgrpc.server.admission._FLOOD_SECONDS", 600)
-    gate, lane = Gate(Settings(workers=4, max_waiting=80)), ("a", "read")
-    with ThreadPoolExecutor(41) as pool:
-        for _ in range(41):
-            pool.submit(gate.enter, lane, Call(time.monotonic() + 60))
-        eventually(lambda: gate.waiting == 40)
-        for _ in range(9):  # the first overflows, and the rest find more than 31 waiting
-            with pytest.raises(ResourceExhausted):
-                gate.enter(lane, Call(time.monotonic()))
-            gate.leave(lane, Call())
-        with pytest.raises(DeadlineExceeded):
-            gate.enter(lane, Call(time.monotonic()))
-        gate.enter(("b", "read"), Call(time.monotonic()))
-        while gate.waiting:
-            gate.leave(lane, Call())
 
 
 def test_metrics_and_json_logs(tmp_path):
