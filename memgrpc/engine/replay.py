@@ -20,7 +20,7 @@ from memgrpc.v1.profile_pb2 import User
 from memgrpc.v1.workspace_pb2 import SyncResult
 
 KEPT_FOR = times.DAY
-_HOLDERS = {holder.DESCRIPTOR for holder in (User, *KIND_OF)}
+_HOLDERS = {User, *KIND_OF}
 
 
 def earlier_reply(transaction: Transaction, request: Proto) -> Proto | None:
@@ -87,7 +87,7 @@ def _digest(request: Proto) -> bytes:
 
 def _holders_in(message: Proto) -> list[Proto]:
     """The parts of a reply that hold what callers have stored."""
-    if message.DESCRIPTOR in _HOLDERS:
+    if type(message) in _HOLDERS:
         return [message]
     found = []
     for name, is_repeated in _nested_fields(message.DESCRIPTOR):
