@@ -184,7 +184,7 @@ class Index:
             stale = True
         if stale:
             self._clear()
-            self._append([at for at, _ in snapshot.scan(self.kind.keys.records)])
+            self._append(snapshot.keys_under(self.kind.keys.records))
             self.shares_sequences = not np.diff(np.sort(self.sequences.values)).all()
         self._at = snapshot.head[:2]
 

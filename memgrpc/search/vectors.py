@@ -31,7 +31,7 @@ class Vectors:
         found = {
             row: stored[start:]
             for row, stored in zip(rows.numbers, rows.vectors, strict=True)
-            if stored and stored.startswith(tag)
+            if stored and stored[:start] == tag
         }
         if not found:
             return

@@ -54,6 +54,9 @@ class Snapshot(Protocol):
     def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """In key order from prefix + start: the rest of each key under prefix, and its value."""
 
+    def keys_under(self, prefix: bytes) -> list[bytes]:
+        """The keys of a whole scan, without the cost of their values."""
+
     def count(self, counter: bytes) -> int: ...
 
     def counters(self) -> dict[bytes, int]: ...

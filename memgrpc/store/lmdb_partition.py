@@ -56,6 +56,16 @@ class LmdbPartition:
     def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         return self._range(self._data + prefix, start)
 
+    def keys_under(self, prefix: bytes) -> list[bytes]:
+        whole, cursor, found = self._data + prefix, self._transaction.cursor(), []
+        length = len(whole)
+        if cursor.set_range(whole):
+            for key in cursor.iternext(values=False):
+                if key[:length] != whole:
+                    break
+                found.append(key[length:])
+        return found
+
     def count(self, counter: bytes) -> int:
         value = self._transaction.get(self._prefix + _COUNTERS + counter)
         return int(_NUMBER.unpack(value)[0]) if value else 0

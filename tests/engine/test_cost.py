@@ -44,12 +44,16 @@ def cost(monkeypatch):
             spent["keys"] += 1
             yield item
 
+    def counted_keys_under(self, prefix):
+        return [rest for rest, _ in counted_scan(self, prefix)]
+
     def counted_select(view, *rest):
         spent["rows"] += view.size
         return select(view, *rest)
 
     monkeypatch.setattr(LmdbPartition, "get", counted_get)
     monkeypatch.setattr(LmdbPartition, "get_each", counted_get_each)
+    monkeypatch.setattr(LmdbPartition, "keys_under", counted_keys_under)
     monkeypatch.setattr(LmdbPartition, "scan", counted_scan)
     monkeypatch.setattr(filters, "select", counted_select)
 

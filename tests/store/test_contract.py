@@ -52,6 +52,10 @@ def test_many_keys_are_read_at_once_in_the_order_asked(store):
         found = snapshot.get_each(b"p", [b"d", b"z", b"a", b"b", b"c", b"a"])
         assert found == [b"4", None, b"1", None, b"", b"1"]
         assert snapshot.get_each(b"p", []) == []
+        assert snapshot.keys_under(b"p") == [b"a", b"c", b"d"]
+        assert snapshot.keys_under(b"o") == snapshot.keys_under(b"r") == []
+    with store.read(2) as snapshot:
+        assert snapshot.keys_under(b"r") == []  # past the last key of all
 
 
 def test_an_unwritten_partition_is_empty_whatever_its_neighbours_hold(store):

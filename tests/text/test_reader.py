@@ -72,9 +72,7 @@ def test_snippets_equal_the_twins(stemmer):
 def test_usual_text_does_not_reach_the_rules_in_python(monkeypatch):
     asked = []
     monkeypatch.setattr(Rules, "tokens", lambda self, chunk: asked.append(chunk) or [])
-    Analyzer().terms(
-        "“I don’t e-mail Ana's iPhone15” (v3.5, 0.001%) — src/a.py#b 9fceb02d café"
-    )
+    Analyzer().terms("“I don’t e-mail Ana's iPhone15” (v3.5, 0.001%) — src/a.py#b 9fceb02d café")
     assert asked == ["café"]
 
 

@@ -85,6 +85,11 @@ class DirectSnapshot(_Logged):
                 return
             low = rows[-1][0] + b"\0"
 
+    def keys_under(self, prefix: bytes) -> list[bytes]:
+        query = "SELECT key FROM memgrpc.data WHERE scope = %s AND key >= %s AND key < %s"
+        rows = self._rows(f"{query} ORDER BY key", *key_range(prefix))
+        return [key[len(prefix) :] for (key,) in rows]
+
     def count(self, counter: bytes) -> int:
         return self.counters().get(counter, 0)
 
