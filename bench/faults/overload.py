@@ -41,6 +41,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--seconds", type=float, default=20, help="of each flood")
     options = parser.parse_args()
+    quarter = options.seconds / 4
     texts = datasets.sentences(options.data, 60_000)
     questions = itertools.cycle(datasets.questions(options.data))
     figures: dict[str, Any] = {}
@@ -56,8 +57,8 @@ def main() -> None:
         def search() -> None:
             ana.search(next(questions))
 
-        figures["sustainable a second"] = most = throughput(ana.search, questions, 8, 5)
-        figures["search before"] = timed(search, after(5), 0.01)
+        figures["sustainable a second"] = most = throughput(ana.search, questions, 8, quarter)
+        figures["search before"] = timed(search, after(quarter), 0.01)
         figures["MB before"], peak = server.memory(), [0.0]
         requests = (SearchMemoriesRequest(scope=ana.ids, query={"text": q}) for q in questions)
         probes = {
@@ -70,7 +71,7 @@ def main() -> None:
             figures[f"{times} times"] = sent.result() | {n: f.result() for n, f in probing.items()}
             time.sleep(2)
         figures["MB at the peak"] = max(peak)
-        figures["search after"] = timed(search, after(5), 0.01)
+        figures["search after"] = timed(search, after(quarter), 0.01)
 
         done, loaded = threading.Event(), []
         batches = ([{"content": t} for t in texts[n : n + 100]] for n in range(3000, 60_000, 100))
