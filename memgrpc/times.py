@@ -71,8 +71,8 @@ class Stopwatch:
     def lap(self, stage: str, others: Mapping[str, float] = {}) -> None:
         """Puts the time since the last lap down to a stage, but for what others took of it."""
         began, self._lapped = self._lapped, time.perf_counter()
-        for name, seconds in (
-            *others.items(),
-            (stage, self._lapped - began - sum(others.values())),
-        ):
-            self.stages[name] = self.stages.get(name, 0) + seconds
+        stages, rest = self.stages, self._lapped - began
+        for name, seconds in others.items():
+            stages[name] = stages.get(name, 0) + seconds
+            rest -= seconds
+        stages[stage] = stages.get(stage, 0) + rest

@@ -88,6 +88,7 @@ class Index:
         self.partition, self.kind = partition, kind
         self.lock = ReadWriteLock()
         self._building = threading.RLock()
+        self.size_is_stale = True  # set by whatever may have changed nbytes
         self._clear()
 
     def _clear(self) -> None:
@@ -135,7 +136,10 @@ class Index:
                 for name in [name for name in parts if name.startswith(_CHOSEN)][:-_MOST_CHOSEN]:
                     del parts[name]
                 self.parts = parts
-                self._fill(snapshot, known)
+                try:
+                    self._fill(snapshot, known)
+                finally:
+                    self.size_is_stale = True
         return {name: cast(P, known[name].part) for name in makers}
 
     def _fill(self, snapshot: Snapshot, parts: dict[str, Built]) -> None:
@@ -164,7 +168,7 @@ class Index:
 
     def catch_up(self, snapshot: Snapshot) -> None:
         """Moves to the snapshot's revision. The caller holds the write lock."""
-        size, self.ahead = len(self.live), []
+        size, self.ahead, self.size_is_stale = len(self.live), [], True
         with working_for(_nobody):
             self._move_rows(snapshot)
         # The parts that most reads need share one reading of the new records.

@@ -1,8 +1,8 @@
 """The door into search."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -20,6 +20,7 @@ from memgrpc.search.ranking import rank
 from memgrpc.search.selection import Selection
 from memgrpc.search.themes import Themes
 from memgrpc.search.threads import threads_of
+from memgrpc.search.view import View
 from memgrpc.settings import Settings
 from memgrpc.store.contract import Store
 from memgrpc.store.vectors import Space
@@ -50,7 +51,8 @@ class Indexes:
 
     def search(self, plan: Plan, sources: Sources[K]) -> Found[K]:
         watch = Stopwatch()
-        with self._select(sources, plan.filter) as selection:
+        with self.memos_of(sources), self._views(sources) as views:
+            selection = _selection(views, sources, plan.filter)
             unmet = (
                 Operators(self._rankers, selection, plan).narrow() if plan.syntax.narrows else []
             )
@@ -65,27 +67,26 @@ class Indexes:
 
     def speakers(self, sources: Sources[K], terms: Iterable[str]) -> set[str]:
         """Those of the terms that name someone who speaks in these messages."""
-        wanted = [(partition, source.kind) for partition, source in sources]
-        with self.memos_of(sources), self._cache.views(wanted) as views:
+        with self.memos_of(sources), self._views(sources) as views:
             return {t for v in views for t in threads_of(v, self._analyzer).named_voices(terms)}
 
     def records(self, sources: Sources[K], passing: Filter, order: Order) -> Listing:
-        with self._cache.views([(partition, s.kind) for partition, s in sources]) as views:
+        with self._views(sources) as views:
             return Lister(views, [source for _, source in sources], passing, order).records()
 
     def spans(
         self, sources: Sources[K], passing: Filter, facet: str, order: Order
     ) -> tuple[list[Span], int]:
         """Some groups of the one source's records, by their latest; and how many there are."""
-        with self._cache.views([(partition, s.kind) for partition, s in sources]) as views:
+        with self._views(sources) as views:
             return Lister(views, [source for _, source in sources], passing, order).spans(facet)
 
     def groups(
         self, sources: Sources[K], passing: Filter, facets: Sequence[str], number: str
     ) -> list[dict[Any, Group]]:
         """For each facet, the groups of the one source's records, with a number of each record."""
-        ((partition, source),) = sources
-        with self._cache.views([(partition, source.kind)]) as (view,):
+        ((_, source),) = sources
+        with self._views(sources) as (view,):
             allowed = filters.select(view, passing, source)
             return [grouped(view, allowed, facet, number) for facet in facets]
 
@@ -94,8 +95,8 @@ class Indexes:
     ) -> tuple[list[Theme[K]], list[str]]:
         """The themes, the largest first, and warnings. A count of zero lets the records decide."""
         with self.memos_of(sources):
-            with self._select(sources, passing) as selection:
-                themes = Themes(selection, space)
+            with self._views(sources) as views:
+                themes = Themes(_selection(views, sources, passing), space)
             return themes.find(self._analyzer, count, central), themes.warnings
 
     def partitions(self) -> set[int]:
@@ -124,13 +125,10 @@ class Indexes:
         """These hold only words of the partitions that the caller is reading."""
         return self.memos.owned_by(frozenset([partition for partition, _ in sources]))
 
-    @contextmanager
-    def _select(self, sources: Sources[K], passing: Filter) -> Iterator[Selection]:
-        with (
-            self.memos_of(sources),
-            self._cache.views([(partition, s.kind) for partition, s in sources]) as views,
-        ):
-            tables = [
-                filters.table(v, passing, s) for v, (_, s) in zip(views, sources, strict=True)
-            ]
-            yield Selection(views, tables, [source.grouped for _, source in sources])
+    def _views(self, sources: Sources[K]) -> AbstractContextManager[list[View]]:
+        return self._cache.views([(partition, source.kind) for partition, source in sources])
+
+
+def _selection(views: list[View], sources: Sources[K], passing: Filter) -> Selection:
+    tables = [filters.table(v, passing, s) for v, (_, s) in zip(views, sources, strict=True)]
+    return Selection(views, tables, [source.grouped for _, source in sources])

@@ -123,6 +123,7 @@ class Lister:
         until = min(filters.next_change(view, source, now) for view, source in sources)
         found = _Ahead(items, total, order.after, len(items) < count, revisions, until)
         index.ahead = [(walk, found), *index.ahead[: _MOST_WALKS - 1]]
+        index.size_is_stale = True
         return found
 
     def _rest(self, ahead: _Ahead) -> Ints:

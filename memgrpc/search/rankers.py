@@ -46,6 +46,7 @@ class Rankers:
         count, settings = vectors.live_slots, self._settings
         if not probes or count < min(settings.sign_threshold, settings.graph_threshold):
             return
+        view.index.size_is_stale = True  # signs and graphs grow by themselves
         growth, is_worth_it = max(1, count / _BREADTH_HOLDS_TO) ** 0.5, 10 * depth <= count
         if count >= settings.sign_threshold and space.dimension >= _LEAST_SIGNS and is_worth_it:
             signs = view.part("signs", lambda: Signs(space.dimension))

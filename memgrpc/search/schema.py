@@ -83,6 +83,11 @@ class Schema:
         names = (field.name for field, _ in wanted.ListFields())
         return [name for name in names if name in FACETS and FACETS[name] not in self.facets]
 
+    def has_expired(self, snapshot: Snapshot) -> bool:
+        for key, _ in snapshot.scan(self.keys.expiries):
+            return key < keys.position(times.now() + 1, 0)
+        return False
+
     def expired_ids(self, snapshot: Snapshot) -> Iterator[str]:
         """The records that have expired but are not yet deleted."""
         now = keys.position(times.now() + 1, 0)

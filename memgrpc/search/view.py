@@ -41,7 +41,7 @@ class View:
         """A new table of the rows that are live and have not expired, nor have their owners."""
         kind, table = self.kind, Table(self.times, self.sequences, self.index.live.values)
         # Early releases gave records that share a sequence only one expiry key between them.
-        if kind.expires and (self.index.shares_sequences or any(kind.expired_ids(self.snapshot))):
+        if kind.expires and (self.index.shares_sequences or kind.has_expired(self.snapshot)):
             table.keep_between(self.numbers("expire_time"), times.now() + 1, NEVER)
         if kind.owner and (gone := list(kind.owner.expired_ids(self.snapshot))):
             owners = self.facet("owner")
