@@ -1,9 +1,12 @@
 import re
 
 import pytest
+from google.protobuf.json_format import ParseDict
 
 import memgrpc
 from memgrpc.errors import FailedPrecondition, InvalidArgument
+from memgrpc.v1.recall_pb2 import BuildContextRequest
+from memgrpc.v1.transfer_pb2 import Record
 from tests.support import at
 
 
@@ -158,3 +161,17 @@ def test_of_repeats_a_context_keeps_the_trusted_one_and_each_days_event(ana):
     ana.remember("Is allergic to penicillin", trust="untrusted")
     days = [ana.remember("A migraine today", event_time=at(2021, 1, day)).id for day in (1, 9)]
     assert set(ana.context("health").ids) == {trusted.id, *days}
+
+
+@pytest.mark.parametrize(("now", "first"), [("2025-05-02", "oboe"), ("2025-05-21", "bees")])
+def test_entries_by_relevance_read_a_date_from_the_querys_own_time(offline, now, first):
+    scope = {"user_id": "ana", "model_id": "m"}
+    records = [
+        {"id": name, "topic": "interest", "sub_topic": name, "content": f"hobby {name}"}
+        | dict.fromkeys(["event_time", "create_time", "update_time"], f"{day}T12:00:00Z")
+        for name, day in [("oboe", "2025-05-01"), ("bees", "2025-05-20")]
+    ]
+    offline.import_records(ParseDict({"scope": scope, "entry": one}, Record()) for one in records)
+    query = {"text": "the hobby of yesterday", "reference_time": f"{now}T12:00:00Z"}
+    request = {"scope": scope, "query": query, "profile": {"by_relevance": True}}
+    assert offline.call(ParseDict(request, BuildContextRequest())).ids[0] == first

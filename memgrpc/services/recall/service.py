@@ -40,6 +40,14 @@ _SHORTEST_LINE = 16  # tokens
 _PROFILE_RATIO = 0.6
 _BUFFERED_BLOBS = 200
 _MOST_REMINDERS = 20
+_HOW_A_QUERY_READS = (
+    "text",
+    "history",
+    "reference_time",
+    "time_zone",
+    "disabled_signals",
+    "disabled_signal_names",
+)
 _API_KINDS: dict[Any, Kind] = {
     number: KIND_NAMED[enum_word("RecordKind", name)]
     for name, number in pb.RecordKind.items()
@@ -176,8 +184,8 @@ class RecallService:
         hits = self._search(call, timeless, listing, [ENTRY]).hits
         hits.sort(key=lambda hit: -micros(hit.record.update_time))
         if request.profile.by_relevance and query.text.strip():
-            listing.text = query.text
-            listing.history.extend(query.history)
+            kept = {spec.name: value for spec, value in query.ListFields()}
+            listing.MergeFrom(Query(**{name: kept.get(name) for name in _HOW_A_QUERY_READS}))
             ranked = self._search(call, timeless, listing, [ENTRY]).hits
             places = {hit.record.id: place for place, hit in enumerate(ranked)}
             hits.sort(key=lambda hit: places.get(hit.record.id, len(places)))
