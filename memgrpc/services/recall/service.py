@@ -184,8 +184,8 @@ class RecallService:
         hits = self._search(call, timeless, listing, [ENTRY]).hits
         hits.sort(key=lambda hit: -micros(hit.record.update_time))
         if request.profile.by_relevance and query.text.strip():
-            kept = {spec.name: value for spec, value in query.ListFields()}
-            listing.MergeFrom(Query(**{name: kept.get(name) for name in _HOW_A_QUERY_READS}))
+            given = ((spec.name, value) for spec, value in query.ListFields())
+            listing.MergeFrom(Query(**{n: value for n, value in given if n in _HOW_A_QUERY_READS}))
             ranked = self._search(call, timeless, listing, [ENTRY]).hits
             places = {hit.record.id: place for place, hit in enumerate(ranked)}
             hits.sort(key=lambda hit: places.get(hit.record.id, len(places)))
