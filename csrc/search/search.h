@@ -63,6 +63,7 @@ typedef struct {
     const uint64_t *signs;
     const float *centre;
     size_t signed_slots, rescored;
+    size_t sign_words; /* for each vector; they may cover only its first values */
     /* For a very large one: the slots that its graph found, among the first so many. */
     mg_numbers nearby[MG_PROBES];
     size_t graph_slots[MG_PROBES];

@@ -130,7 +130,7 @@ static const mg_weighted_signs *signs_of(mg_work *work, mg_probe probe, const fl
 static void scan_signs(mg_work *work, size_t table, mg_probe probe, mg_best *rough) {
     const mg_vectors *vectors = &work->search->tables[table].vectors;
     const mg_weighted_signs *signs = signs_of(work, probe, vectors->centre);
-    const size_t words = (work->search->width + 63) / 64;
+    const size_t words = vectors->sign_words;
     row_merger merger = {work, table, rough, -1, 0};
     float agreements[RUN];
     for (size_t first = 0; first < vectors->signed_slots; first += RUN) {

@@ -46,7 +46,7 @@ cdef extern from "search/search.h" nogil:
         const int32_t* slot_counts
         const uint64_t* signs
         const float* centre
-        size_t slots, rows, signed_slots, rescored
+        size_t slots, rows, signed_slots, rescored, sign_words
         mg_numbers nearby[2]
         size_t graph_slots[2]
 

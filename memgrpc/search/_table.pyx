@@ -121,12 +121,12 @@ cdef class Table(Holder):
 
     def set_signs(self, blocks, centre, size_t rescored):
         cdef mg_vectors* vectors = &self.own.vectors
-        cdef size_t slots = len(blocks) * MG_SIGN_BLOCK
-        if slots > vectors.slots:
-            raise ValueError("there are signs of more vectors than the table has")
-        vectors.signs = <const uint64_t*>self.hold(blocks, 8, slots * ((self.width + 63) // 64))
+        cdef size_t slots = len(blocks) * MG_SIGN_BLOCK, words = blocks.shape[1]
+        if slots > vectors.slots or words > (self.width + 63) // 64:
+            raise ValueError("there are signs of more vectors, or longer ones, than the table has")
+        vectors.signs = <const uint64_t*>self.hold(blocks, 8, slots * words)
         vectors.centre = <const float*>self.hold(centre, 4, self.width)
-        vectors.signed_slots, vectors.rescored = slots, rescored
+        vectors.signed_slots, vectors.rescored, vectors.sign_words = slots, rescored, words
 
     def set_nearby(self, size_t probe, slots, size_t covered):
         """The rising slots that a graph of the first so many found for the query or the history."""

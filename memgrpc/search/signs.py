@@ -17,13 +17,15 @@ from memgrpc.search.vectors import Vectors
 
 _SAMPLE = 4096  # vectors, whose mean is the centre
 _SIGNED_AT_ONCE = 1024
+# Among so many vectors the scan waits for memory, so a third of the bits are left out.
+_MANY, _LEAST_WORDS = 250_000, 4
 
 
 class Signs(Part):
     """An index part that follows the vectors' slots, in whole blocks, and not the rows."""
 
     def __init__(self, dimension: int) -> None:
-        self._words = -(-dimension // 64)
+        self._words = self._all_words = -(-dimension // 64)
         self._lock = threading.Lock()
         self._blocks = Growing(np.uint64, self._words, SIGN_BLOCK)
         self._centre, self._centred_on = np.zeros(dimension, np.float32), 0
@@ -43,6 +45,8 @@ class Signs(Part):
             if end > 2 * self._centred_on:  # the later vectors may lie elsewhere
                 step = end // _SAMPLE + 1
                 self._centre, self._centred_on = (values[::step] * scales[::step]).mean(0), end
+                if end >= _MANY and self._all_words > _LEAST_WORDS:
+                    self._words = max(_LEAST_WORDS, 2 * self._all_words // 3)
                 self._blocks = Growing(np.uint64, self._words, SIGN_BLOCK, room=end // SIGN_BLOCK)
             for start in range(len(self._blocks) * SIGN_BLOCK, end, _SIGNED_AT_ONCE):
                 own = slice(start, min(start + _SIGNED_AT_ONCE, end))
@@ -51,7 +55,7 @@ class Signs(Part):
             return self._blocks.values, self._centre
 
     def _packed(self, vectors: Floats) -> Bits:
-        is_above = np.zeros((len(vectors), 64 * self._words), bool)
+        is_above = np.zeros((len(vectors), 64 * self._all_words), bool)
         is_above[:, : vectors.shape[1]] = vectors > self._centre
-        words = np.packbits(is_above, axis=1, bitorder="little").view("<u8")
+        words = np.packbits(is_above, axis=1, bitorder="little").view("<u8")[:, : self._words]
         return words.reshape(-1, SIGN_BLOCK, self._words).transpose(0, 2, 1)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import memgrpc
+from memgrpc.search import signs
 from memgrpc.search._ranking import Search, passing
 from memgrpc.search._table import Table
 from memgrpc.search._wire import encode_match, field
@@ -103,12 +104,14 @@ def test_an_encoded_match_is_what_protobuf_would_build(seed):
     assert MemoryHit.FromString(encoded).match == expected
 
 
-def test_signs_find_what_the_exact_scan_does(tmp_path):
+@pytest.mark.parametrize(("width", "many"), [(200, 250_000), (384, 1000)])
+def test_signs_find_what_the_exact_scan_does(tmp_path, monkeypatch, width, many):
     """The vectors lean one way, as embeddings do. The last lie past the last whole block."""
+    monkeypatch.setattr(signs, "_MANY", many)
     random, found = np.random.default_rng(0), {}
-    topics = random.normal(size=(40, 200))
-    vectors = 1 + topics[random.integers(0, 40, 3003)] + random.normal(size=(3003, 200))
-    queries = [*(1 + topics[:20] + random.normal(size=(20, 200))), vectors[-1], vectors[-2]]
+    topics = random.normal(size=(40, width))
+    vectors = 1 + topics[random.integers(0, 40, 3003)] + random.normal(size=(3003, width))
+    queries = [*(1 + topics[:20] + random.normal(size=(20, width))), vectors[-1], vectors[-2]]
     with memgrpc.open(tmp_path, embedder="none") as client:
         ana = client.scope("ana", "m")
         for start in range(0, len(vectors), 1000):
