@@ -17,6 +17,7 @@ _NAMES = {
 
 def draw(figures: dict[str, Any], folder: Path) -> None:
     for part, name, plot in [
+        ("peers", "text", _text_in),
         ("peers", "peers", _peers),
         ("floor", "stages", _stages),
         ("load", "load", _load),
@@ -29,12 +30,27 @@ def draw(figures: dict[str, Any], folder: Path) -> None:
             figure.savefig(folder / f"latency-{name}.png", dpi=110, metadata={"Software": None})
 
 
+def _text_in(axes: Any, figures: dict[str, Any]) -> None:
+    names = {
+        "Chroma": "Chroma server, embedding on one thread",
+        "Chroma, two threads": "Chroma server, embedding on two threads",
+        "memgrpc": "memgrpc, a whole hybrid search",
+    }
+    ms = {name: own["p50"] for name, own in figures["10000"]["text in"].items()}
+    _bars(axes, names, ms, "From a question's text to the top 10 of 10,000")
+
+
 def _peers(axes: Any, figures: dict[str, Any]) -> None:
-    found = sorted(figures["10000"]["search"].items(), key=lambda item: -item[1]["p50"])
-    colours = [_OURS if name == "memgrpc" else _THEIRS for name, _ in found]
-    bars = axes.barh([_NAMES[n] for n, _ in found], [own["p50"] for _, own in found], color=colours)
-    axes.bar_label(bars, [f"{own['p50']:.1f} ms" for _, own in found], padding=4)
-    axes.set(xlabel="Median, ms", title="Top 10 of 10,000 records, with the vector supplied")
+    ms = {name: own["p50"] for name, own in figures["10000"]["search"].items()}
+    _bars(axes, _NAMES, ms, "Top 10 of 10,000 records, with the vector supplied")
+
+
+def _bars(axes: Any, names: dict[str, str], ms: dict[str, float], title: str) -> None:
+    order = sorted(ms, key=lambda name: -ms[name])
+    colours = [_OURS if name == "memgrpc" else _THEIRS for name in order]
+    bars = axes.barh([names[name] for name in order], [ms[name] for name in order], color=colours)
+    axes.bar_label(bars, [f"{ms[name]:.1f} ms" for name in order], padding=4)
+    axes.set(xlabel="Median, ms", title=title)
     axes.margins(x=0.14)
 
 
