@@ -112,7 +112,12 @@ class Settings:
     sign_threshold: int = setting(
         50_000, "An index with this many vectors scans their signs, and rescores the best."
     )
-    graph_threshold: int = setting(5_000_000, "An index with this many vectors gets an HNSW graph.")
+    sign_limit: int = setting(
+        5_000_000, "With this many vectors, a graph takes over from the signs."
+    )
+    graph_threshold: int = setting(
+        50_000, "An index with this many vectors gets an HNSW graph, unless its signs serve it."
+    )
     graph_ef: int = setting(
         200, "A graph search's breadth: more is slower and surer. It grows past 100,000 vectors."
     )

@@ -1,6 +1,5 @@
 """The texts, questions and vectors that every system gets, and servers loaded with them."""
 
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ import numpy as np
 import memgrpc
 from bench.quality import datasets
 from memgrpc.models.onnx_encoder import OnnxEncoder
-from memgrpc.settings import DEFAULT_EMBEDDER, Settings
+from memgrpc.settings import DEFAULT_EMBEDDER
 from tests.support.server import Server
 
 REAL = 100_000
@@ -76,9 +75,6 @@ class Corpus:
             server.client.scope("other", "bench").search("this waits for the model")
             if warm:
                 scope.search("this builds the index")
-                threshold = settings.get("graph_threshold", Settings.graph_threshold)
-                while size >= threshold and not server.client.health().graph_count:
-                    time.sleep(0.5)
             yield server, scope
 
     @contextmanager

@@ -1,5 +1,6 @@
 """The three ways to search vectors, at several sizes: time, and recall against exact search."""
 
+import time
 from typing import Any
 
 from bench.harness import arguments, report, workplace
@@ -12,11 +13,13 @@ NEVER = 10**12
 
 def measure(corpus: Corpus, size: int, **settings: Any) -> dict[str, float]:
     """One server at a time can have the records, so each takes turns with an empty call."""
-    with corpus.served(size, **settings) as (_, scope), empty_call("127.0.0.1:0") as call:
+    with corpus.served(size, **settings) as (server, scope), empty_call("127.0.0.1:0") as call:
 
         def nearest(n: int) -> Any:
             return scope.search(vector=corpus.queries[n], mode="semantic")
 
+        while settings["graph_threshold"] <= size and not server.client.health().graph_count:
+            time.sleep(0.5)
         ms = in_turns({"search": nearest, "empty call": lambda _: call()}, range(1000))
         recall = corpus.recall(size, lambda n: [hit.metadata["n"] for hit in nearest(n)], 300)
     p50 = ms["search"]["p50"]

@@ -48,10 +48,11 @@ class Rankers:
             return
         view.index.size_is_stale = True  # signs and graphs grow by themselves
         growth, is_worth_it = max(1, count / _BREADTH_HOLDS_TO) ** 0.5, 10 * depth <= count
-        if count >= settings.sign_threshold and space.dimension >= _LEAST_SIGNS and is_worth_it:
+        has_signs = count >= settings.sign_threshold and space.dimension >= _LEAST_SIGNS
+        if has_signs and is_worth_it:
             signs = view.part("signs", lambda: Signs(space.dimension))
             table.set_signs(*signs.of(vectors), int(max(_RESCORED * growth**0.5, 4 * depth)))
-        if count >= settings.graph_threshold:
+        if count >= settings.graph_threshold and (not has_signs or count >= settings.sign_limit):
             graphs, home = self._graphs, view.index.partition
             graph = view.part("graph", lambda: graphs.create(home, view.kind.code, space.dimension))
             graphs.keep_up(home, graph, vectors)
