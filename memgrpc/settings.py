@@ -112,9 +112,7 @@ class Settings:
     sign_threshold: int = setting(
         50_000, "An index with this many vectors scans their signs, and rescores the best."
     )
-    sign_limit: int = setting(
-        5_000_000, "With this many vectors, a graph takes over from the signs."
-    )
+    sign_limit: int = setting(5_000_000, "At this many vectors, a graph replaces the signs.")
     graph_threshold: int = setting(
         50_000, "An index with this many vectors gets an HNSW graph, unless its signs serve it."
     )
