@@ -75,7 +75,7 @@ class BufferedBlob(_message.Message):
     def __init__(self, id: _Optional[str] = ..., type: _Optional[str] = ..., token_count: _Optional[int] = ..., job_id: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ("id", "state", "reason", "blobs", "create_time", "end_time", "event_ids", "added_entry_ids", "updated_entry_ids", "llm_calls", "input_tokens", "output_tokens")
+    __slots__ = ("id", "state", "reason", "blobs", "create_time", "end_time", "event_ids", "added_entry_ids", "updated_entry_ids", "llm_calls", "input_tokens", "output_tokens", "memory_ids")
     ID_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
@@ -88,6 +88,7 @@ class Job(_message.Message):
     LLM_CALLS_FIELD_NUMBER: _ClassVar[int]
     INPUT_TOKENS_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_IDS_FIELD_NUMBER: _ClassVar[int]
     id: str
     state: JobState
     reason: str
@@ -100,27 +101,32 @@ class Job(_message.Message):
     llm_calls: int
     input_tokens: int
     output_tokens: int
-    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., reason: _Optional[str] = ..., blobs: _Optional[_Iterable[_Union[BufferedBlob, _Mapping]]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., event_ids: _Optional[_Iterable[str]] = ..., added_entry_ids: _Optional[_Iterable[str]] = ..., updated_entry_ids: _Optional[_Iterable[str]] = ..., llm_calls: _Optional[int] = ..., input_tokens: _Optional[int] = ..., output_tokens: _Optional[int] = ...) -> None: ...
+    memory_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., reason: _Optional[str] = ..., blobs: _Optional[_Iterable[_Union[BufferedBlob, _Mapping]]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., event_ids: _Optional[_Iterable[str]] = ..., added_entry_ids: _Optional[_Iterable[str]] = ..., updated_entry_ids: _Optional[_Iterable[str]] = ..., llm_calls: _Optional[int] = ..., input_tokens: _Optional[int] = ..., output_tokens: _Optional[int] = ..., memory_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EntrySource(_message.Message):
-    __slots__ = ("blob_id", "message_id", "event_time")
+    __slots__ = ("blob_id", "message_id", "event_time", "parts")
     BLOB_ID_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
     EVENT_TIME_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
     blob_id: str
     message_id: str
     event_time: _timestamp_pb2.Timestamp
-    def __init__(self, blob_id: _Optional[str] = ..., message_id: _Optional[str] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    parts: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, blob_id: _Optional[str] = ..., message_id: _Optional[str] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., parts: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EarlierValue(_message.Message):
-    __slots__ = ("content", "sources", "event_time")
+    __slots__ = ("content", "sources", "event_time", "ended_by")
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     SOURCES_FIELD_NUMBER: _ClassVar[int]
     EVENT_TIME_FIELD_NUMBER: _ClassVar[int]
+    ENDED_BY_FIELD_NUMBER: _ClassVar[int]
     content: str
     sources: _containers.RepeatedCompositeFieldContainer[EntrySource]
     event_time: _timestamp_pb2.Timestamp
-    def __init__(self, content: _Optional[str] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    ended_by: _containers.RepeatedCompositeFieldContainer[EntrySource]
+    def __init__(self, content: _Optional[str] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ended_by: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ...) -> None: ...
 
 class Entry(_message.Message):
     __slots__ = ("id", "topic", "sub_topic", "content", "sources", "history", "update_count", "metadata_json", "provenance", "event_time", "create_time", "update_time")
@@ -151,14 +157,18 @@ class Entry(_message.Message):
     def __init__(self, id: _Optional[str] = ..., topic: _Optional[str] = ..., sub_topic: _Optional[str] = ..., content: _Optional[str] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ..., history: _Optional[_Iterable[_Union[EarlierValue, _Mapping]]] = ..., update_count: _Optional[int] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class ProfileChange(_message.Message):
-    __slots__ = ("topic", "sub_topic", "content")
+    __slots__ = ("topic", "sub_topic", "content", "removed", "sources")
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     SUB_TOPIC_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
     topic: str
     sub_topic: str
     content: str
-    def __init__(self, topic: _Optional[str] = ..., sub_topic: _Optional[str] = ..., content: _Optional[str] = ...) -> None: ...
+    removed: bool
+    sources: _containers.RepeatedCompositeFieldContainer[EntrySource]
+    def __init__(self, topic: _Optional[str] = ..., sub_topic: _Optional[str] = ..., content: _Optional[str] = ..., removed: bool = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ...) -> None: ...
 
 class EventTag(_message.Message):
     __slots__ = ("name", "value")
@@ -169,7 +179,7 @@ class EventTag(_message.Message):
     def __init__(self, name: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
 
 class Event(_message.Message):
-    __slots__ = ("id", "summary", "changes", "tags", "metadata_json", "provenance", "event_time", "create_time", "update_time")
+    __slots__ = ("id", "summary", "changes", "tags", "metadata_json", "provenance", "event_time", "create_time", "update_time", "sources")
     ID_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
@@ -179,6 +189,7 @@ class Event(_message.Message):
     EVENT_TIME_FIELD_NUMBER: _ClassVar[int]
     CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
     UPDATE_TIME_FIELD_NUMBER: _ClassVar[int]
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
     id: str
     summary: str
     changes: _containers.RepeatedCompositeFieldContainer[ProfileChange]
@@ -188,7 +199,8 @@ class Event(_message.Message):
     event_time: _timestamp_pb2.Timestamp
     create_time: _timestamp_pb2.Timestamp
     update_time: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., summary: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[ProfileChange, _Mapping]]] = ..., tags: _Optional[_Iterable[_Union[EventTag, _Mapping]]] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    sources: _containers.RepeatedCompositeFieldContainer[EntrySource]
+    def __init__(self, id: _Optional[str] = ..., summary: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[ProfileChange, _Mapping]]] = ..., tags: _Optional[_Iterable[_Union[EventTag, _Mapping]]] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ...) -> None: ...
 
 class Gist(_message.Message):
     __slots__ = ("id", "event_id", "content", "tags", "metadata_json", "provenance", "event_time", "create_time")
@@ -490,16 +502,18 @@ class DeleteEntryResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class GetProfileRequest(_message.Message):
-    __slots__ = ("scope", "choice", "max_tokens", "related_to")
+    __slots__ = ("scope", "choice", "max_tokens", "related_to", "include_ended")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     CHOICE_FIELD_NUMBER: _ClassVar[int]
     MAX_TOKENS_FIELD_NUMBER: _ClassVar[int]
     RELATED_TO_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_ENDED_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     choice: EntryChoice
     max_tokens: int
     related_to: str
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., choice: _Optional[_Union[EntryChoice, _Mapping]] = ..., max_tokens: _Optional[int] = ..., related_to: _Optional[str] = ...) -> None: ...
+    include_ended: bool
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., choice: _Optional[_Union[EntryChoice, _Mapping]] = ..., max_tokens: _Optional[int] = ..., related_to: _Optional[str] = ..., include_ended: bool = ...) -> None: ...
 
 class GetProfileResponse(_message.Message):
     __slots__ = ("entries",)
