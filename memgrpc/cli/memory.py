@@ -37,6 +37,7 @@ as_of_option = click.option("--as-of", metavar="DATE", help="The facts that held
 @click.option("--importance", type=int, help="From 1 to 10.")
 @click.option("--at", "event_time", metavar="DATE", help="When it became true.  [default: now]")
 @click.option("--due", "due_time", metavar="DATE", help="Makes it a reminder, due from this time.")
+@click.option("--pin/--unpin", "pinned", default=None, help="Put it in every context, or stop.")
 def remember(session: Session, text: str, tags: tuple[str, ...], **fields: Any) -> None:
     """Store a memory. A TEXT of - is read from standard input.
 
@@ -76,6 +77,7 @@ def recall(session: Session, query: str, explain: bool, **given: Any) -> None:
 @click.option("-n", "--num", "limit", type=click.IntRange(1), help="At most this many.")
 @category_option
 @bank_option
+@click.option("--pinned/--not-pinned", default=None, help="Only those that are pinned, or are not.")
 @filter_options
 @as_of_option
 def memories(session: Session, limit: int | None, tags: tuple[str, ...], **filters: Any) -> None:

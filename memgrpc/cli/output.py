@@ -77,6 +77,7 @@ def describe(record: Any) -> str:
     """The line above a memory or a message."""
     label = getattr(record, "category", "") or record.speaker or record.role
     tags = "".join(f" #{tag}" for tag in getattr(record, "tags", ()))
+    tags += " (pinned)" if getattr(record, "pinned", False) else ""
     when = local_time(record.event_time)
     if getattr(record, "due_time", None):
         when = "done" if record.complete_time else f"due {local_time(record.due_time)}"

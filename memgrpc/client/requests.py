@@ -37,6 +37,7 @@ class Filters(TypedDict, total=False):
     bank: Names | None
     category: Names | None
     key: Names | None
+    pinned: bool | None
     min_importance: int | None
     source: Names | None
     agent: Names | None
@@ -97,6 +98,8 @@ class MemoryFields(Origin, total=False):
     due_time: Time | None
     complete_time: Time | None
     key: str | None
+    pinned: bool | None  # puts it in every context
+    source_ids: Names | None  # of the messages that it was learned from
     vector: Iterable[float] | None
 
 
@@ -164,7 +167,7 @@ def filter_of(given: Mapping[str, Any], options: type = Filters) -> common.Filte
             if not isinstance(value, Mapping):
                 raise invalid(name, f"must be a dict, not {quoted(value)}")
             fields["metadata"] = [c for key, test in value.items() for c in _conditions(key, test)]
-        elif name == "min_importance":
+        elif name in ("min_importance", "pinned"):
             fields[name] = value
         elif name == "min_trust":
             fields[name] = choice(name, common.TrustLevel, value)
@@ -279,9 +282,9 @@ def origin_of(given: Mapping[str, Any]) -> dict[str, Any]:
 def memory_of(given: Mapping[str, Any]) -> memory_pb2.Memory:
     fields = origin_of(given)
     for name, value in given.items():
-        if name in ("content", "bank", "category", "importance", "key", "etag"):
+        if name in ("content", "bank", "category", "importance", "key", "etag", "pinned"):
             fields[name] = value
-        elif name == "tags":
+        elif name in ("tags", "source_ids"):
             fields[name] = listed(name, value)
         elif name in ("expire_time", "due_time", "complete_time"):
             fields[name] = timestamp(name, value)
@@ -296,6 +299,7 @@ def memory_write(given: Mapping[str, Any]) -> memory_pb2.MemoryWrite:
         supersedes=given.get("supersedes"),
         skip_duplicate=given.get("skip_duplicate"),
         protect_trusted=given.get("protect_trusted"),
+        unpin=given.get("pinned") is False or None,
         similar_limit=given.get("similar"),
     )
     return with_vector(write, given.get("vector"))

@@ -110,6 +110,8 @@ class Memory(Record):
     tags: list[str]
     importance: int
     key: str
+    pinned: bool
+    source_ids: list[str]
     expire_time: datetime | None
     due_time: datetime | None
     complete_time: datetime | None

@@ -155,7 +155,7 @@ class Checks:
                 check_time(path, wanted, spec.name)
             elif spec.enum_type:
                 check_enum(path, wanted, spec.name)
-            else:
+            elif spec.is_repeated:
                 self.within(path, len(value), "max_batch", "items")
                 for at, item in enumerate(value):
                     self.text(f"{path}[{at}]", item, "max_query_bytes")

@@ -21,6 +21,7 @@ FACETS = {
     "tags": "tag",
     "any_tags": "tag",
     "keys": "key",
+    "pinned": "pinned",
     "min_importance": "importance",
     "sources": "source",
     "agents": "agent",

@@ -46,6 +46,7 @@ class KindKeys:
 
 
 REMINDERS = b"R"  # a counter
+PINNED = b"N"  # a counter
 REPLAYS = b"q"  # + digest of the request id
 REPLAY_TIMES = b"t"  # + position of (time, 0) + digest of the request id
 SETBACKS = b"a"  # + the key of a job's input, which for a record is its kind's code and position

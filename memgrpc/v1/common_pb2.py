@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/common.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"=\n\x05Scope\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x10\n\x08model_id\x18\x03 \x01(\t\"R\n\nProvenance\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12%\n\x05trust\x18\x03 \x01(\x0e\x32\x16.memgrpc.v1.TrustLevel\"\xf6\x03\n\x06\x46ilter\x12\r\n\x05\x62\x61nks\x18\x01 \x03(\t\x12\x12\n\ncategories\x18\x02 \x03(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x10\n\x08\x61ny_tags\x18\x04 \x03(\t\x12\x0f\n\x07sources\x18\x05 \x03(\t\x12\x0e\n\x06\x61gents\x18\x06 \x03(\t\x12,\n\x0ctrust_levels\x18\x07 \x03(\x0e\x32\x16.memgrpc.v1.TrustLevel\x12)\n\tmin_trust\x18\x08 \x01(\x0e\x32\x16.memgrpc.v1.TrustLevel\x12.\n\nstart_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x08metadata\x18\x0b \x03(\x0b\x32\x1d.memgrpc.v1.MetadataCondition\x12\x16\n\x0emin_importance\x18\x0c \x01(\x05\x12\x18\n\x10\x63onversation_ids\x18\r \x03(\t\x12\r\n\x05roles\x18\x0e \x03(\t\x12\x10\n\x08speakers\x18\x0f \x03(\t\x12\x12\n\ntool_names\x18\x10 \x03(\t\x12+\n\x0btool_status\x18\x11 \x01(\x0e\x32\x16.memgrpc.v1.ToolStatus\x12\x0c\n\x04keys\x18\x12 \x03(\t\"\x88\x01\n\x11MetadataCondition\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x15\n\x0b\x65quals_json\x18\x02 \x01(\tH\x00\x12\x11\n\x07in_json\x18\x03 \x01(\tH\x00\x12\"\n\x05range\x18\x04 \x01(\x0b\x32\x11.memgrpc.v1.RangeH\x00\x12\x10\n\x06\x65xists\x18\x05 \x01(\x08H\x00\x42\x06\n\x04test\"M\n\x05Range\x12\x0f\n\x07gt_json\x18\x01 \x01(\t\x12\x10\n\x08gte_json\x18\x02 \x01(\t\x12\x0f\n\x07lt_json\x18\x03 \x01(\t\x12\x10\n\x08lte_json\x18\x04 \x01(\t*\x8c\x01\n\nTrustLevel\x12\x1b\n\x17TRUST_LEVEL_UNSPECIFIED\x10\x00\x12\x19\n\x15TRUST_LEVEL_UNTRUSTED\x10\x01\x12\x14\n\x10TRUST_LEVEL_USER\x10\x02\x12\x18\n\x14TRUST_LEVEL_VERIFIED\x10\x03\x12\x16\n\x12TRUST_LEVEL_SYSTEM\x10\x04*T\n\nToolStatus\x12\x1b\n\x17TOOL_STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eTOOL_STATUS_OK\x10\x01\x12\x15\n\x11TOOL_STATUS_ERROR\x10\x02\x42M\n\rio.memgrpc.v1B\x0b\x43ommonProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/common.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"=\n\x05Scope\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x10\n\x08model_id\x18\x03 \x01(\t\"R\n\nProvenance\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12%\n\x05trust\x18\x03 \x01(\x0e\x32\x16.memgrpc.v1.TrustLevel\"\x96\x04\n\x06\x46ilter\x12\r\n\x05\x62\x61nks\x18\x01 \x03(\t\x12\x12\n\ncategories\x18\x02 \x03(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x10\n\x08\x61ny_tags\x18\x04 \x03(\t\x12\x0f\n\x07sources\x18\x05 \x03(\t\x12\x0e\n\x06\x61gents\x18\x06 \x03(\t\x12,\n\x0ctrust_levels\x18\x07 \x03(\x0e\x32\x16.memgrpc.v1.TrustLevel\x12)\n\tmin_trust\x18\x08 \x01(\x0e\x32\x16.memgrpc.v1.TrustLevel\x12.\n\nstart_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x08metadata\x18\x0b \x03(\x0b\x32\x1d.memgrpc.v1.MetadataCondition\x12\x16\n\x0emin_importance\x18\x0c \x01(\x05\x12\x18\n\x10\x63onversation_ids\x18\r \x03(\t\x12\r\n\x05roles\x18\x0e \x03(\t\x12\x10\n\x08speakers\x18\x0f \x03(\t\x12\x12\n\ntool_names\x18\x10 \x03(\t\x12+\n\x0btool_status\x18\x11 \x01(\x0e\x32\x16.memgrpc.v1.ToolStatus\x12\x0c\n\x04keys\x18\x12 \x03(\t\x12\x13\n\x06pinned\x18\x13 \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_pinned\"\x88\x01\n\x11MetadataCondition\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x15\n\x0b\x65quals_json\x18\x02 \x01(\tH\x00\x12\x11\n\x07in_json\x18\x03 \x01(\tH\x00\x12\"\n\x05range\x18\x04 \x01(\x0b\x32\x11.memgrpc.v1.RangeH\x00\x12\x10\n\x06\x65xists\x18\x05 \x01(\x08H\x00\x42\x06\n\x04test\"M\n\x05Range\x12\x0f\n\x07gt_json\x18\x01 \x01(\t\x12\x10\n\x08gte_json\x18\x02 \x01(\t\x12\x0f\n\x07lt_json\x18\x03 \x01(\t\x12\x10\n\x08lte_json\x18\x04 \x01(\t*\x8c\x01\n\nTrustLevel\x12\x1b\n\x17TRUST_LEVEL_UNSPECIFIED\x10\x00\x12\x19\n\x15TRUST_LEVEL_UNTRUSTED\x10\x01\x12\x14\n\x10TRUST_LEVEL_USER\x10\x02\x12\x18\n\x14TRUST_LEVEL_VERIFIED\x10\x03\x12\x16\n\x12TRUST_LEVEL_SYSTEM\x10\x04*T\n\nToolStatus\x12\x1b\n\x17TOOL_STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eTOOL_STATUS_OK\x10\x01\x12\x15\n\x11TOOL_STATUS_ERROR\x10\x02\x42M\n\rio.memgrpc.v1B\x0b\x43ommonProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,18 +33,18 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memgrpc.v1.common_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rio.memgrpc.v1B\013CommonProtoP\001Z memgrpc/gen/memgrpc/v1;memgrpcv1\252\002\nMemgrpc.V1'
-  _globals['_TRUSTLEVEL']._serialized_start=943
-  _globals['_TRUSTLEVEL']._serialized_end=1083
-  _globals['_TOOLSTATUS']._serialized_start=1085
-  _globals['_TOOLSTATUS']._serialized_end=1169
+  _globals['_TRUSTLEVEL']._serialized_start=975
+  _globals['_TRUSTLEVEL']._serialized_end=1115
+  _globals['_TOOLSTATUS']._serialized_start=1117
+  _globals['_TOOLSTATUS']._serialized_end=1201
   _globals['_SCOPE']._serialized_start=72
   _globals['_SCOPE']._serialized_end=133
   _globals['_PROVENANCE']._serialized_start=135
   _globals['_PROVENANCE']._serialized_end=217
   _globals['_FILTER']._serialized_start=220
-  _globals['_FILTER']._serialized_end=722
-  _globals['_METADATACONDITION']._serialized_start=725
-  _globals['_METADATACONDITION']._serialized_end=861
-  _globals['_RANGE']._serialized_start=863
-  _globals['_RANGE']._serialized_end=940
+  _globals['_FILTER']._serialized_end=754
+  _globals['_METADATACONDITION']._serialized_start=757
+  _globals['_METADATACONDITION']._serialized_end=893
+  _globals['_RANGE']._serialized_start=895
+  _globals['_RANGE']._serialized_end=972
 # @@protoc_insertion_point(module_scope)

@@ -53,7 +53,7 @@ class Provenance(_message.Message):
     def __init__(self, source: _Optional[str] = ..., agent: _Optional[str] = ..., trust: _Optional[_Union[TrustLevel, str]] = ...) -> None: ...
 
 class Filter(_message.Message):
-    __slots__ = ("banks", "categories", "tags", "any_tags", "sources", "agents", "trust_levels", "min_trust", "start_time", "end_time", "metadata", "min_importance", "conversation_ids", "roles", "speakers", "tool_names", "tool_status", "keys")
+    __slots__ = ("banks", "categories", "tags", "any_tags", "sources", "agents", "trust_levels", "min_trust", "start_time", "end_time", "metadata", "min_importance", "conversation_ids", "roles", "speakers", "tool_names", "tool_status", "keys", "pinned")
     BANKS_FIELD_NUMBER: _ClassVar[int]
     CATEGORIES_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
@@ -72,6 +72,7 @@ class Filter(_message.Message):
     TOOL_NAMES_FIELD_NUMBER: _ClassVar[int]
     TOOL_STATUS_FIELD_NUMBER: _ClassVar[int]
     KEYS_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
     banks: _containers.RepeatedScalarFieldContainer[str]
     categories: _containers.RepeatedScalarFieldContainer[str]
     tags: _containers.RepeatedScalarFieldContainer[str]
@@ -90,7 +91,8 @@ class Filter(_message.Message):
     tool_names: _containers.RepeatedScalarFieldContainer[str]
     tool_status: ToolStatus
     keys: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, banks: _Optional[_Iterable[str]] = ..., categories: _Optional[_Iterable[str]] = ..., tags: _Optional[_Iterable[str]] = ..., any_tags: _Optional[_Iterable[str]] = ..., sources: _Optional[_Iterable[str]] = ..., agents: _Optional[_Iterable[str]] = ..., trust_levels: _Optional[_Iterable[_Union[TrustLevel, str]]] = ..., min_trust: _Optional[_Union[TrustLevel, str]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., metadata: _Optional[_Iterable[_Union[MetadataCondition, _Mapping]]] = ..., min_importance: _Optional[int] = ..., conversation_ids: _Optional[_Iterable[str]] = ..., roles: _Optional[_Iterable[str]] = ..., speakers: _Optional[_Iterable[str]] = ..., tool_names: _Optional[_Iterable[str]] = ..., tool_status: _Optional[_Union[ToolStatus, str]] = ..., keys: _Optional[_Iterable[str]] = ...) -> None: ...
+    pinned: bool
+    def __init__(self, banks: _Optional[_Iterable[str]] = ..., categories: _Optional[_Iterable[str]] = ..., tags: _Optional[_Iterable[str]] = ..., any_tags: _Optional[_Iterable[str]] = ..., sources: _Optional[_Iterable[str]] = ..., agents: _Optional[_Iterable[str]] = ..., trust_levels: _Optional[_Iterable[_Union[TrustLevel, str]]] = ..., min_trust: _Optional[_Union[TrustLevel, str]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., metadata: _Optional[_Iterable[_Union[MetadataCondition, _Mapping]]] = ..., min_importance: _Optional[int] = ..., conversation_ids: _Optional[_Iterable[str]] = ..., roles: _Optional[_Iterable[str]] = ..., speakers: _Optional[_Iterable[str]] = ..., tool_names: _Optional[_Iterable[str]] = ..., tool_status: _Optional[_Union[ToolStatus, str]] = ..., keys: _Optional[_Iterable[str]] = ..., pinned: bool = ...) -> None: ...
 
 class MetadataCondition(_message.Message):
     __slots__ = ("key", "equals_json", "in_json", "range", "exists")

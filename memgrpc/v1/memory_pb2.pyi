@@ -28,7 +28,7 @@ WRITE_OUTCOME_BACKDATED: WriteOutcome
 WRITE_OUTCOME_DUPLICATE: WriteOutcome
 
 class Memory(_message.Message):
-    __slots__ = ("id", "content", "bank", "category", "tags", "metadata_json", "importance", "provenance", "event_time", "expire_time", "key", "create_time", "update_time", "version", "version_count", "etag", "valid_from", "valid_until", "writer", "due_time", "complete_time")
+    __slots__ = ("id", "content", "bank", "category", "tags", "metadata_json", "importance", "provenance", "event_time", "expire_time", "key", "create_time", "update_time", "version", "version_count", "etag", "valid_from", "valid_until", "writer", "due_time", "complete_time", "pinned", "source_ids")
     ID_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     BANK_FIELD_NUMBER: _ClassVar[int]
@@ -50,6 +50,8 @@ class Memory(_message.Message):
     WRITER_FIELD_NUMBER: _ClassVar[int]
     DUE_TIME_FIELD_NUMBER: _ClassVar[int]
     COMPLETE_TIME_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_IDS_FIELD_NUMBER: _ClassVar[int]
     id: str
     content: str
     bank: str
@@ -71,23 +73,27 @@ class Memory(_message.Message):
     writer: str
     due_time: _timestamp_pb2.Timestamp
     complete_time: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., content: _Optional[str] = ..., bank: _Optional[str] = ..., category: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., metadata_json: _Optional[str] = ..., importance: _Optional[int] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., expire_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., key: _Optional[str] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., version: _Optional[int] = ..., version_count: _Optional[int] = ..., etag: _Optional[str] = ..., valid_from: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., valid_until: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., writer: _Optional[str] = ..., due_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., complete_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    pinned: bool
+    source_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., content: _Optional[str] = ..., bank: _Optional[str] = ..., category: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., metadata_json: _Optional[str] = ..., importance: _Optional[int] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., expire_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., key: _Optional[str] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., version: _Optional[int] = ..., version_count: _Optional[int] = ..., etag: _Optional[str] = ..., valid_from: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., valid_until: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., writer: _Optional[str] = ..., due_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., complete_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., pinned: bool = ..., source_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class MemoryWrite(_message.Message):
-    __slots__ = ("memory", "vector", "supersedes", "skip_duplicate", "similar_limit", "protect_trusted")
+    __slots__ = ("memory", "vector", "supersedes", "skip_duplicate", "similar_limit", "protect_trusted", "unpin")
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     VECTOR_FIELD_NUMBER: _ClassVar[int]
     SUPERSEDES_FIELD_NUMBER: _ClassVar[int]
     SKIP_DUPLICATE_FIELD_NUMBER: _ClassVar[int]
     SIMILAR_LIMIT_FIELD_NUMBER: _ClassVar[int]
     PROTECT_TRUSTED_FIELD_NUMBER: _ClassVar[int]
+    UNPIN_FIELD_NUMBER: _ClassVar[int]
     memory: Memory
     vector: _containers.RepeatedScalarFieldContainer[float]
     supersedes: str
     skip_duplicate: bool
     similar_limit: int
     protect_trusted: bool
-    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., vector: _Optional[_Iterable[float]] = ..., supersedes: _Optional[str] = ..., skip_duplicate: bool = ..., similar_limit: _Optional[int] = ..., protect_trusted: bool = ...) -> None: ...
+    unpin: bool
+    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ..., vector: _Optional[_Iterable[float]] = ..., supersedes: _Optional[str] = ..., skip_duplicate: bool = ..., similar_limit: _Optional[int] = ..., protect_trusted: bool = ..., unpin: bool = ...) -> None: ...
 
 class WriteResult(_message.Message):
     __slots__ = ("memory", "outcome", "similar", "info")

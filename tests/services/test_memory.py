@@ -134,3 +134,21 @@ def test_a_refused_batch_does_not_settle_the_dimension(offline):
         )
     ana.remember("b", vector=[1, 2, 3])
     assert contents(ana.search(vector=[1, 2, 3], min_similarity=1)) == ["b"]
+
+
+def test_pinned_memories_can_be_listed_and_unpinned(offline):
+    ana = offline.scope("ana", "m")
+    rule = ana.remember("Answer in British English", pinned=True, source_ids=["m1", "m2"])
+    plain = ana.remember("Keeps bees")
+    assert (rule.pinned, rule.source_ids, plain.pinned) == (True, ["m1", "m2"], False)
+    assert list(ana.memories(pinned=True)) == [rule] and list(ana.memories(pinned=False)) == [plain]
+    assert ana.remember("Keeps bees", pinned=True, skip_duplicate=True).outcome == "created"
+    ana.update(rule.id, pinned=False)
+    assert [hit.content for hit in ana.search("bees English", pinned=True)] == ["Keeps bees"]
+
+
+def test_a_pin_passes_to_a_new_version_with_as_much_trust(offline):
+    ana = offline.scope("ana", "m")
+    for given, stays in [({}, True), ({"pinned": False}, False), ({"trust": "untrusted"}, False)]:
+        ana.remember("Answer in English", key="language", pinned=True)
+        assert ana.remember("Answer in French", key="language", **given).pinned is stays

@@ -16,7 +16,7 @@ from memgrpc.engine.kinds.chain import Chain, lookups_of, memory_id_of, order, v
 from memgrpc.engine.kinds.kind import PROVENANCE_FACETS, Arrival, Kind
 from memgrpc.engine.transaction import Transaction, copy_of, new_record
 from memgrpc.errors import AlreadyExists, FailedPrecondition, quoted
-from memgrpc.search import NEVER, Between, Reached, Source
+from memgrpc.search import NEVER, Among, Between, Reached, Source
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.times import micros
@@ -57,6 +57,8 @@ def check_memory(checks: Checks, field: str, memory: Memory, needs_content: bool
             checks.name(f"{field}.{name}", value)
     if memory.tags:
         checks.names(f"{field}.tags", memory.tags, "max_tags")
+    if memory.source_ids:
+        checks.names(f"{field}.source_ids", memory.source_ids, "max_batch")
     if memory.HasField("importance"):
         check_range(f"{field}.importance", memory.importance, 1, 10)
     for name in ("expire_time", "due_time", "complete_time"):
@@ -76,6 +78,12 @@ def due_by(moment: int | None, include_completed: bool = False) -> Source[Kind]:
     """A reminder is a memory with a due time. With no moment, it is now."""
     due = Reached("due_time") if moment is None else Between("due_time", high=moment)
     return Source(MEMORY, (due,) if include_completed else (due, Between("complete_time", NEVER)))
+
+
+def pinned_at(moment: int | None) -> list[Source[Kind]]:
+    """With no moment there are none unless the scope counts some under `keys.PINNED`."""
+    pinned = Among("pinned", [True])
+    return [held._replace(conditions=(*held.conditions, pinned)) for held in holding_at(moment)]
 
 
 class LessTrusted(FailedPrecondition):
@@ -322,12 +330,18 @@ def _credits(memory: Memory, zone: tzinfo) -> list[str]:
     return names
 
 
+def _counters(memory: Memory) -> list[bytes]:
+    """They let a context skip the search for what a scope has none of."""
+    return [keys.REMINDERS] * memory.HasField("due_time") + [keys.PINNED] * memory.pinned
+
+
 _FACETS = {
     **PROVENANCE_FACETS,
     "bank": lambda memory: [memory.bank],
     "category": lambda memory: [memory.category],
     "tag": lambda memory: dict.fromkeys(memory.tags),
     "key": lambda memory: [memory.key],
+    "pinned": lambda memory: [memory.pinned],
     "importance": lambda memory: [memory.importance],
 }
 _COMMON: dict[str, Any] = {
@@ -349,7 +363,7 @@ MEMORY: Kind = _Current(
         "content bytes": lambda memory: len(memory.content.encode()),
         "content hash": lambda memory: hash(memory.content),
     },
-    counters=lambda memory: [keys.REMINDERS] * memory.HasField("due_time"),
+    counters=_counters,
     may_be_new=True,
     **_COMMON,
 )

@@ -19,6 +19,9 @@ from memgrpc.integrations.mcp.toolbox import Toolbox, tool
 
 Category = Literal["decision", "insight", "context", "preference", "task", "note"]
 Tags = list[str] | str | None
+Pinned = Annotated[
+    bool | None, Field(description="Put it in every context. Only for standing instructions.")
+]
 
 
 def _tags(given: Tags) -> list[str] | None:
@@ -36,10 +39,13 @@ def remember(
         str | None,
         Field(description="Names a fact that can change; a later one with this key replaces it."),
     ] = None,
+    pinned: Pinned = None,
 ) -> Memory:
     """Save something worth knowing in later conversations: a decision, a preference, an insight."""
     return Memory.of(
-        box.scope.remember(content, category=category, tags=_tags(tags), key=key, source="mcp")
+        box.scope.remember(
+            content, category=category, tags=_tags(tags), key=key, pinned=pinned, source="mcp"
+        )
     )
 
 
@@ -85,9 +91,11 @@ def recall_all(
 
 
 @tool("reads")
-def list_memories(box: Toolbox, category: Category | None = None, limit: Count = 20) -> Results:
+def list_memories(
+    box: Toolbox, category: Category | None = None, limit: Count = 20, pinned: bool | None = None
+) -> Results:
     """List saved memories, newest first."""
-    memories = islice(box.scope.memories(category=category, page_size=limit), limit)
+    memories = islice(box.scope.memories(category=category, pinned=pinned, page_size=limit), limit)
     return Results(results=[Memory.of(memory) for memory in memories])
 
 
@@ -105,9 +113,12 @@ def update_memory(
     content: str | None = None,
     category: Category | None = None,
     tags: Tags = None,
+    pinned: Pinned = None,
 ) -> Memory:
     """Change the given fields of a memory. What it said before is kept in its history."""
-    return Memory.of(box.scope.update(memory_id, content, category=category, tags=_tags(tags)))
+    return Memory.of(
+        box.scope.update(memory_id, content, category=category, tags=_tags(tags), pinned=pinned)
+    )
 
 
 @tool("reads")

@@ -52,9 +52,11 @@ class Memory(Scored):
     event_time: datetime
     due_time: datetime | None = None
     complete_time: datetime | None = None
+    pinned: bool = False
 
     def __str__(self) -> str:
         notes = " (untrusted)" if self.trust == "untrusted" else ""
+        notes += " (pinned)" if self.pinned else ""
         if self.due_time:
             state = "done; was due" if self.complete_time else "due"
             notes += f" ({state} {self.due_time:%Y-%m-%d %H:%M} UTC)"

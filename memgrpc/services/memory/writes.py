@@ -28,15 +28,17 @@ _MAX_SIMILAR = 100
 _CHANGEABLE = (
     *("content", "bank", "category", "tags", "metadata_json", "importance", "event_time"),
     *("expire_time", "key", "provenance", "provenance.source", "provenance.agent"),
-    *("provenance.trust", "due_time", "complete_time"),
+    *("provenance.trust", "due_time", "complete_time", "pinned", "source_ids"),
 )
 
 # What a memory claims, and for how long. Filing it or completing it needs no trust.
-_CLAIMED = ("content", "key", "event_time", "expire_time", "provenance")
+_CLAIMED = ("content", "key", "event_time", "expire_time", "provenance", "pinned")
 
 
 def check_write(checks: Checks, field: str, write: MemoryWrite) -> None:
     check_memory(checks, f"{field}.memory", write.memory)
+    if write.unpin and write.memory.pinned:
+        raise invalid(f"{field}.unpin", "cannot be set for a memory that is pinned")
     checks.name(f"{field}.supersedes", write.supersedes)
     check_range(f"{field}.similar_limit", write.similar_limit, 0, _MAX_SIMILAR)
 
@@ -63,6 +65,9 @@ def apply_writes(
         checkpoint()
         memory = new_memory(write.memory)
         target = _target(versions, field, write)
+        if target and target.pinned and not write.unpin:
+            # What an agent read somewhere must not reach every prompt by reusing a key.
+            memory.pinned |= memory.provenance.trust >= target.provenance.trust
         twin = _twin(versions, write, memory, target, twins) if write.skip_duplicate else None
         if twin:
             memory, outcome = twin, memory_pb2.WRITE_OUTCOME_DUPLICATE
@@ -160,6 +165,8 @@ def _twin(
     same = (
         rival for rival in rivals if (rival.bank, rival.content) == (memory.bank, memory.content)
     )
+    if memory.pinned or write.unpin:
+        same = (rival for rival in same if rival.pinned == memory.pinned)
     return next(
         (rival for rival in same if rival.provenance.trust >= memory.provenance.trust), None
     )
