@@ -9,6 +9,7 @@ from memgrpc.search.indexes import Indexes
 from memgrpc.search.plan import (
     NEVER,
     Among,
+    Besides,
     Between,
     Globs,
     Group,
@@ -27,6 +28,7 @@ __all__ = [
     "NEVER",
     "SIGNAL_NAMES",
     "Among",
+    "Besides",
     "Between",
     "Globs",
     "Group",

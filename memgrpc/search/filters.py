@@ -14,7 +14,7 @@ from memgrpc.search._ranking import passing
 from memgrpc.search._table import Table
 from memgrpc.search.arrays import Bools
 from memgrpc.search.columns import ValueColumn
-from memgrpc.search.plan import NEVER, Between, Condition, Globs, Reached, Source
+from memgrpc.search.plan import NEVER, Besides, Between, Condition, Globs, Reached, Source
 from memgrpc.search.schema import FACETS
 from memgrpc.search.view import View
 from memgrpc.store import keys
@@ -84,6 +84,8 @@ def _keep_meeting(view: View, rows: Table, condition: Condition) -> None:
         rows.keep_between(view.numbers(condition.column), -NEVER, times.now())
     elif isinstance(condition, Between):
         rows.keep_between(view.numbers(condition.column), condition.low, condition.high)
+    elif isinstance(condition, Besides):
+        rows.keep_rows(view.index.rows_at(condition.positions), is_negated=True)
     elif isinstance(condition, Globs):
         paths, matches = view.facet(condition.column), glob_test(condition.lines)
         rows.keep_codes(paths, paths.codes_of(filter(matches, paths.code_of)))

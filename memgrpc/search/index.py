@@ -205,20 +205,20 @@ class Index:
                 if change.old_position:
                     present[change.old_position] = False
                 present[change.position] = change.operation != format_pb2.OPERATION_DELETE
-        gone = self._find(set(present))
+        gone = self.rows_at(set(present))
         self.live.values[gone] = False
         self.live_count -= len(gone)
         for built in self.parts.values():
             built.part.remove(gone[gone < built.covered])
         if vectors := self.parts.get(VECTORS):
-            late = self._find(embedded)
+            late = self.rows_at(embedded)
             late = late[late < vectors.covered]
             vectors.part.remove(late)
             for rows in self._batches(snapshot, late):
                 vectors.part.add(rows)
         self._append([position for position, there in present.items() if there])
 
-    def _find(self, positions: set[bytes]) -> Ints:
+    def rows_at(self, positions: set[bytes]) -> Ints:
         """The live rows at these positions."""
         if not positions:
             return np.empty(0, np.int64)

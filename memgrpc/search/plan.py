@@ -47,7 +47,13 @@ class Globs(NamedTuple):
     lines: tuple[str, ...]
 
 
-Condition: TypeAlias = Between | Reached | Among | Globs
+class Besides(NamedTuple):
+    """The record is at none of these positions."""
+
+    positions: set[bytes]
+
+
+Condition: TypeAlias = Between | Reached | Among | Globs | Besides
 
 
 class Source(NamedTuple, Generic[K]):

@@ -37,6 +37,8 @@ from memgrpc.services.profile.extraction.by_llm import LlmExtractor
 from memgrpc.services.profile.extraction.by_patterns import PatternExtractor
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.services.profile.service import ProfileService
+from memgrpc.services.recall.contexts import Contexts
+from memgrpc.services.recall.finder import Finder
 from memgrpc.services.recall.service import RecallService
 from memgrpc.services.set_aside import SetAside
 from memgrpc.services.tool_log.service import ToolLogService
@@ -130,6 +132,8 @@ class App:
             attempts,
         )
         importer = Importer(checks, writer, embedding, registry, configs, self.flusher, attempts)
+        finder = Finder(checks, searcher, registry)
+        contexts = Contexts(checks, writer, reader, embedding, finder)
 
         self.admin = AdminService(
             checks,
@@ -152,7 +156,7 @@ class App:
             ProfileService(
                 checks, writer, reader, embedding, self.flusher, store, catalogue, configs, searcher
             ),
-            RecallService(checks, writer, reader, searcher, embedding, registry, llm),
+            RecallService(checks, reader, embedding, finder, contexts, llm),
             ToolLogService(checks, writer, reader, searcher, llm),
             TransferService(checks, store, catalogue, embedding, importer),
             WorkspaceService(checks, store, writer, searcher, registry, self._syncer, sweeper),

@@ -126,7 +126,7 @@ class RecallResponse(_message.Message):
     def __init__(self, hits: _Optional[_Iterable[_Union[RecallHit, _Mapping]]] = ..., info: _Optional[_Union[_search_pb2.SearchInfo, _Mapping]] = ...) -> None: ...
 
 class BuildContextRequest(_message.Message):
-    __slots__ = ("scope", "query", "kinds", "as_of", "max_tokens", "workspaces", "collection", "lenient_filter", "profile", "template", "created_after")
+    __slots__ = ("scope", "query", "kinds", "as_of", "max_tokens", "workspaces", "collection", "lenient_filter", "profile", "template", "created_after", "only_relevant")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     QUERY_FIELD_NUMBER: _ClassVar[int]
     KINDS_FIELD_NUMBER: _ClassVar[int]
@@ -138,6 +138,7 @@ class BuildContextRequest(_message.Message):
     PROFILE_FIELD_NUMBER: _ClassVar[int]
     TEMPLATE_FIELD_NUMBER: _ClassVar[int]
     CREATED_AFTER_FIELD_NUMBER: _ClassVar[int]
+    ONLY_RELEVANT_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     query: _search_pb2.Query
     kinds: _containers.RepeatedScalarFieldContainer[RecordKind]
@@ -149,23 +150,26 @@ class BuildContextRequest(_message.Message):
     profile: ProfileOptions
     template: str
     created_after: _timestamp_pb2.Timestamp
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., kinds: _Optional[_Iterable[_Union[RecordKind, str]]] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., max_tokens: _Optional[int] = ..., workspaces: _Optional[_Iterable[str]] = ..., collection: _Optional[str] = ..., lenient_filter: bool = ..., profile: _Optional[_Union[ProfileOptions, _Mapping]] = ..., template: _Optional[str] = ..., created_after: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    only_relevant: bool
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., kinds: _Optional[_Iterable[_Union[RecordKind, str]]] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., max_tokens: _Optional[int] = ..., workspaces: _Optional[_Iterable[str]] = ..., collection: _Optional[str] = ..., lenient_filter: bool = ..., profile: _Optional[_Union[ProfileOptions, _Mapping]] = ..., template: _Optional[str] = ..., created_after: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., only_relevant: bool = ...) -> None: ...
 
 class BuildContextResponse(_message.Message):
-    __slots__ = ("text", "token_count", "counter", "items", "ids", "info")
+    __slots__ = ("text", "token_count", "counter", "items", "ids", "info", "omitted_pinned_ids")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     TOKEN_COUNT_FIELD_NUMBER: _ClassVar[int]
     COUNTER_FIELD_NUMBER: _ClassVar[int]
     ITEMS_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     INFO_FIELD_NUMBER: _ClassVar[int]
+    OMITTED_PINNED_IDS_FIELD_NUMBER: _ClassVar[int]
     text: str
     token_count: int
     counter: str
     items: _containers.RepeatedCompositeFieldContainer[ContextItem]
     ids: _containers.RepeatedScalarFieldContainer[str]
     info: _search_pb2.SearchInfo
-    def __init__(self, text: _Optional[str] = ..., token_count: _Optional[int] = ..., counter: _Optional[str] = ..., items: _Optional[_Iterable[_Union[ContextItem, _Mapping]]] = ..., ids: _Optional[_Iterable[str]] = ..., info: _Optional[_Union[_search_pb2.SearchInfo, _Mapping]] = ...) -> None: ...
+    omitted_pinned_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, text: _Optional[str] = ..., token_count: _Optional[int] = ..., counter: _Optional[str] = ..., items: _Optional[_Iterable[_Union[ContextItem, _Mapping]]] = ..., ids: _Optional[_Iterable[str]] = ..., info: _Optional[_Union[_search_pb2.SearchInfo, _Mapping]] = ..., omitted_pinned_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class FindThemesRequest(_message.Message):
     __slots__ = ("scope", "filter", "kinds", "count", "central_count", "summarize")

@@ -25,7 +25,7 @@ from memgrpc.models.token_counting import estimate
 from memgrpc.services.profile.config import parse_config
 from memgrpc.services.profile.extraction import statements
 from memgrpc.services.profile.extraction.patterns import PATTERNS, value_of
-from memgrpc.services.recall.context import inert
+from memgrpc.services.recall.prompt import inert
 from memgrpc.services.workspace.documents import parse_document
 from memgrpc.services.workspace.lookup import closest_paths
 from memgrpc.settings import Settings

@@ -47,9 +47,14 @@ class RecallOperations(Scoped):
         workspaces: Names | None = None,
         collection: str | None = None,
         lenient_filter: bool = False,
+        only_relevant: bool = False,
         **options: Unpack[ContextOptions],
     ) -> Steps[Context]:
-        """The profile and what is relevant to the query, as `text` for a prompt, with the `ids`."""
+        """The profile and what is relevant to the query, as `text` for a prompt, with the `ids`.
+
+        Pinned memories come first. With `only_relevant` it holds nothing else that does not bear on
+        the query, and is often empty.
+        """
         requests.known(options, ContextOptions)
         given: dict[str, Any] = dict(options)
         profile = build(
@@ -70,6 +75,7 @@ class RecallOperations(Scoped):
             workspaces=listed("workspaces", workspaces),
             collection=collection,
             lenient_filter=lenient_filter,
+            only_relevant=only_relevant,
             max_tokens=positive("max_tokens", max_tokens),
         )
         warn_if_keyword_only(reply.info)

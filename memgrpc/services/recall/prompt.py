@@ -43,7 +43,7 @@ def inert(text: str) -> str:
 
 class Prompt:
     def __init__(self, budget: int, counter: Counter, zone: tzinfo, template: str = "") -> None:
-        self._budget, self._count = budget, counter.count
+        self.budget, self.counter, self._count = budget, counter, counter.count
         self._zone, self._template = zone, template
         self._lines: list[Line] = []
         self._opened: set[str] = set()  # the sections that have a line
@@ -71,7 +71,7 @@ class Prompt:
         overhead = self._count(self._render([]))
 
         def is_over(count: int) -> bool:
-            return self._count(self._render(self._lines[:count])) > self._budget + overhead
+            return self._count(self._render(self._lines[:count])) > self.budget + overhead
 
         # A tokenizer's counts of lines need not add up to its count of the whole.
         if is_over(len(self._lines)):
@@ -85,7 +85,7 @@ class Prompt:
             room -= self._count(f"\n<{section}>\n</{section}>")
         # A template may show a section many times, and each time is paid for.
         copies = self._places.count("profile" if section == "profile" else "event") or 1
-        whole = (hit.kind.text(hit.record), min(room - floor, max(self._budget // 2, 200)))
+        whole = (hit.kind.text(hit.record), min(room - floor, max(self.budget // 2, 200)))
         for shortened, (text, most) in enumerate(
             [whole, ("".join(hit.match.snippet_parts), room - floor)]
         ):

@@ -1,0 +1,180 @@
+"""Chooses the records of a context: those that stand whatever the query, and those it finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from memgrpc import times
+from memgrpc.api import Proto
+from memgrpc.engine import Call, Checks, Embedding, Kind, Reader, Writer, check_range, copy_of
+from memgrpc.engine.kinds import ENTRY, MEMORY, MESSAGE, Hit
+from memgrpc.engine.kinds.memory import due_by
+from memgrpc.search import Order
+from memgrpc.services.profile.buffer import Buffer
+from memgrpc.services.profile.entries import chosen
+from memgrpc.services.recall.finder import API_KINDS, API_NUMBERS, Finder
+from memgrpc.services.recall.prompt import Prompt
+from memgrpc.store import keys
+from memgrpc.text.snippets import WIDTH
+from memgrpc.v1 import recall_pb2 as pb
+from memgrpc.v1.conversation_pb2 import Message
+from memgrpc.v1.search_pb2 import Match, Query
+
+_BUDGET = 1000
+_SHORTEST_LINE = 16  # tokens
+_PROFILE_RATIO = 0.6
+_BUFFERED_BLOBS = 200
+_MOST_REMINDERS = 20
+_HOW_A_QUERY_READS = (
+    "text",
+    "history",
+    "reference_time",
+    "time_zone",
+    "disabled_signals",
+    "disabled_signal_names",
+)
+_USUAL_KINDS = [kind for kind in API_KINDS.values() if kind.in_context]
+
+
+class Standing(NamedTuple):
+    reply: pb.BuildContextResponse
+    records: list[Proto]  # those that its text holds
+
+
+@dataclass
+class Contexts:
+    checks: Checks
+    writer: Writer
+    reader: Reader
+    embedding: Embedding
+    finder: Finder
+
+    def build(self, call: Call, request: pb.BuildContextRequest) -> pb.BuildContextResponse:
+        prompt, kinds = self._begin(call, request)
+        reply, ratio = pb.BuildContextResponse(), _ratio(request)
+        if ENTRY in kinds and not request.only_relevant:
+            kinds.remove(ENTRY)
+            prompt.add(self._entries(call, request), int(ratio * prompt.budget))
+        if request.profile.strict_ratio:
+            prompt.room = min(prompt.room, round((1 - ratio) * prompt.budget))
+        return self._with_found(call, request, kinds, prompt, reply, [])
+
+    def standing(self, call: Call, request: pb.BuildContextRequest) -> Standing:
+        """The pinned memories, then the profile in what is left. The query's text is not read, so
+        the same records give the same bytes."""
+        prompt, kinds = self._begin(call, request)
+        reply = pb.BuildContextResponse()
+        if ENTRY in kinds:
+            prompt.add(self._entries(call, request), prompt.room)
+        return Standing(reply, _finish(prompt, reply))
+
+    def recalled(
+        self,
+        call: Call,
+        request: pb.BuildContextRequest,
+        standing: Standing,
+        window: Sequence[Message],
+    ) -> pb.BuildContextResponse:
+        """What the query finds besides those two. The window's messages are as they are stored."""
+        prompt, kinds = self._begin(call, request)
+        reply = pb.BuildContextResponse()
+        return self._with_found(call, request, kinds, prompt, reply, [*standing.records, *window])
+
+    def _begin(self, call: Call, request: pb.BuildContextRequest) -> tuple[Prompt, list[Kind]]:
+        check_range("max_tokens", request.max_tokens, 0, 1e6)
+        check_range("profile.ratio", _ratio(request), 1e-6, 1)
+        self.checks.text("template", request.template, "max_query_bytes")
+        query = request.query
+        kinds = self.finder.kinds(request, query, _USUAL_KINDS)
+        self.checks.query(query, True)
+        zone = self.checks.settings.zone
+        if query.time_zone:
+            zone = times.zone_named("query.time_zone", query.time_zone)
+        counter = self.embedding.counter(call)
+        return Prompt(request.max_tokens or _BUDGET, counter, zone, request.template), kinds
+
+    def _with_found(
+        self,
+        call: Call,
+        request: pb.BuildContextRequest,
+        kinds: list[Kind],
+        prompt: Prompt,
+        reply: pb.BuildContextResponse,
+        shown: list[Proto],
+    ) -> pb.BuildContextResponse:
+        """The reader has the records in `shown` already."""
+        query, most = copy_of(request.query), self.checks.settings.max_results
+        query.limit = query.limit or min(10 + prompt.budget // _SHORTEST_LINE, most)
+        found = self.finder.search(call, request, query, kinds, shown)
+        reply.info.MergeFrom(found.info)
+        if MEMORY in kinds and not request.HasField("as_of"):
+            due = self._reminders(request, found.plan.reference_time)
+            prompt.add(due, prompt.room // 3, "reminders")
+        if request.profile.include_buffer:
+            prompt.add(self._buffered(request), max(prompt.room // 2, min(prompt.room, 100)))
+        prompt.add(found.hits, prompt.room)
+        if not _finish(prompt, reply) and found.hits:
+            reply.info.warnings.append(f"no record fits in {prompt.budget} tokens")
+        return reply
+
+    def _entries(self, call: Call, request: pb.BuildContextRequest) -> list[Hit]:
+        """Those that the request's filter and time let through, in the order of its choice."""
+        query, most = request.query, self.checks.settings.max_results
+        listing = Query(limit=most, filter=query.filter, further_scopes=query.further_scopes)
+        timeless = copy_of(request)
+        timeless.ClearField("created_after")
+        timeless.ClearField("only_relevant")
+        hits = self.finder.search(call, timeless, listing, [ENTRY]).hits
+        hits.sort(key=lambda hit: -times.micros(hit.record.update_time))
+        if request.profile.by_relevance and query.text.strip():
+            kept: dict[str, Any] = {spec.name: value for spec, value in query.ListFields()}
+            listing.MergeFrom(Query(**{name: kept.get(name) for name in _HOW_A_QUERY_READS}))
+            ranked = self.finder.search(call, timeless, listing, [ENTRY]).hits
+            places = {hit.record.id: place for place, hit in enumerate(ranked)}
+            hits.sort(key=lambda hit: places.get(hit.record.id, len(places)))
+        by_id = {hit.record.id: hit for hit in hits}
+        entries = chosen(self.checks, [hit.record for hit in hits], request.profile.choice)
+        return [by_id[entry.id] for entry in entries]
+
+    def _reminders(self, request: pb.BuildContextRequest, moment: int) -> list[Hit]:
+        """Those that are due, whatever the query: the latest to fall due first."""
+        with self.writer.read(self.checks.scope(request.scope)) as transaction:
+            if not transaction.snapshot.count(keys.REMINDERS):  # and so no column is built
+                return []
+        due = due_by(moment)._replace(lenient=request.lenient_filter)
+        order = Order(newest_first=True, by="due_time", limit=_MOST_REMINDERS)
+        listing = self.reader.records(request.scope, request.query.filter, [due], order)
+        return [_unranked(MEMORY, memory) for _, memory in listing.items]
+
+    def _buffered(self, request: pb.BuildContextRequest) -> list[Hit]:
+        """The latest first."""
+        with self.writer.read(self.checks.scope(request.scope)) as transaction:
+            buffer = Buffer(transaction)
+            blobs = buffer.load(list(buffer.blobs)[-_BUFFERED_BLOBS:])
+        least = request.query.filter.min_trust
+        messages = [m for blob in blobs for m in blob.messages if m.provenance.trust >= least]
+        return [_unranked(MESSAGE, m) for m in reversed(messages) if m.content.strip()]
+
+
+def _ratio(request: pb.BuildContextRequest) -> float:
+    return request.profile.ratio if request.profile.HasField("ratio") else _PROFILE_RATIO
+
+
+def _unranked(kind: Kind, record: Proto) -> Hit:
+    """A record that no search found, in the form of one that it did."""
+    return Hit(kind, record, Match(snippet_parts=[kind.text(record)[:WIDTH]]))
+
+
+def _finish(prompt: Prompt, reply: pb.BuildContextResponse) -> list[Proto]:
+    """Puts the text in the reply, and returns the records that it holds."""
+    lines, reply.text = prompt.finish()
+    reply.token_count, reply.counter = prompt.counter.count(reply.text), prompt.counter.name
+    for _, _, hit, shortened in lines:
+        reply.ids.append(hit.record.id)
+        reply.items.add(
+            kind=API_NUMBERS[hit.kind.message],
+            id=hit.record.id,
+            scope_index=hit.match.scope_index,
+            shortened=shortened,
+        )
+    return [line.hit.record for line in lines]
