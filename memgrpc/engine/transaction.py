@@ -38,6 +38,8 @@ class Transaction:
         self.batch = Batch()
         self.log = format_pb2.LogEntry(actor=actor, time=times.now())
         self.leaves_pending = False
+        self.reads_ranges = False  # and so any other commit to the scope is a conflict
+        self.gone_messages: set[str] = set()  # ids, to be taken out of what was derived from them
         self.mended: set[str] = set()  # the owners whose records are known to have their lookups
         self._new_lookups: list[bytes] = []  # in order; some may have been deleted again
         self._ids_by_owner: dict[Kind, dict[Hashable, list[str]]] = {}
@@ -61,7 +63,7 @@ class Transaction:
     def all_or_nothing(self) -> Iterator[None]:
         """If the block raises, its changes are undone and the earlier ones stay. Do not nest it."""
         counts, logged = dict(self.batch.counts), len(self.log.changes)
-        self._undo = []
+        gone, self._undo = set(self.gone_messages), []
         try:
             yield
         except Exception:
@@ -69,7 +71,7 @@ class Transaction:
                 self.batch.writes[key] = value
                 if not was_written:
                     del self.batch.writes[key]
-            self.batch.counts = counts
+            self.batch.counts, self.gone_messages = counts, gone
             del self.log.changes[logged:]
             self.mended.clear()
             raise

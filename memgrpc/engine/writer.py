@@ -8,6 +8,7 @@ from typing import TypeVar, cast
 from memgrpc.api import METHODS, Proto
 from memgrpc.engine import replay
 from memgrpc.engine.call import BACKGROUND, Call
+from memgrpc.engine.derived import withdraw_messages
 from memgrpc.engine.scopes import NOWHERE, Catalogue, ScopeId, add_scope
 from memgrpc.engine.transaction import PositionTaken, Transaction
 from memgrpc.errors import Aborted
@@ -103,7 +104,7 @@ class Writer:
                 if request.request_id and (transaction.batch.writes or is_kept):
                     replay.save_reply(transaction, request, reply)
             if getattr(request, "validate_only", False):
-                transaction.batch = Batch()
+                transaction.batch, transaction.gone_messages = Batch(), set()
                 reply = method.response()
             return cast(T, reply)
 
@@ -129,6 +130,8 @@ class Writer:
                     head, transaction = snapshot.head, Transaction(partition, snapshot, actor)
                     try:
                         result = plan(transaction)
+                        if transaction.gone_messages:
+                            withdraw_messages(transaction)
                     except PositionTaken:  # by a node whose clock showed the same microsecond
                         continue
                 batch = transaction.batch
@@ -138,7 +141,9 @@ class Writer:
                     raise ScopeMissing
                 batch.makes_room |= _only_deletes(transaction)
                 batch.log_entry = transaction.log.SerializeToString()
-                batch.expected_revision = head.revision if alone else None
+                batch.expected_revision = (
+                    head.revision if alone or transaction.reads_ranges else None
+                )
                 try:
                     self._store.commit(partition, batch)
                 except Conflict:

@@ -59,7 +59,7 @@ def verify_store(store: Store) -> Findings:
 
 def _problems(snapshot: Snapshot, space: Space, is_upgraded: bool) -> Iterator[str]:
     for kind in KINDS:
-        records = embedded = pending = expiring = 0
+        records = embedded = pending = expiring = citations = 0
         for position, stored in snapshot.scan(kind.keys.records):
             record = kind.message.FromString(stored)
             vectors = snapshot.get(kind.keys.vectors + position)
@@ -71,6 +71,7 @@ def _problems(snapshot: Snapshot, space: Space, is_upgraded: bool) -> Iterator[s
                 yield f"{kind.label} {record.id!r} is neither embedded nor waiting, or is both"
             if not kind.is_linked(snapshot, position, record):
                 yield f"{kind.label} {record.id!r} cannot be found by its id, key or time"
+            citations += len(kind.citation_keys(record, position))
             holders = [snapshot.get(key) for key in kind.expiry_keys(record)]
             expiring += record.id.encode() in holders
             # Early releases lost some of these keys, which the upgrade puts back.
@@ -78,6 +79,7 @@ def _problems(snapshot: Snapshot, space: Space, is_upgraded: bool) -> Iterator[s
                 yield f"{kind.label} {record.id!r} would outlive its expire_time"
         tallies = {
             "expiry keys": (_size(snapshot, kind.keys.expiries), expiring),
+            "citation keys": (_size(snapshot, kind.keys.citations), citations),
             "count": (snapshot.count(kind.keys.records), records),
             "count of waiting records": (snapshot.count(kind.keys.pending), pending),
             "ids": (_size(snapshot, kind.keys.ids), records),

@@ -16,7 +16,8 @@ from memgrpc.engine import (
     new_record,
 )
 from memgrpc.engine.deletion import delete_matching
-from memgrpc.engine.kinds import MESSAGE, Source
+from memgrpc.engine.derived import withdraw_messages
+from memgrpc.engine.kinds import BLOB, MESSAGE, Source
 from memgrpc.engine.transaction import missing
 from memgrpc.errors import invalid
 from memgrpc.search import Among, Order, Span
@@ -80,6 +81,43 @@ class ConversationService:
         spans, total = self.reader.indexes.spans(sources, passing, "conversation", order)
         items = ((span.position, _conversation(span)) for span in spans)
         return page.fill(pb.ListConversationsResponse(total_size=total), items)
+
+    def get_messages(self, request: pb.GetMessagesRequest, call: Call) -> pb.GetMessagesResponse:
+        self.checks.batch("message_ids", request.message_ids)
+        self.checks.names("message_ids", request.message_ids, "max_batch")
+        with self.writer.read(self.checks.scope(request.scope)) as transaction:
+            found = {name: transaction.find(MESSAGE, name) for name in request.message_ids}
+            if unstored := {name for name, message in found.items() if message is None}:
+                for blob in BLOB.citing(transaction, unstored):
+                    found |= {m.id: m for m in blob.messages if m.id in unstored}
+        return pb.GetMessagesResponse(
+            messages=filter(None, found.values()),
+            missing_ids=[name for name, message in found.items() if message is None],
+        )
+
+    def delete_messages(
+        self, request: pb.DeleteMessagesRequest, call: Call
+    ) -> pb.DeleteMessagesResponse:
+        response = pb.DeleteMessagesResponse
+        if not request.message_ids:
+            self.checks.deletion_filter(request)
+            return delete_matching(
+                self.writer, self.reader, call, request, response, MESSAGE, request.filter
+            )
+        if request.all or request.filter.ByteSize():
+            raise invalid("message_ids", "cannot be used together with a filter or all")
+        self.checks.names("message_ids", request.message_ids, "max_batch")
+
+        def plan(transaction: Transaction) -> pb.DeleteMessagesResponse:
+            deleted = set()
+            for message_id in request.message_ids:
+                if message := transaction.find(MESSAGE, message_id):
+                    transaction.delete(MESSAGE, message)
+                    deleted.add(message_id)
+            transaction.gone_messages.update(request.message_ids)
+            return response(deleted_count=len(deleted | withdraw_messages(transaction)))
+
+        return self.writer.write(call, self.checks.scope(request.scope), request, plan, alone=True)
 
     def delete_conversation(
         self, request: pb.DeleteConversationRequest, call: Call

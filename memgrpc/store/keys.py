@@ -43,6 +43,7 @@ class KindKeys:
         # + position of (expiry, sequence), and the id's digest if that is taken: the id
         self.expiries = b"x" + tag
         self.lookups = b"h" + tag  # + what the kind chooses; counts the records that have theirs
+        self.citations = b"c" + tag  # + digest of a message's id + position of what cites it
 
 
 REMINDERS = b"R"  # a counter

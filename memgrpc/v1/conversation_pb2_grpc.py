@@ -50,6 +50,16 @@ class ConversationServiceStub(object):
                 request_serializer=memgrpc_dot_v1_dot_conversation__pb2.ListConversationsRequest.SerializeToString,
                 response_deserializer=memgrpc_dot_v1_dot_conversation__pb2.ListConversationsResponse.FromString,
                 _registered_method=True)
+        self.GetMessages = channel.unary_unary(
+                '/memgrpc.v1.ConversationService/GetMessages',
+                request_serializer=memgrpc_dot_v1_dot_conversation__pb2.GetMessagesRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_conversation__pb2.GetMessagesResponse.FromString,
+                _registered_method=True)
+        self.DeleteMessages = channel.unary_unary(
+                '/memgrpc.v1.ConversationService/DeleteMessages',
+                request_serializer=memgrpc_dot_v1_dot_conversation__pb2.DeleteMessagesRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_conversation__pb2.DeleteMessagesResponse.FromString,
+                _registered_method=True)
         self.DeleteConversation = channel.unary_unary(
                 '/memgrpc.v1.ConversationService/DeleteConversation',
                 request_serializer=memgrpc_dot_v1_dot_conversation__pb2.DeleteConversationRequest.SerializeToString,
@@ -87,8 +97,23 @@ class ConversationServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetMessages(self, request, context):
+        """Returns messages by their ids, such as those that an entry, an event or a memory cites.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteMessages(self, request, context):
+        """Deletes messages, and in the same commit whatever rests on them alone in blobs, profile
+        entries and their histories, events and memories.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeleteConversation(self, request, context):
-        """Deletes all messages of a conversation. Its tool calls stay.
+        """Deletes all messages of a conversation, as DeleteMessages does. Its logged tool calls stay.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -118,6 +143,16 @@ def add_ConversationServiceServicer_to_server(servicer, server):
                     servicer.ListConversations,
                     request_deserializer=memgrpc_dot_v1_dot_conversation__pb2.ListConversationsRequest.FromString,
                     response_serializer=memgrpc_dot_v1_dot_conversation__pb2.ListConversationsResponse.SerializeToString,
+            ),
+            'GetMessages': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetMessages,
+                    request_deserializer=memgrpc_dot_v1_dot_conversation__pb2.GetMessagesRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_conversation__pb2.GetMessagesResponse.SerializeToString,
+            ),
+            'DeleteMessages': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteMessages,
+                    request_deserializer=memgrpc_dot_v1_dot_conversation__pb2.DeleteMessagesRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_conversation__pb2.DeleteMessagesResponse.SerializeToString,
             ),
             'DeleteConversation': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteConversation,
@@ -212,6 +247,60 @@ class ConversationService(object):
             '/memgrpc.v1.ConversationService/ListConversations',
             memgrpc_dot_v1_dot_conversation__pb2.ListConversationsRequest.SerializeToString,
             memgrpc_dot_v1_dot_conversation__pb2.ListConversationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetMessages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.ConversationService/GetMessages',
+            memgrpc_dot_v1_dot_conversation__pb2.GetMessagesRequest.SerializeToString,
+            memgrpc_dot_v1_dot_conversation__pb2.GetMessagesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteMessages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.ConversationService/DeleteMessages',
+            memgrpc_dot_v1_dot_conversation__pb2.DeleteMessagesRequest.SerializeToString,
+            memgrpc_dot_v1_dot_conversation__pb2.DeleteMessagesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -10,6 +10,7 @@ from memgrpc.engine.checks import Checks, check_range
 from memgrpc.engine.kinds.kind import PROVENANCE_FACETS, Kind
 from memgrpc.engine.kinds.memory import MEMORY, MEMORY_VERSION
 from memgrpc.engine.kinds.profile import BLOB, ENTRY, EVENT, GIST
+from memgrpc.engine.transaction import Transaction
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.store.v1.format_pb2 import StoredFile
@@ -40,7 +41,12 @@ def _who_spoke(message: Message, zone: tzinfo) -> list[str]:
     return [message.speaker, message.role * needs_role]
 
 
-MESSAGE = Kind(
+class _Messages(Kind):
+    def delete_derived(self, transaction: Transaction, record: Message) -> None:
+        transaction.gone_messages.add(record.id)  # all are withdrawn together, after the plan
+
+
+MESSAGE: Kind = _Messages(
     name="message",
     code=3,
     message=Message,

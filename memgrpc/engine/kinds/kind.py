@@ -1,6 +1,6 @@
 """All there is to know about a kind of record. Nothing else keeps a list of kinds."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from datetime import tzinfo
 
@@ -9,6 +9,7 @@ from memgrpc.api import Proto
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.transaction import Transaction, new_record
 from memgrpc.errors import AlreadyExists, quoted
+from memgrpc.pacing import checkpoint
 from memgrpc.search import Schema
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
@@ -54,9 +55,52 @@ class Kind(Schema):
     ages_by: str = "update_time"  # for retention; with none, it goes with what it is part of
     of_profile: bool = False  # and so deleted with the profile's user
 
+    # The ids of the messages that a record was derived from. A kind with these has `withdraw`.
+    cites: Callable[[Proto], Iterable[str]] | None = None
+    # Whether keys lead from each of those messages to the record. If not, all records are read.
+    has_citation_keys: bool = True
+
     def links(self, record: Proto, position: bytes) -> dict[bytes, bytes]:
         """The keys that lead to a record, with their values."""
-        return {self.keys.ids + keys.digest(record.id): position}
+        links = {self.keys.ids + keys.digest(record.id): position}
+        for key in self.citation_keys(record, position):
+            links[key] = b""
+        return links
+
+    def citation_keys(self, record: Proto, position: bytes) -> set[bytes]:
+        cited = self.cites(record) if self.cites and self.has_citation_keys else ()
+        return {self.keys.citations + keys.digest(message_id) + position for message_id in cited}
+
+    def citing(self, transaction: Transaction, message_ids: Set[str]) -> Iterator[Proto]:
+        """The stored records that cite any of these, each as the transaction now has it."""
+        snapshot, positions = transaction.snapshot, set()
+        if not self.cites or not snapshot.count(self.keys.records):
+            return
+        if self.has_citation_keys:
+            for message_id in message_ids:
+                checkpoint()
+                prefix = self.keys.citations + keys.digest(message_id)
+                positions.update(snapshot.keys_under(prefix))
+        else:
+            for position, value in snapshot.scan(self.keys.records):
+                checkpoint()
+                if not message_ids.isdisjoint(self.cites(self.message.FromString(value))):
+                    positions.add(position)
+        for position in sorted(positions):
+            if stored := transaction.get(self.keys.records + position):
+                yield self.message.FromString(stored)
+
+    def withdraw(self, transaction: Transaction, record: Proto, gone: Set[str]) -> None:
+        """Removes from a record what rests on those messages alone, which may be all of it."""
+        raise NotImplementedError
+
+    def shrink(self, transaction: Transaction, old: Proto, new: Proto | None) -> None:
+        """Puts what is left of a record in its place. A changed text is embedded again later."""
+        if new is None:
+            transaction.delete(self, old)
+        else:
+            is_same = (self.heading(old), self.text(old)) == (self.heading(new), self.text(new))
+            transaction.replace(self, old, new, transaction.vectors(self, old) if is_same else None)
 
     def expiry_keys(self, record: Proto) -> list[bytes]:
         """One of these holds its id. Imported records can share the first, so there is a spare."""

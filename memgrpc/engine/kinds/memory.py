@@ -4,7 +4,7 @@ Versions are ordered by valid_from, then by number. Each holds until the next be
 is current. The current one is a MEMORY record, and the others are MEMORY_VERSION records.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from datetime import tzinfo
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -219,6 +219,13 @@ def _as_past(memory: Memory) -> Memory:
     return past
 
 
+def _citing_less(memory: Memory, gone: Set[str]) -> Memory | None:
+    """None if it rests on those messages alone."""
+    left: Memory = copy_of(memory)
+    left.source_ids[:] = [source for source in memory.source_ids if source not in gone]
+    return left if left.source_ids or not memory.source_ids else None
+
+
 class _Current(Kind):
     def links(self, record: Memory, position: bytes) -> dict[bytes, bytes]:
         links = super().links(record, position)
@@ -229,6 +236,22 @@ class _Current(Kind):
     def delete_derived(self, transaction: Transaction, record: Memory) -> None:
         for old in list(Versions(transaction).past(record).after()):
             transaction.delete(MEMORY_VERSION, old)
+
+    def withdraw(self, transaction: Transaction, record: Memory, gone: Set[str]) -> None:
+        """If the current version goes, the latest of those that stay takes its place."""
+        if left := _citing_less(record, gone):
+            self.shrink(transaction, record, left)
+            return
+        for past in reversed(list(Versions(transaction).past(record).after())):
+            if not has_expired(past) and (left := _citing_less(past, gone)):
+                vectors = transaction.vectors(MEMORY_VERSION, past)
+                transaction.delete(MEMORY_VERSION, past)
+                left.id, left.key, left.etag = record.id, record.key, f"{times.now():x}"
+                left.version_count = record.version_count
+                left.ClearField("valid_until")
+                transaction.replace(self, record, left, vectors)
+                return
+        transaction.delete(self, record)
 
     def changed_at(self, transaction: Transaction, record: Memory) -> int:
         """A backdated version leaves update_time alone, and would be deleted with its memory."""
@@ -277,6 +300,9 @@ class _Current(Kind):
 
 
 class _Past(Kind):
+    def withdraw(self, transaction: Transaction, record: Memory, gone: Set[str]) -> None:
+        self.shrink(transaction, record, _citing_less(record, gone))
+
     def is_linked(self, snapshot: Snapshot, position: bytes, record: Memory) -> bool:
         owner = snapshot.get(MEMORY.keys.ids + keys.digest(memory_id_of(record.id)))
         return owner is not None and super().is_linked(snapshot, position, record)
@@ -353,6 +379,7 @@ _COMMON: dict[str, Any] = {
     "check": check_memory,
     "section": "memories",
     "credits": _credits,
+    "cites": lambda memory: memory.source_ids,
 }
 
 MEMORY: Kind = _Current(

@@ -1,11 +1,19 @@
 """The kinds that make up a profile: blobs, entries, and events with their gists."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 
 from memgrpc.api import Proto
 from memgrpc.engine.kinds.kind import PROVENANCE_FACETS, Arrival, Kind
-from memgrpc.engine.transaction import Transaction
+from memgrpc.engine.kinds.sources import (
+    entry_cites,
+    entry_parts,
+    entry_without,
+    event_cites,
+    event_unquoting,
+    event_without,
+)
+from memgrpc.engine.transaction import Transaction, copy_of
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1.profile_pb2 import Blob, BufferedBlob, Entry, Event, Gist
@@ -19,6 +27,22 @@ class _Blobs(Kind):
 
     def delete_derived(self, transaction: Transaction, record: Proto) -> None:
         transaction.put(keys.BUFFER + self.position(record), None)
+
+    def withdraw(self, transaction: Transaction, record: Blob, gone: Set[str]) -> None:
+        left, position = copy_of(record), self.position(record)
+        del left.messages[:]
+        left.messages.extend(message for message in record.messages if message.id not in gone)
+        if not left.messages:
+            transaction.delete(self, record)
+            return
+        setback = transaction.setback(key := bytes([self.code]) + position)
+        transaction.replace(self, record, left, None)
+        transaction.set_setback(key, setback)  # one that is set aside stays so
+        if stored := transaction.get(keys.BUFFER + position):
+            waiting = BufferedBlob.FromString(stored)
+            before, after = (sum(len(m.content) for m in blob.messages) for blob in (record, left))
+            waiting.token_count = waiting.token_count * after // (before or 1)
+            transaction.put(keys.BUFFER + position, waiting.SerializeToString())
 
     def is_in_use(self, snapshot: Snapshot, position: bytes) -> bool:
         return snapshot.get(keys.BUFFER + position) is not None
@@ -45,11 +69,39 @@ class _Blobs(Kind):
             yield "a buffered blob is missing"
 
 
+class _Entries(Kind):
+    def withdraw(self, transaction: Transaction, record: Entry, gone: Set[str]) -> None:
+        left = entry_without(record, gone)
+        self.shrink(transaction, record, left)
+        # The event of a later message, which took a value back, repeats that value.
+        lost = entry_parts(record) - (entry_parts(left) if left else set())
+        enders = {source.message_id for value in record.history for source in value.ended_by}
+        for event in EVENT.citing(transaction, enders if lost else set()):
+            if (quiet := event_unquoting(event, record, lost)) != event:
+                _rewrite_event(transaction, event, quiet)
+
+
 class _Events(Kind):
+    def withdraw(self, transaction: Transaction, record: Event, gone: Set[str]) -> None:
+        _rewrite_event(transaction, record, event_without(record, gone))
+
     def delete_derived(self, transaction: Transaction, record: Proto) -> None:
         for gist in gists_of(record):
             if stored := transaction.find(GIST, gist.id):  # an import may have left it out
                 transaction.delete(GIST, stored)
+
+
+def _rewrite_event(transaction: Transaction, old: Event, left: Event | None) -> None:
+    """The gists that stay keep their vectors."""
+    stored = filter(None, (transaction.find(GIST, gist.id) for gist in gists_of(old)))
+    known = {gist.content: (gist, transaction.vectors(GIST, gist)) for gist in stored}
+    EVENT.delete_derived(transaction, old)
+    EVENT.shrink(transaction, old, left)
+    for gist in gists_of(left) if left else ():  # whose ids go by the numbers of their lines
+        if gist.content in known:
+            before, vectors = known.pop(gist.content)
+            gist.create_time.CopyFrom(before.create_time)
+            transaction.insert(GIST, gist, vectors)
 
 
 def gists_of(event: Event) -> list[Gist]:
@@ -86,9 +138,11 @@ BLOB: Kind = _Blobs(
     is_searched=False,
     check=lambda checks, field, blob: None,
     of_profile=True,
+    cites=lambda blob: [message.id for message in blob.messages],
+    has_citation_keys=False,  # most last only until their flush
 )
 
-ENTRY = Kind(
+ENTRY: Kind = _Entries(
     name="entry",
     code=7,
     message=Entry,
@@ -98,6 +152,8 @@ ENTRY = Kind(
     section="profile",
     credits=lambda entry, zone: [f"{entry.topic}::{entry.sub_topic}"],
     of_profile=True,
+    cites=entry_cites,
+    has_citation_keys=False,  # they are few, and each may cite thousands
 )
 
 EVENT: Kind = _Events(
@@ -109,6 +165,7 @@ EVENT: Kind = _Events(
     section="events",
     in_context=False,  # its gists are
     of_profile=True,
+    cites=event_cites,
 )
 
 GIST = Kind(

@@ -117,6 +117,8 @@ def updated(current: Memory, given: Memory, paths: list[str]) -> Memory:
     if "event_time" in paths:
         moment = times.micros(given.event_time) if given.HasField("event_time") else times.now()
         times.set_time(memory.event_time, moment)
+    if memory.content != current.content and "source_ids" not in paths:
+        memory.ClearField("source_ids")  # or the caller's own words would go with those messages
     if memory.event_time != current.event_time:
         memory.valid_from.CopyFrom(memory.event_time)
     elif memory.content != current.content:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from memgrpc import times
 from memgrpc.engine import Call, Embedding, Transaction, Writer, new_record
 from memgrpc.engine.kinds import BLOB, ENTRY
+from memgrpc.engine.kinds.sources import entry_cites
 from memgrpc.models.files import ModelError, PromptTooLong
 from memgrpc.models.llm import Spent
 from memgrpc.services.profile.buffer import Buffer, touch_user
@@ -35,7 +36,11 @@ class Flush:
         self._count, self._spent = self.embedding.counter(self.call).count, Spent()
 
     def run(self, extractor: Extractor, taken: list[bytes]) -> None:
-        """Processes these of the job's blobs. If one is deleted meanwhile, nothing is applied."""
+        """Processes these of the job's blobs.
+
+        Nothing is applied if a message that the extractor saw, in a blob or through the profile, is
+        deleted meanwhile. The job then goes on with what is left.
+        """
         with self.writer.read_partition(self.partition, peek=True) as transaction:
             buffer = Buffer(transaction)
             if not self._ending(buffer, taken):
@@ -72,6 +77,8 @@ class Flush:
             if not (job := self._ending(buffer, taken)):
                 return
             merger = self._merger(transaction.snapshot)  # entries may have been edited since
+            if buffer.load(taken) != blobs or not _cited(trial) <= _cited(merger):
+                return
             for extraction, draft in found:
                 event = new_record(draft)
                 event.update_time.CopyFrom(event.create_time)
@@ -132,6 +139,10 @@ class Flush:
                 size += tokens
         if chunk:
             yield chunk
+
+
+def _cited(merger: Merger) -> set[str]:
+    return {name for entry in merger.before.values() for name in entry_cites(entry)}
 
 
 def _halves(turns: list[Turn], error: PromptTooLong) -> list[list[Turn]]:
