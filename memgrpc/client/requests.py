@@ -23,7 +23,7 @@ from memgrpc.client.values import (
 from memgrpc.client.vectors import with_vector
 from memgrpc.errors import invalid, quoted
 from memgrpc.v1 import common_pb2 as common
-from memgrpc.v1 import conversation_pb2, memory_pb2, profile_pb2, search_pb2
+from memgrpc.v1 import memory_pb2, profile_pb2, search_pb2
 
 
 class Filters(TypedDict, total=False):
@@ -303,15 +303,3 @@ def memory_write(given: Mapping[str, Any]) -> memory_pb2.MemoryWrite:
         similar_limit=given.get("similar"),
     )
     return with_vector(write, given.get("vector"))
-
-
-def message_write(given: Mapping[str, Any]) -> conversation_pb2.MessageWrite:
-    known(given, NewMessage, "role", "content")
-    message = build(
-        conversation_pb2.Message,
-        role=given.get("role"),
-        content=given.get("content"),
-        speaker=given.get("speaker"),
-        **origin_of(given),
-    )
-    return with_vector(conversation_pb2.MessageWrite(message=message), given.get("vector"))

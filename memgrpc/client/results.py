@@ -136,7 +136,25 @@ class Message(Record):
     conversation_id: str
     role: str
     speaker: str
-    content: str = _often_read()
+    content: str = _often_read()  # its text
+
+    @property
+    def tool_calls(self) -> list[dict[str, Any]] | None:
+        return self.to_chat().get("tool_calls")
+
+    @property
+    def tool_call_id(self) -> str | None:
+        return self.to_chat().get("tool_call_id")
+
+    def to_chat(self) -> dict[str, Any]:
+        """As it was given, in OpenAI's or Anthropic's form."""
+        return chat_dict(self.proto)
+
+
+def chat_dict(message: Proto) -> dict[str, Any]:
+    if chat_json := message.chat_json:
+        return dict(json.loads(chat_json))
+    return {"role": message.role, "content": message.content}
 
 
 class ToolCall(Record):

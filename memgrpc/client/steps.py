@@ -4,7 +4,7 @@ import os
 import random
 import time
 import uuid
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from memgrpc.api import METHODS, Proto
@@ -155,6 +155,11 @@ def _writes(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator[
         except InvalidArgument as error:
             error.args = (f"item {number}: {error}",)
             raise
+        if (
+            not isinstance(item, Mapping) or "model" in item
+        ):  # a provider's reply, whose id is not kept
+            yield write
+            continue
         # The server finds an id that repeats within a batch, but cannot see across them.
         repeats = item.get("id") in ids and not (item.get("key") or item.get("supersedes"))
         if repeats:

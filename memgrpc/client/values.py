@@ -1,7 +1,7 @@
 """Turns Python values into those of the API, refusing any that would not come back the same."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
@@ -55,9 +55,11 @@ def timestamp(field: str, value: Time | None) -> Timestamp | None:
     return stamp
 
 
-def to_json(field: str, value: Any) -> str:
+def to_json(field: str, value: Any, default: Callable[[Any], Any] | None = None) -> str:
     try:
-        text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        text = json.dumps(
+            value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=default
+        )
         _check_keys(value)
     except (TypeError, ValueError) as error:
         raise invalid(field, f"is not JSON: {error}") from None

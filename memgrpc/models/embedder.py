@@ -122,6 +122,8 @@ class Embedder:
             return encoder.count_tokens(text)
 
         def passages(heading: str, text: str) -> list[tuple[int, int]]:
+            if not heading and (not text or text.isspace()):  # such as a call of a tool
+                return []
             room = encoder.max_tokens - count(self._prefix(encoder, heading))
             return split_passages(text, count, max(room, encoder.max_tokens // 2))
 

@@ -44,6 +44,7 @@ from memgrpc.services.set_aside import SetAside
 from memgrpc.services.tool_log.service import ToolLogService
 from memgrpc.services.transfer.importing import Importer
 from memgrpc.services.transfer.service import TransferService
+from memgrpc.services.turn.service import TurnService
 from memgrpc.services.workspace.registry import Registry
 from memgrpc.services.workspace.service import WorkspaceService
 from memgrpc.services.workspace.syncer import Syncer
@@ -159,6 +160,7 @@ class App:
             RecallService(checks, reader, embedding, finder, contexts, llm),
             ToolLogService(checks, writer, reader, searcher, llm),
             TransferService(checks, store, catalogue, embedding, importer),
+            TurnService(checks, writer, reader, embedding, contexts, self.flusher),
             WorkspaceService(checks, store, writer, searcher, registry, self._syncer, sweeper),
         ]
         return Pipeline(services, checks, store, catalogue, tokens, self.fences, embedding)

@@ -28,7 +28,7 @@ from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 from memgrpc.v1 import search_pb2 as memgrpc_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemgrpc/v1/conversation.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\x1a\x17memgrpc/v1/search.proto\"\x82\x02\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x0c\n\x04role\x18\x03 \x01(\t\x12\x0f\n\x07speaker\x18\x04 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x05 \x01(\t\x12\x15\n\rmetadata_json\x18\x06 \x01(\t\x12*\n\nprovenance\x18\x07 \x01(\x0b\x32\x16.memgrpc.v1.Provenance\x12.\n\nevent_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"D\n\x0cMessageWrite\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.memgrpc.v1.Message\x12\x0e\n\x06vector\x18\x02 \x03(\x02\"\x8f\x01\n\x0c\x43onversation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmessage_count\x18\x02 \x01(\x03\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x9d\x01\n\nMessageHit\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.memgrpc.v1.Message\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\x12#\n\x06\x62\x65\x66ore\x18\x03 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12\"\n\x05\x61\x66ter\x18\x04 \x03(\x0b\x32\x13.memgrpc.v1.Message\"\xa7\x01\n\x15\x41ppendMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12(\n\x06writes\x18\x03 \x03(\x0b\x32\x18.memgrpc.v1.MessageWrite\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\"?\n\x16\x41ppendMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\"\xb9\x01\n\x13ListMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\"\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x0e\n\x06offset\x18\x06 \x01(\x03\x12\x0c\n\x04last\x18\x07 \x01(\x03\"j\n\x14ListMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"c\n\x18ListConversationsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"y\n\x19ListConversationsResponse\x12/\n\rconversations\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.Conversation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"K\n\x12GetMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x13\n\x0bmessage_ids\x18\x02 \x03(\t\"Q\n\x13GetMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12\x13\n\x0bmissing_ids\x18\x02 \x03(\t\"\x93\x01\n\x15\x44\x65leteMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x13\n\x0bmessage_ids\x18\x02 \x03(\t\x12\"\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"/\n\x16\x44\x65leteMessagesResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"j\n\x19\x44\x65leteConversationRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"3\n\x1a\x44\x65leteConversationResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"k\n\x15SearchMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12\x0e\n\x06\x61round\x18\x03 \x01(\x05\"d\n\x16SearchMessagesResponse\x12$\n\x04hits\x18\x01 \x03(\x0b\x32\x16.memgrpc.v1.MessageHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo2\x97\x06\n\x13\x43onversationService\x12h\n\x0e\x41ppendMessages\x12!.memgrpc.v1.AppendMessagesRequest\x1a\".memgrpc.v1.AppendMessagesResponse\"\x0f\x9a\xb8\x18\x0b\x08\x02\x10\x01\x1a\x05scope\x12\x62\n\x0cListMessages\x12\x1f.memgrpc.v1.ListMessagesRequest\x1a .memgrpc.v1.ListMessagesResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope\x12q\n\x11ListConversations\x12$.memgrpc.v1.ListConversationsRequest\x1a%.memgrpc.v1.ListConversationsResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope\x12_\n\x0bGetMessages\x12\x1e.memgrpc.v1.GetMessagesRequest\x1a\x1f.memgrpc.v1.GetMessagesResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope\x12h\n\x0e\x44\x65leteMessages\x12!.memgrpc.v1.DeleteMessagesRequest\x1a\".memgrpc.v1.DeleteMessagesResponse\"\x0f\x9a\xb8\x18\x0b\x08\x02\x10\x01\x1a\x05scope\x12t\n\x12\x44\x65leteConversation\x12%.memgrpc.v1.DeleteConversationRequest\x1a&.memgrpc.v1.DeleteConversationResponse\"\x0f\x9a\xb8\x18\x0b\x08\x02\x10\x01\x1a\x05scope\x12~\n\x0eSearchMessages\x12!.memgrpc.v1.SearchMessagesRequest\x1a\".memgrpc.v1.SearchMessagesResponse\"%\x9a\xb8\x18!\x08\x01\x10\x00\x1a\x05scope\x1a\x14query.further_scopesBS\n\rio.memgrpc.v1B\x11\x43onversationProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemgrpc/v1/conversation.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\x1a\x17memgrpc/v1/search.proto\"\x95\x02\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x0c\n\x04role\x18\x03 \x01(\t\x12\x0f\n\x07speaker\x18\x04 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x05 \x01(\t\x12\x15\n\rmetadata_json\x18\x06 \x01(\t\x12*\n\nprovenance\x18\x07 \x01(\x0b\x32\x16.memgrpc.v1.Provenance\x12.\n\nevent_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tchat_json\x18\n \x01(\t\"D\n\x0cMessageWrite\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.memgrpc.v1.Message\x12\x0e\n\x06vector\x18\x02 \x03(\x02\"\x8f\x01\n\x0c\x43onversation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmessage_count\x18\x02 \x01(\x03\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x9d\x01\n\nMessageHit\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.memgrpc.v1.Message\x12 \n\x05match\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Match\x12#\n\x06\x62\x65\x66ore\x18\x03 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12\"\n\x05\x61\x66ter\x18\x04 \x03(\x0b\x32\x13.memgrpc.v1.Message\"\xa7\x01\n\x15\x41ppendMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12(\n\x06writes\x18\x03 \x03(\x0b\x32\x18.memgrpc.v1.MessageWrite\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x15\n\rvalidate_only\x18\x05 \x01(\x08\"?\n\x16\x41ppendMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\"\xb9\x01\n\x13ListMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\"\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x0e\n\x06offset\x18\x06 \x01(\x03\x12\x0c\n\x04last\x18\x07 \x01(\x03\"j\n\x14ListMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"c\n\x18ListConversationsRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"y\n\x19ListConversationsResponse\x12/\n\rconversations\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.Conversation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\"K\n\x12GetMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x13\n\x0bmessage_ids\x18\x02 \x03(\t\"Q\n\x13GetMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12\x13\n\x0bmissing_ids\x18\x02 \x03(\t\"\x93\x01\n\x15\x44\x65leteMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x13\n\x0bmessage_ids\x18\x02 \x03(\t\x12\"\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x12.memgrpc.v1.Filter\x12\x0b\n\x03\x61ll\x18\x04 \x01(\x08\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"/\n\x16\x44\x65leteMessagesResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"j\n\x19\x44\x65leteConversationRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"3\n\x1a\x44\x65leteConversationResponse\x12\x15\n\rdeleted_count\x18\x01 \x01(\x03\"k\n\x15SearchMessagesRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12 \n\x05query\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12\x0e\n\x06\x61round\x18\x03 \x01(\x05\"d\n\x16SearchMessagesResponse\x12$\n\x04hits\x18\x01 \x03(\x0b\x32\x16.memgrpc.v1.MessageHit\x12$\n\x04info\x18\x02 \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo2\x97\x06\n\x13\x43onversationService\x12h\n\x0e\x41ppendMessages\x12!.memgrpc.v1.AppendMessagesRequest\x1a\".memgrpc.v1.AppendMessagesResponse\"\x0f\x9a\xb8\x18\x0b\x08\x02\x10\x01\x1a\x05scope\x12\x62\n\x0cListMessages\x12\x1f.memgrpc.v1.ListMessagesRequest\x1a .memgrpc.v1.ListMessagesResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope\x12q\n\x11ListConversations\x12$.memgrpc.v1.ListConversationsRequest\x1a%.memgrpc.v1.ListConversationsResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope\x12_\n\x0bGetMessages\x12\x1e.memgrpc.v1.GetMessagesRequest\x1a\x1f.memgrpc.v1.GetMessagesResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope\x12h\n\x0e\x44\x65leteMessages\x12!.memgrpc.v1.DeleteMessagesRequest\x1a\".memgrpc.v1.DeleteMessagesResponse\"\x0f\x9a\xb8\x18\x0b\x08\x02\x10\x01\x1a\x05scope\x12t\n\x12\x44\x65leteConversation\x12%.memgrpc.v1.DeleteConversationRequest\x1a&.memgrpc.v1.DeleteConversationResponse\"\x0f\x9a\xb8\x18\x0b\x08\x02\x10\x01\x1a\x05scope\x12~\n\x0eSearchMessages\x12!.memgrpc.v1.SearchMessagesRequest\x1a\".memgrpc.v1.SearchMessagesResponse\"%\x9a\xb8\x18!\x08\x01\x10\x00\x1a\x05scope\x1a\x14query.further_scopesBS\n\rio.memgrpc.v1B\x11\x43onversationProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -51,41 +51,41 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONVERSATIONSERVICE'].methods_by_name['SearchMessages']._loaded_options = None
   _globals['_CONVERSATIONSERVICE'].methods_by_name['SearchMessages']._serialized_options = b'\232\270\030!\010\001\020\000\032\005scope\032\024query.further_scopes'
   _globals['_MESSAGE']._serialized_start=154
-  _globals['_MESSAGE']._serialized_end=412
-  _globals['_MESSAGEWRITE']._serialized_start=414
-  _globals['_MESSAGEWRITE']._serialized_end=482
-  _globals['_CONVERSATION']._serialized_start=485
-  _globals['_CONVERSATION']._serialized_end=628
-  _globals['_MESSAGEHIT']._serialized_start=631
-  _globals['_MESSAGEHIT']._serialized_end=788
-  _globals['_APPENDMESSAGESREQUEST']._serialized_start=791
-  _globals['_APPENDMESSAGESREQUEST']._serialized_end=958
-  _globals['_APPENDMESSAGESRESPONSE']._serialized_start=960
-  _globals['_APPENDMESSAGESRESPONSE']._serialized_end=1023
-  _globals['_LISTMESSAGESREQUEST']._serialized_start=1026
-  _globals['_LISTMESSAGESREQUEST']._serialized_end=1211
-  _globals['_LISTMESSAGESRESPONSE']._serialized_start=1213
-  _globals['_LISTMESSAGESRESPONSE']._serialized_end=1319
-  _globals['_LISTCONVERSATIONSREQUEST']._serialized_start=1321
-  _globals['_LISTCONVERSATIONSREQUEST']._serialized_end=1420
-  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_start=1422
-  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_end=1543
-  _globals['_GETMESSAGESREQUEST']._serialized_start=1545
-  _globals['_GETMESSAGESREQUEST']._serialized_end=1620
-  _globals['_GETMESSAGESRESPONSE']._serialized_start=1622
-  _globals['_GETMESSAGESRESPONSE']._serialized_end=1703
-  _globals['_DELETEMESSAGESREQUEST']._serialized_start=1706
-  _globals['_DELETEMESSAGESREQUEST']._serialized_end=1853
-  _globals['_DELETEMESSAGESRESPONSE']._serialized_start=1855
-  _globals['_DELETEMESSAGESRESPONSE']._serialized_end=1902
-  _globals['_DELETECONVERSATIONREQUEST']._serialized_start=1904
-  _globals['_DELETECONVERSATIONREQUEST']._serialized_end=2010
-  _globals['_DELETECONVERSATIONRESPONSE']._serialized_start=2012
-  _globals['_DELETECONVERSATIONRESPONSE']._serialized_end=2063
-  _globals['_SEARCHMESSAGESREQUEST']._serialized_start=2065
-  _globals['_SEARCHMESSAGESREQUEST']._serialized_end=2172
-  _globals['_SEARCHMESSAGESRESPONSE']._serialized_start=2174
-  _globals['_SEARCHMESSAGESRESPONSE']._serialized_end=2274
-  _globals['_CONVERSATIONSERVICE']._serialized_start=2277
-  _globals['_CONVERSATIONSERVICE']._serialized_end=3068
+  _globals['_MESSAGE']._serialized_end=431
+  _globals['_MESSAGEWRITE']._serialized_start=433
+  _globals['_MESSAGEWRITE']._serialized_end=501
+  _globals['_CONVERSATION']._serialized_start=504
+  _globals['_CONVERSATION']._serialized_end=647
+  _globals['_MESSAGEHIT']._serialized_start=650
+  _globals['_MESSAGEHIT']._serialized_end=807
+  _globals['_APPENDMESSAGESREQUEST']._serialized_start=810
+  _globals['_APPENDMESSAGESREQUEST']._serialized_end=977
+  _globals['_APPENDMESSAGESRESPONSE']._serialized_start=979
+  _globals['_APPENDMESSAGESRESPONSE']._serialized_end=1042
+  _globals['_LISTMESSAGESREQUEST']._serialized_start=1045
+  _globals['_LISTMESSAGESREQUEST']._serialized_end=1230
+  _globals['_LISTMESSAGESRESPONSE']._serialized_start=1232
+  _globals['_LISTMESSAGESRESPONSE']._serialized_end=1338
+  _globals['_LISTCONVERSATIONSREQUEST']._serialized_start=1340
+  _globals['_LISTCONVERSATIONSREQUEST']._serialized_end=1439
+  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_start=1441
+  _globals['_LISTCONVERSATIONSRESPONSE']._serialized_end=1562
+  _globals['_GETMESSAGESREQUEST']._serialized_start=1564
+  _globals['_GETMESSAGESREQUEST']._serialized_end=1639
+  _globals['_GETMESSAGESRESPONSE']._serialized_start=1641
+  _globals['_GETMESSAGESRESPONSE']._serialized_end=1722
+  _globals['_DELETEMESSAGESREQUEST']._serialized_start=1725
+  _globals['_DELETEMESSAGESREQUEST']._serialized_end=1872
+  _globals['_DELETEMESSAGESRESPONSE']._serialized_start=1874
+  _globals['_DELETEMESSAGESRESPONSE']._serialized_end=1921
+  _globals['_DELETECONVERSATIONREQUEST']._serialized_start=1923
+  _globals['_DELETECONVERSATIONREQUEST']._serialized_end=2029
+  _globals['_DELETECONVERSATIONRESPONSE']._serialized_start=2031
+  _globals['_DELETECONVERSATIONRESPONSE']._serialized_end=2082
+  _globals['_SEARCHMESSAGESREQUEST']._serialized_start=2084
+  _globals['_SEARCHMESSAGESREQUEST']._serialized_end=2191
+  _globals['_SEARCHMESSAGESRESPONSE']._serialized_start=2193
+  _globals['_SEARCHMESSAGESRESPONSE']._serialized_end=2293
+  _globals['_CONVERSATIONSERVICE']._serialized_start=2296
+  _globals['_CONVERSATIONSERVICE']._serialized_end=3087
 # @@protoc_insertion_point(module_scope)

@@ -32,7 +32,7 @@ NEEDS = {
         AppendMessages DeleteConversation LogToolCall DeleteToolCalls CreateUser UpdateUser
         DeleteUser InsertBlob DeleteBlob FlushBuffer CreateEntry UpdateEntry DeleteEntry UpdateEvent
         DeleteEvent AddWorkspace RemoveWorkspace SyncWorkspace PushFiles ImportRecords
-        RetrySetAsideItem DeleteSetAsideItem DeleteMessages""",
+        RetrySetAsideItem DeleteSetAsideItem DeleteMessages Turn""",
     "admin": "EraseUser SetProfileConfig CreateToken ListTokens RevokeToken ListAuditEntries",
     "owner": "StopServer",
 }

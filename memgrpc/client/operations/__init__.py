@@ -9,6 +9,7 @@ from memgrpc.client.operations.profiles import NamespaceProfileOperations, Profi
 from memgrpc.client.operations.recall import RecallOperations
 from memgrpc.client.operations.tools import ToolLogOperations
 from memgrpc.client.operations.transfer import TransferOperations
+from memgrpc.client.operations.turns import TurnOperations
 from memgrpc.client.operations.workspaces import WorkspaceOperations
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT
 from memgrpc.client.values import build
@@ -16,7 +17,12 @@ from memgrpc.v1 import common_pb2
 
 
 class ScopeOperations(
-    MemoryOperations, ConversationOperations, ToolLogOperations, ProfileOperations, RecallOperations
+    MemoryOperations,
+    ConversationOperations,
+    ToolLogOperations,
+    ProfileOperations,
+    RecallOperations,
+    TurnOperations,
 ):
     """What is done within one scope."""
 

@@ -1,7 +1,8 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, Unpack
 
 from memgrpc.client import requests
+from memgrpc.client.chat import message_write
 from memgrpc.client.methods import Scoped, listing, operation
 from memgrpc.client.requests import Filters, NewMessage, SearchOptions
 from memgrpc.client.results import Hit, Hits, Message, Result, hits_of
@@ -16,14 +17,14 @@ class ConversationOperations(Scoped):
     def add_messages(
         self,
         conversation_id: str,
-        messages: Iterable[Mapping[str, Any]],
+        messages: Iterable[Any],
         *,
         request_id: str | None = None,
     ) -> Steps[list[Message]]:
-        """Appends any number of messages, each a dict of `add_message`'s arguments."""
+        """Appends messages: dicts of `add_message`'s arguments, or OpenAI's or Anthropic's."""
         stored = yield from in_batches(
             messages,
-            requests.message_write,
+            message_write,
             lambda writes: self._request(
                 pb.AppendMessagesRequest,
                 conversation_id=conversation_id,

@@ -2,6 +2,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from memgrpc.client import requests
+from memgrpc.client.chat import message_write
 from memgrpc.client.methods import Scoped, listing, operation
 from memgrpc.client.requests import Choice, Filters, SearchOptions
 from memgrpc.client.results import Hit, Hits, Result, hits_of, log
@@ -69,7 +70,7 @@ class ProfileOperations(Scoped):
         blob = build(
             pb.Blob,
             type=type,
-            messages=[requests.message_write(message).message for message in messages],
+            messages=[message_write(message).message for message in messages],
             summary=summary,
             data_json=optional_json("data", data),
             metadata_json=optional_json("metadata", metadata),

@@ -6,6 +6,7 @@ from datetime import tzinfo
 from typing import Any, TypeAlias
 
 from memgrpc import search
+from memgrpc.engine.chat import read_chat
 from memgrpc.engine.checks import Checks, check_range
 from memgrpc.engine.kinds.kind import PROVENANCE_FACETS, Kind
 from memgrpc.engine.kinds.memory import MEMORY, MEMORY_VERSION
@@ -29,7 +30,9 @@ MAX_MILLISECONDS = 1e12
 
 
 def _check_message(checks: Checks, field: str, message: Message) -> None:
-    checks.text(f"{field}.content", message.content, "max_content_bytes", True)
+    """Also sets the role and content of one that comes in a provider's form."""
+    read_chat(checks, field, message)
+    checks.text(f"{field}.content", message.content, "max_content_bytes", not message.chat_json)
     checks.name(f"{field}.role", message.role, required=True)
     checks.name(f"{field}.speaker", message.speaker)
     checks.record(field, message)

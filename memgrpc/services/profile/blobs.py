@@ -2,9 +2,11 @@
 
 import uuid
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from memgrpc import times
 from memgrpc.engine import Call, Checks, Embedding, Reader, Transaction, Writer, copy_of, new_record
+from memgrpc.engine.chat import read_chat
 from memgrpc.engine.kinds import BLOB, ROLES, Source
 from memgrpc.engine.transaction import missing
 from memgrpc.errors import invalid, quoted
@@ -13,6 +15,29 @@ from memgrpc.services.profile.buffer import BUFFERED_TYPES, Buffer, add_usage, t
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.store import keys
 from memgrpc.v1 import profile_pb2 as pb
+
+
+class Buffered(NamedTuple):
+    job_id: str  # of the flush that it started, if it filled the buffer
+    changes_plans: bool  # or else the flusher will come by in time without being told
+
+
+def put_blob(transaction: Transaction, flusher: Flusher, blob: pb.Blob, tokens: int) -> Buffered:
+    """Gives a blob its id and times, and stores it. For a transaction that runs alone."""
+    blob.id, now = str(uuid.uuid4()), times.now()
+    times.set_time(blob.event_time, now)
+    times.set_time(blob.create_time, now)
+    transaction.insert(BLOB, blob, None)
+    if not transaction.get(keys.USER):
+        touch_user(transaction)
+    add_usage(transaction, insert_count=1)
+    if blob.type not in BUFFERED_TYPES:
+        return Buffered("", False)
+    buffer = Buffer(transaction)
+    is_first = not buffer.waiting
+    buffer.put(BLOB.position(blob), pb.BufferedBlob(id=blob.id, type=blob.type, token_count=tokens))
+    job_id = buffer.start_job().id if flusher.due_time(buffer) == 0 else ""
+    return Buffered(job_id, is_first or bool(job_id))
 
 
 @dataclass
@@ -29,28 +54,13 @@ class BlobMethods:
         tokens = count(given.summary) + sum(count(message.content) for message in given.messages)
 
         def plan(transaction: Transaction) -> pb.InsertBlobResponse:
-            blob, now = copy_of(given), times.now()
-            blob.id = str(uuid.uuid4())
-            times.set_time(blob.event_time, now)
-            times.set_time(blob.create_time, now)
+            blob = copy_of(given)
             for message in blob.messages:
                 message.CopyFrom(new_record(message))
-            transaction.insert(BLOB, blob, None)
-            if not transaction.get(keys.USER):
-                touch_user(transaction)
-            add_usage(transaction, insert_count=1)
-            reply = pb.InsertBlobResponse(
-                blob_id=blob.id, message_ids=[m.id for m in blob.messages]
+            job_id, _ = put_blob(transaction, self.flusher, blob, tokens)
+            return pb.InsertBlobResponse(
+                blob_id=blob.id, message_ids=[m.id for m in blob.messages], job_id=job_id
             )
-            if blob.type in BUFFERED_TYPES:
-                buffer = Buffer(transaction)
-                buffer.put(
-                    BLOB.position(blob),
-                    pb.BufferedBlob(id=blob.id, type=blob.type, token_count=tokens),
-                )
-                if self.flusher.due_time(buffer) == 0:
-                    reply.job_id = buffer.start_job().id
-            return reply
 
         reply = self.writer.write(call, scope, request, plan, alone=True)
         self.flusher.attend(scope)
@@ -114,6 +124,8 @@ class BlobMethods:
                     f"blob.{field}", f"is required for a blob of type {kind}, and for no other"
                 )
         checks.within("blob.messages", len(blob.messages), "max_batch", "items")
+        for at, message in enumerate(blob.messages):
+            read_chat(checks, f"blob.messages[{at}]", message)
         text = blob.summary + "".join(message.content for message in blob.messages)
         checks.text("blob", text, "max_content_bytes")
         for at, message in enumerate(blob.messages):

@@ -54,6 +54,7 @@ class Prompt:
     def add(self, hits: Sequence[Hit], most: int, section: str = "") -> None:
         """Takes the hits in order while they fit in so many more tokens."""
         floor = max(0, self.room - most)
+        hits = [hit for hit in hits if hit.kind is not MESSAGE or hit.record.content.strip()]
         sayings = [_saying(hit, self._zone) for hit in hits]
         vouched = {said for hit, said in zip(hits, sayings, strict=True) if not _is_untrusted(hit)}
         for hit, said in zip(hits, sayings, strict=True):

@@ -1,0 +1,1 @@
+"""An agent's turn: what is new in it, and what the next prompt should hold."""
