@@ -31,6 +31,7 @@ class Method:
     request: type[Proto]
     response: type[Proto]
     rule: access_pb2.MethodRule  # as its proto declares it
+    streams: bool = False  # its replies, unless the request sets `once`
 
     @property
     def path(self) -> str:
@@ -91,6 +92,7 @@ METHODS: dict[type[Proto], Method] = {
         request,
         GetMessageClass(method.output_type),
         method.GetOptions().Extensions[access_pb2.rule],
+        method.server_streaming,
     )
     for service in SERVICES
     for method in service.methods

@@ -46,6 +46,12 @@ class FailedPrecondition(MemgrpcError):
     code = reason = "FAILED_PRECONDITION"
 
 
+class OutOfRange(MemgrpcError):
+    """The scope's log does not hold that revision. Read the records again."""
+
+    code = reason = "OUT_OF_RANGE"
+
+
 class PermissionDenied(MemgrpcError):
     """The caller may not do this."""
 

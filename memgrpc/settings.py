@@ -166,6 +166,7 @@ class Settings:
     maintenance_seconds: float = setting(30.0, "How often expired data is deleted.", 0.01, 1e6)
     workers: int = setting(64, "Requests served at once.", 1, 1024)
     max_waiting: int = setting(512, "Requests that may wait for a worker.", 0, 1e4)
+    max_streams: int = setting(256, "Streams of watch that may be open at once.", 1, 1e4)
     body_seconds: float = setting(
         60.0, "How long a request may take to arrive, or a reply to be read.", 0.1, 1e6
     )

@@ -54,7 +54,8 @@ def sections(file: Any) -> Iterator[tuple[bool, str, str]]:
 
     for at, service in enumerate(file.service):
         rows = [
-            f"`{m.name}` | {access(m)} | {link(m.input_type)} | {link(m.output_type)}"
+            f"`{m.name}` | {access(m)} | {link(m.input_type)} | "
+            f"{'stream of ' * m.server_streaming}{link(m.output_type)}"
             for m in service.method
         ]
         head = "Method | Access | Request | Reply"

@@ -3,16 +3,19 @@
 import asyncio
 import functools
 from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, Unpack
 
 import grpc
 
 from memgrpc.api import Proto
-from memgrpc.client.channel import Stubs, Target, Tls
+from memgrpc.client.channel import Stubs, Target, Tls, open_stream
 from memgrpc.client.methods import Asynchronous, with_methods
 from memgrpc.client.operations import ClientOperations, ScopeOperations
+from memgrpc.client.operations.watch import WatchOperations
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
-from memgrpc.errors import FailedPrecondition, MemgrpcError
+from memgrpc.client.watching import AsyncWatch, Replies
+from memgrpc.errors import FailedPrecondition, MemgrpcError, Unavailable
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,6 +23,8 @@ T = TypeVar("T")
 
 class AsyncTransport(Protocol):
     async def send(self, request: Proto, timeout: float) -> Proto: ...
+
+    def stream(self, request: Proto, timeout: float | None) -> Replies: ...
 
     async def close(self) -> None: ...
 
@@ -32,19 +37,48 @@ class AsyncGrpcTransport:
         self._loop: asyncio.AbstractEventLoop | None = None
 
     async def send(self, request: Proto, timeout: float) -> Proto:
-        if self._loop is not asyncio.get_running_loop():
-            self._loop = asyncio.get_running_loop()
-            self._channel = self._target.channel(grpc.aio)
-            self._stubs = Stubs(self._channel)
+        self._connect()
         stub = self._stubs[type(request)]
         try:
             return await stub(request, timeout=timeout, metadata=self._target.metadata(request))
         except grpc.RpcError as failure:
             raise self._target.translate(failure) from None
 
+    def stream(self, request: Proto, timeout: float | None) -> Replies:
+        self._connect()
+        return _GrpcReplies(
+            self._target, open_stream(self._channel, self._target, request, timeout)
+        )
+
     async def close(self) -> None:
         if self._loop:
             await self._channel.close()
+
+    def _connect(self) -> None:
+        if self._loop is not asyncio.get_running_loop():
+            self._loop = asyncio.get_running_loop()
+            self._channel = self._target.channel(grpc.aio)
+            self._stubs = Stubs(self._channel)
+
+
+class _GrpcReplies:
+    def __init__(self, target: Target, call: Any) -> None:
+        self._target, self._call = target, call
+
+    async def read(self) -> Proto:
+        try:
+            if reply := await self._call.read():
+                return reply
+        except grpc.RpcError as failure:
+            raise self._target.translate(failure) from None
+        except asyncio.CancelledError:  # which gRPC also raises if only the call was cancelled
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+        raise Unavailable("the stream was ended")
+
+    def close(self) -> None:
+        with suppress(RuntimeError):  # its loop has been closed
+            self._call.cancel()
 
 
 async def run(caller: Any, steps: Steps[T]) -> T:
@@ -88,8 +122,10 @@ def _iterator(
 
 
 @with_methods(_method, _iterator)
-class AsyncScope(ScopeOperations, Asynchronous):
+class AsyncScope(ScopeOperations, WatchOperations[AsyncWatch], Asynchronous):
     """One user's memory with one model. Get it from `AsyncClient.scope`."""
+
+    _watch_class = AsyncWatch
 
 
 @with_methods(_method, _iterator)

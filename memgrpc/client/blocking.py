@@ -8,11 +8,13 @@ from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, Unpack
 import grpc
 
 from memgrpc.api import Proto
-from memgrpc.client.channel import Stubs, Target, Tls
+from memgrpc.client.channel import Stubs, Target, Tls, open_stream
 from memgrpc.client.methods import Blocking, with_methods
 from memgrpc.client.operations import ClientOperations, ScopeOperations
+from memgrpc.client.operations.watch import WatchOperations
 from memgrpc.client.steps import DEFAULT_RETRY_SECONDS, DEFAULT_TIMEOUT, Attempts, Pages, Steps
-from memgrpc.errors import FailedPrecondition, MemgrpcError
+from memgrpc.client.watching import Replies, Watch
+from memgrpc.errors import FailedPrecondition, MemgrpcError, Unavailable
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,6 +22,8 @@ T = TypeVar("T")
 
 class Transport(Protocol):
     def send(self, request: Proto, timeout: float) -> Proto: ...
+
+    def stream(self, request: Proto, timeout: float | None) -> Replies: ...
 
     def close(self) -> None: ...
 
@@ -36,8 +40,29 @@ class GrpcTransport:
         except grpc.RpcError as failure:
             raise self._target.translate(failure) from None
 
+    def stream(self, request: Proto, timeout: float | None) -> Replies:
+        return _GrpcReplies(
+            self._target, open_stream(self._channel, self._target, request, timeout)
+        )
+
     def close(self) -> None:
         self._channel.close()
+
+
+class _GrpcReplies:
+    def __init__(self, target: Target, call: Any) -> None:
+        self._target, self._call = target, call
+
+    def read(self) -> Proto:
+        try:
+            return next(self._call)
+        except grpc.RpcError as failure:
+            raise self._target.translate(failure) from None
+        except StopIteration:
+            raise Unavailable("the stream was ended") from None
+
+    def close(self) -> None:
+        self._call.cancel()
 
 
 def run(caller: Any, steps: Steps[T]) -> T:
@@ -82,8 +107,10 @@ def _iterator(
 
 
 @with_methods(_method, _iterator)
-class Scope(ScopeOperations, Blocking):
+class Scope(ScopeOperations, WatchOperations[Watch], Blocking):
     """One user's memory with one model. Get it from `Client.scope`."""
+
+    _watch_class = Watch
 
 
 @with_methods(_method, _iterator)

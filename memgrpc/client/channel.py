@@ -112,6 +112,12 @@ class Stubs(dict[type[Proto], Any]):
         return self[request]
 
 
+def open_stream(channel: Any, target: Target, request: Proto, timeout: float | None) -> Any:
+    method = METHODS[type(request)]
+    stub = channel.unary_stream(method.path, response_deserializer=method.response.FromString)
+    return stub(request.SerializeToString(), timeout=timeout, metadata=target.metadata(request))
+
+
 @lru_cache(1024)
 def _route(namespace: str, user_id: str) -> tuple[str, str]:
     """For a proxy to send one user's calls to one node. Hashed, since proxies log headers."""

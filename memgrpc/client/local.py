@@ -10,6 +10,7 @@ from pathlib import Path
 from memgrpc.api import Proto
 from memgrpc.client.blocking import Client, GrpcTransport
 from memgrpc.client.channel import Target
+from memgrpc.client.watching import Replies
 from memgrpc.errors import FailedPrecondition, Unavailable
 from memgrpc.run_folder import answers, is_held, private_socket, starting
 from memgrpc.v1.admin_pb2 import StopServerRequest
@@ -25,13 +26,7 @@ class LocalTransport:
         self._current: GrpcTransport | None = None
 
     def send(self, request: Proto, timeout: float) -> Proto:
-        with self._connecting:
-            if self._current is None:
-                path = private_socket(self._data)
-                if not answers(path):
-                    _start_server(self._data, self._config, path)
-                self._current = GrpcTransport(Target(f"unix:{path}", token=""))
-            transport = self._current
+        transport = self._connected()
         try:
             return transport.send(request, timeout)
         except Unavailable:
@@ -39,9 +34,23 @@ class LocalTransport:
                 self._current = None  # the client's retry then finds or starts the next server
             raise
 
+    def stream(self, request: Proto, timeout: float | None) -> Replies:
+        if not answers(private_socket(self._data)):
+            self._current = None
+        return self._connected().stream(request, timeout)
+
     def close(self) -> None:
         if self._current:
             self._current.close()
+
+    def _connected(self) -> GrpcTransport:
+        with self._connecting:
+            if self._current is None:
+                path = private_socket(self._data)
+                if not answers(path):
+                    _start_server(self._data, self._config, path)
+                self._current = GrpcTransport(Target(f"unix:{path}", token=""))
+            return self._current
 
 
 def connect_local(data: Path, config: Path | None = None) -> Client:

@@ -23,7 +23,7 @@ A = TypeVar("A")  # and its asynchronous one
 class Scoped:
     def __init__(self, client: Any, ids: Scope) -> None:
         self.call: Callable[[Any], Any] = client.call
-        self.ids = ids
+        self.ids, self._client = ids, client
 
     def _request(self, message: type[T], /, **fields: Any) -> T:
         """A request for this scope, from the fields that are not None."""

@@ -16,7 +16,7 @@ Steps: TypeAlias = Generator[Proto, Proto, T]
 
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_RETRY_SECONDS = 3.0
-_NO_DEADLINE = 1e7
+NO_DEADLINE = 1e7
 _BATCH_RECORDS, _BATCH_BYTES = 1000, 2 << 20
 _EMBEDDED_BYTES_PER_SECOND = 2000  # far below any CPU's rate; sets the extra time for large writes
 
@@ -50,14 +50,17 @@ class Attempts:
     def __init__(self, request: Proto, timeout: float | None, retry_seconds: float) -> None:
         if (method := METHODS.get(type(request))) is None:
             raise invalid("request", f"must be a request of memgrpc.v1, not {quoted(request)}")
-        if timeout is None or timeout > _NO_DEADLINE:
-            timeout = _NO_DEADLINE
+        if timeout is None or timeout > NO_DEADLINE:
+            timeout = NO_DEADLINE
         if method.rule.writes:
             # With an id, a write that was stored but not acknowledged is safe to send again.
             if not request.request_id:
                 request = _copy_of(request)
                 request.request_id = os.urandom(16).hex()
             timeout += max(0, request.ByteSize() - 4096) / _EMBEDDED_BYTES_PER_SECOND
+        elif method.streams:  # a call has one reply
+            request = _copy_of(request)
+            request.once = True
         self.request = request
         self._deadline = time.monotonic() + timeout
         self._retry_seconds = retry_seconds

@@ -32,6 +32,7 @@ class Writer:
         # Recent scopes' locks are kept, since making one costs more than taking it.
         self._lock_of = lru_cache(256)(PartitionLocks().__getitem__)
         self.on_pending: Callable[[int], None] = lambda partition: None
+        self.on_commit: Callable[[int], None] = lambda partition: None
 
     def read(self, scope: ScopeId) -> AbstractContextManager[Transaction]:
         """A transaction that is never committed, for looking records up by id."""
@@ -148,6 +149,7 @@ class Writer:
                     self._store.commit(partition, batch)
                 except Conflict:
                     continue
+            self.on_commit(partition)
             if transaction.leaves_pending:
                 self.on_pending(partition)
             return result

@@ -16,6 +16,7 @@ from memgrpc.engine import (
 )
 from memgrpc.engine.history import History
 from memgrpc.engine.planner import Planner
+from memgrpc.engine.watchers import Watchers
 from memgrpc.maintenance.attempt_notes import AttemptNotes
 from memgrpc.maintenance.attempts import Attempts
 from memgrpc.maintenance.backfill import Backfill
@@ -45,6 +46,7 @@ from memgrpc.services.tool_log.service import ToolLogService
 from memgrpc.services.transfer.importing import Importer
 from memgrpc.services.transfer.service import TransferService
 from memgrpc.services.turn.service import TurnService
+from memgrpc.services.watch import WatchService
 from memgrpc.services.workspace.registry import Registry
 from memgrpc.services.workspace.service import WorkspaceService
 from memgrpc.services.workspace.syncer import Syncer
@@ -74,7 +76,7 @@ class App:
 
     @property
     def has_work(self) -> bool:
-        return self.backfill.is_busy or self.flusher.busy > 0
+        return self.backfill.is_busy or self.flusher.busy > 0 or len(self.watchers) > 0
 
     def is_ready(self) -> bool:
         """A full disk or a dead embedder leaves it ready, since it still serves what it can."""
@@ -93,6 +95,8 @@ class App:
         self.fences = Fences(store)
         self.catalogue = catalogue = Catalogue(store)
         writer = Writer(store, catalogue)
+        self.watchers = watchers = Watchers(settings.max_streams, store, catalogue, tokens)
+        writer.on_commit = watchers.note_commit
         builder = tasks.pool("graph", 1)
         self.indexes = indexes = Indexes(
             settings, store, analyzer, self.folder.graphs, builder, tasks.stopping
@@ -161,9 +165,12 @@ class App:
             ToolLogService(checks, writer, reader, searcher, llm),
             TransferService(checks, store, catalogue, embedding, importer),
             TurnService(checks, writer, reader, embedding, contexts, self.flusher),
+            WatchService(checks, store, catalogue),
             WorkspaceService(checks, store, writer, searcher, registry, self._syncer, sweeper),
         ]
-        return Pipeline(services, checks, store, catalogue, tokens, self.fences, embedding)
+        return Pipeline(
+            services, checks, store, catalogue, tokens, self.fences, embedding, watchers
+        )
 
     def _start_background_work(self) -> None:
         tasks, seconds = self.tasks, self.settings.maintenance_seconds
@@ -180,6 +187,8 @@ class App:
         tasks.repeat("upgrading", self._upgrade, 10 * seconds)
         tasks.repeat("trimming", self.sweeper.trim_logs, 100 * seconds)  # it looks at every scope
         tasks.repeat("watching", self._syncer.watch, self.settings.watch_seconds)
+        pause = 0.1 if self.store.is_shared else seconds  # other nodes cannot wake this one
+        tasks.repeat("streaming", self.watchers.look, pause, self.watchers.alarm)
         tasks.repeat("flushing", self.flusher.tick, min(1, seconds))
 
     def _forget(self, partition: int) -> None:

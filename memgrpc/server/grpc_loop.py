@@ -92,6 +92,12 @@ class Exchange:
             self._give_up()
             raise DeadlineExceeded("the caller did not read its reply")
 
+    def send_patiently(self, message: bytes, seconds: float, check: Callable[[], None]) -> None:
+        """Waits for a slow reader until `check`, which is called every so many seconds, raises."""
+        self._start(_SEND, self._sending(message))
+        while not self._collect(_SEND, seconds):
+            check()
+
     def send_and_hold(self, message: bytes, farewell: bytes) -> None:
         """Keeps the stream open, with no thread, and ends it with `farewell` at a stop."""
         self._start(_SEND, self._sending(message))

@@ -2,8 +2,10 @@
 
 import logging
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 from urllib.parse import quote
 
 import grpc
@@ -35,6 +37,7 @@ from memgrpc.server.pipeline import Pipeline
 from memgrpc.server.room import SMALL, overloaded
 from memgrpc.server.shedding import Shedder
 from memgrpc.server.status import error_info, plain_details
+from memgrpc.server.streams import LOOK_SECONDS, Stream
 from memgrpc.server.tls import grpc_credentials
 
 log = logging.getLogger(__name__)
@@ -62,8 +65,8 @@ class GrpcServer:
         self._pipeline, self._settings = pipeline, pipeline.settings
         settings = self._settings
         # A request waits at the pipeline's gate, in a thread. The spare ones are for health
-        # checks and for turning requests away.
-        threads = settings.workers + settings.max_waiting + _SPARE_THREADS
+        # checks and for turning requests away. A stream has a thread of its own.
+        threads = settings.workers + settings.max_waiting + settings.max_streams + _SPARE_THREADS
         options = [
             ("grpc.so_reuseport", 0),  # or a second server would share the port in silence
             # Past this many that Python has yet to look at, gRPC itself cancels a call.
@@ -115,6 +118,7 @@ class GrpcServer:
             self._standard.is_stopping = True
             self._drain_until = time.monotonic() + self._settings.drain_seconds
             self._loop.refuse_new()
+            self._pipeline.watchers.close()
 
     def drain(self) -> None:
         self.refuse_new()
@@ -155,12 +159,18 @@ class GrpcServer:
             self._refuse(exchange)
             return
         call = Call(exchange.deadline, exchange.is_active, is_owner=self._for_owner, secret=secret)
+        stream = None
         try:
             caller, request = self._receive(method, exchange, call)
             try:
-                reply = self._pipeline.handle_encoded(request, call)
+                if method.streams and not request.once:
+                    stream = Stream(self._pipeline, request, call)
+                else:
+                    reply = self._pipeline.handle_encoded(request, call)
             finally:
                 door.room.give_back(caller.namespace, call.size)
+            if stream:
+                _send_all(stream, exchange)
         except MemgrpcError as error:
             if error.reason == "OVERLOADED":
                 self._shedder.shed(likeness)
@@ -194,6 +204,13 @@ class GrpcServer:
         except MemgrpcError as error:
             self._pipeline.note_refusal(method.name, error)
             raise
+
+
+def _send_all(stream: Stream, exchange: Exchange) -> NoReturn:
+    """Raises the error that ends the stream."""
+    with closing(stream):
+        while True:
+            exchange.send_patiently(stream.read().SerializeToString(), LOOK_SECONDS, stream.check)
 
 
 def _status_of(error: MemgrpcError) -> Status:

@@ -18,6 +18,7 @@ from memgrpc.engine import (
     ScopeId,
     Tokens,
 )
+from memgrpc.engine.watchers import Watchers
 from memgrpc.errors import Internal, MemgrpcError, Unauthenticated, Unavailable
 from memgrpc.logs import log_fault
 from memgrpc.pacing import Turn, working_for
@@ -42,10 +43,11 @@ class Pipeline:
         tokens: Tokens,
         fences: Fences,
         embedding: Embedding,
+        watchers: Watchers,
     ) -> None:
         self.checks, self.settings, self.tokens = checks, checks.settings, tokens
         self._store, self._catalogue, self._embedding = store, catalogue, embedding
-        self._fences = fences
+        self._fences, self.watchers = fences, watchers
         self.rates = Rates(self.settings.rate_limit)
         self.gate = Gate(self.settings)
         self._lock = threading.Lock()  # guards the next three
@@ -195,6 +197,7 @@ class Pipeline:
 
     def close(self) -> None:
         """Waits for the requests that are running, since they read the store's memory."""
+        self.watchers.close()
         with self._idle:
             self._closed = True
             self._idle.wait_for(lambda: not self.running)

@@ -94,6 +94,9 @@ class Store(Protocol):
         A claim only saves effort, and can be lost in a failover: preconditions keep work safe.
         """
 
+    def heads(self, partitions: Iterable[int]) -> dict[int, Head]:
+        """How far each has come, on any node, in one look."""
+
     def is_dropped(self, partition: int) -> bool:
         """Takes no partition's lock, so a checkpoint may ask it while its thread waits for one."""
 

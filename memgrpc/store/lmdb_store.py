@@ -61,12 +61,15 @@ class LmdbStore:
     def claim(self, work: str, keep: bool = False) -> AbstractContextManager[bool]:
         return nullcontext(True)
 
+    def heads(self, partitions: Iterable[int]) -> dict[int, Head]:
+        with self._environment.begin() as transaction:
+            return {p: LmdbPartition(transaction, p).head for p in partitions}
+
     def is_dropped(self, partition: int) -> bool:
         return bool(self.dropped([partition]))
 
     def dropped(self, partitions: Iterable[int]) -> set[int]:
-        with self._environment.begin() as transaction:
-            return {p for p in partitions if LmdbPartition(transaction, p).head.epoch == DROPPED}
+        return {p for p, head in self.heads(partitions).items() if head.epoch == DROPPED}
 
     def holding(self, prefix: bytes, before: bytes | None = None) -> list[int]:
         with self._environment.begin() as transaction:

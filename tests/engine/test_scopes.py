@@ -7,6 +7,7 @@ from memgrpc.api import METHODS
 from memgrpc.engine.scopes import retire_scopes
 from memgrpc.errors import InvalidArgument, NotFound
 from memgrpc.search._scan import available_kernels
+from memgrpc.v1.watch_pb2 import WatchRequest
 from tests.support import app_of, contents, eventually
 
 OWNER = ("ana", "m", "ns")
@@ -57,6 +58,7 @@ def calls(scope, blob, job, entry, event):
         lambda: scope.recall("secret", as_of="2999-01-01", mode="keyword"),
         lambda: scope.context("secret").text,
         lambda: scope.themes(),
+        lambda: scope.call(WatchRequest(scope=scope.ids, after=0)) and "secret",
         lambda: scope.user(),
         lambda: scope.blob(blob),
         lambda: list(scope.blobs()),

@@ -27,7 +27,7 @@ NEEDS = {
         GetMemoryStats ListMessages ListConversations SearchMessages ListToolCalls SearchToolCalls
         GetToolStats Reflect Recall BuildContext FindThemes GetUser ListUsers GetBlob ListBlobs
         GetJob GetBuffer GetProfile ListEvents SearchEvents GetProfileConfig GetUsage ListWorkspaces
-        GetWorkspaceStats ListFiles ReadFile SearchFiles ExportRecords""",
+        GetWorkspaceStats ListFiles ReadFile SearchFiles ExportRecords Watch""",
     "write": """CreateMemory BatchCreateMemories UpdateMemory DeleteMemory DeleteMemories
         AppendMessages DeleteConversation LogToolCall DeleteToolCalls CreateUser UpdateUser
         DeleteUser InsertBlob DeleteBlob FlushBuffer CreateEntry UpdateEntry DeleteEntry UpdateEvent

@@ -49,6 +49,7 @@ class Kind(Schema):
     credits: Callable[[Proto, tzinfo], list[str]] = lambda record, zone: []  # on its line there
     in_recall: bool = True  # when a request names no kinds
     in_context: bool = True
+    in_watch: bool = True
 
     is_exported: bool = True  # as the field of a Record that has its name
     may_be_new: bool = False  # when imported: with no create_time, as from another system

@@ -405,5 +405,6 @@ MEMORY_VERSION: Kind = _Past(
     lookups=lookups_of,
     sequence_field="update_time",
     ages_by="valid_until",
+    in_watch=False,  # its memory is
     **_COMMON,
 )

@@ -177,6 +177,7 @@ GIST = Kind(
     states_facts=True,
     section="events",
     in_recall=False,  # its event is
+    in_watch=False,
     ages_by="",
     of_profile=True,
 )

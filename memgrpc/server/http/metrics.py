@@ -43,6 +43,7 @@ class Metrics(Collector):
         # Finding a series by its labels costs more than adding to it.
         self._requests = cache(requests.labels)
         self._seconds, self._stages = cache(seconds.labels), cache(stages.labels)
+        self._watchers = pipeline.watchers
         ProcessCollector(registry=registry)
         registry.register(self)
         pipeline.observe = self._observe
@@ -61,6 +62,7 @@ class Metrics(Collector):
         gauges = [
             ("requests_running", "Calls that have a worker.", self._gate.running),
             ("requests_waiting", "Calls that wait for one.", self._gate.waiting),
+            ("streams_open", "Streams of Watch.", len(self._watchers)),
             ("flushes_running", "Scopes whose buffers are being flushed.", self._flusher.busy),
             ("index_cache_bytes", "The memory of cached indexes.", admin.indexes.nbytes),
             ("indexes_cached", "How many there are.", admin.indexes.count),

@@ -10,7 +10,7 @@ from memgrpc.locks import PartitionLocks
 from memgrpc.pacing import checkpoint
 from memgrpc.run_folder import make_data_folder
 from memgrpc.settings import Settings
-from memgrpc.store.contract import DROPPED, Batch, Conflict, Snapshot, check_keys, new_epoch
+from memgrpc.store.contract import DROPPED, Batch, Conflict, Head, Snapshot, check_keys, new_epoch
 from memgrpc.store.postgres.claims import Claims
 from memgrpc.store.postgres.copies import Copies
 from memgrpc.store.postgres.database import Connection, Database, Locked, translated
@@ -91,6 +91,9 @@ class PostgresStore:
     def claim(self, work: str, keep: bool = False) -> AbstractContextManager[bool]:
         self._distrust()  # whoever had it before may have written since
         return self._claims.claim(work, keep)
+
+    def heads(self, partitions: Iterable[int]) -> dict[int, Head]:
+        return heads(self._database, list(partitions))
 
     def is_dropped(self, partition: int) -> bool:
         return heads(self._database, [partition])[partition].epoch == DROPPED

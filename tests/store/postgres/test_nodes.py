@@ -46,6 +46,26 @@ def node(url, tmp_path):
         yield lambda **more: stack.enter_context(memgrpc.open(next(folders), **usual | more))
 
 
+def test_a_stream_follows_what_another_node_does(node):
+    one, other = node(), node()
+    with one.scope("ana", "m").watch(seconds=60) as changes:
+        for number in range(3):
+            made = other.scope("ana", "m").remember(f"note {number}")
+            assert next(changes).id == made.id
+        with other.scope("ana", "m").watch(after=changes.resume_token, seconds=60) as moved:
+            one.scope("ana", "m").forget(made.id)
+            assert next(moved) == next(changes)
+            one.erase_user("ana")
+            with pytest.raises(memgrpc.errors.OutOfRange):
+                next(moved)
+    token = one.create_token("read")
+    reader = memgrpc.Client(InProcess(app_of(one).pipeline, is_owner=False, secret=token.secret))
+    changes = reader.scope("ana", "m").watch(seconds=60)
+    other.revoke_token(token.id)
+    with pytest.raises(memgrpc.errors.Unauthenticated):
+        next(changes)
+
+
 def test_no_write_is_lost_doubled_or_read_stale_while_nodes_are_killed(tmp_path, url):
     found = cluster.run(tmp_path, url, kills=2)
     assert not found["violations"] + found["problems"] and found["writes"] > 20
