@@ -1,6 +1,7 @@
 """The commands for memories."""
 
 import sys
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,8 @@ as_of_option = click.option("--as-of", metavar="DATE", help="The facts that held
 @click.option("--importance", type=int, help="From 1 to 10.")
 @click.option("--at", "event_time", metavar="DATE", help="When it became true.  [default: now]")
 @click.option("--due", "due_time", metavar="DATE", help="Makes it a reminder, due from this time.")
+@click.option("--start", "start_time", metavar="DATE", help="It is not current before this time.")
+@click.option("--end", "end_time", metavar="DATE", help="From then, what it replaced holds again.")
 @click.option("--pin/--unpin", "pinned", default=None, help="Put it in every context, or stop.")
 def remember(session: Session, text: str, tags: tuple[str, ...], **fields: Any) -> None:
     """Store a memory. A TEXT of - is read from standard input.
@@ -145,6 +148,8 @@ def history(
     def readable(versions: list[Any]) -> None:
         for version in versions:
             until = output.local_time(version.valid_until) if version.valid_until else "now"
+            if not version.valid_until and version.valid_from > datetime.now(UTC):
+                until = "further notice"
             span = f"{output.local_time(version.valid_from)} to {until}"
             by = version.agent or version.source or version.writer
             click.echo(f"{click.style(span, fg='green')}  {output.dim(f'by {by}')}")

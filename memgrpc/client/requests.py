@@ -97,6 +97,8 @@ class MemoryFields(Origin, total=False):
     expire_time: Time | None
     due_time: Time | None
     complete_time: Time | None
+    start_time: Time | None  # it is not current before this
+    end_time: Time | None  # from this, the version that it interrupted holds again
     key: str | None
     pinned: bool | None  # puts it in every context
     source_ids: Names | None  # of the messages that it was learned from
@@ -286,7 +288,7 @@ def memory_of(given: Mapping[str, Any]) -> memory_pb2.Memory:
             fields[name] = value
         elif name in ("tags", "source_ids"):
             fields[name] = listed(name, value)
-        elif name in ("expire_time", "due_time", "complete_time"):
+        elif name in ("expire_time", "due_time", "complete_time", "start_time", "end_time"):
             fields[name] = timestamp(name, value)
     return build(memory_pb2.Memory, **fields)
 

@@ -115,6 +115,8 @@ class Memory(Record):
     expire_time: datetime | None
     due_time: datetime | None
     complete_time: datetime | None
+    start_time: datetime | None
+    end_time: datetime | None
     version: int
     etag: str
     valid_from: datetime
@@ -125,7 +127,7 @@ class Memory(Record):
 class Remembered(Memory):
     """A memory as it was just written."""
 
-    outcome: str  # "created", "superseded", "backdated" or "duplicate"
+    outcome: str  # "created", "superseded", "backdated", "scheduled" or "duplicate"
     similar: list["Hit"]
 
     def _subject(self) -> Proto:

@@ -6,13 +6,15 @@ from typing import TypeVar
 
 from memgrpc.api import Proto
 from memgrpc.engine.call import Call
-from memgrpc.engine.kinds import Kind, Source
+from memgrpc.engine.kinds import MEMORY, Kind, Source
+from memgrpc.engine.kinds.memory import holding_now
 from memgrpc.engine.reader import Reader
 from memgrpc.engine.transaction import Transaction
 from memgrpc.engine.writer import Writer
 from memgrpc.errors import NotFound, ResourceExhausted
 from memgrpc.pacing import checkpoint
 from memgrpc.search import NEVER, Order
+from memgrpc.store import keys
 from memgrpc.v1.common_pb2 import Filter
 
 T = TypeVar("T")
@@ -34,10 +36,17 @@ def delete_matching(
     def delete(limit: int, transaction: Transaction) -> int:
         sources = [(transaction.partition, Source(kind))]
         doomed = reader.indexes.records(sources, passing, Order(False, limit=limit)).items
-        for _, record in doomed:
+        by_id = {record.id: record for _, record in doomed}
+        if kind is MEMORY and transaction.snapshot.count(keys.TIMED):  # the last may not be current
+            sources = [(transaction.partition, holding_now())]
+            for _, held in reader.indexes.records(
+                sources, passing, Order(False, limit=limit)
+            ).items:
+                by_id[held.id] = transaction.find(kind, held.id)
+        for record in by_id.values():
             checkpoint()
             transaction.delete(kind, record)
-        return len(doomed)
+        return len(by_id)
 
     def plan(transaction: Transaction) -> T:
         count = deleted + delete(NEVER, transaction)

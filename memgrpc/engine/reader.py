@@ -55,10 +55,10 @@ class Reader:
         return records(items, min(count, total)), total
 
     def groups(
-        self, request: Proto, kind: Kind, facets: Sequence[str], number: str = "event_time"
+        self, request: Proto, source: Source, facets: Sequence[str], number: str = "event_time"
     ) -> list[dict[Any, Group]]:
         passing = _filter_of(request)
-        sources = self.placed(request.scope, passing, [Source(kind)])
+        sources = self.placed(request.scope, passing, [source])
         return self.indexes.groups(sources, passing, facets, number)
 
     def matching(self, transaction: Transaction, source: Source, passing: Filter) -> list[Proto]:

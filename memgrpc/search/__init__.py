@@ -7,6 +7,7 @@ inside, and nothing of a caller's runs while an index is locked.
 from memgrpc.search._wire import field as encoded_field
 from memgrpc.search.indexes import Indexes
 from memgrpc.search.plan import (
+    CURRENT_FROM,
     NEVER,
     Among,
     Besides,
@@ -25,6 +26,7 @@ from memgrpc.search.schema import Schema
 from memgrpc.search.signals.model import NAMES as SIGNAL_NAMES
 
 __all__ = [
+    "CURRENT_FROM",
     "NEVER",
     "SIGNAL_NAMES",
     "Among",

@@ -19,6 +19,7 @@ from memgrpc.locks import ReadWriteLock, holding
 from memgrpc.pacing import checkpoint, give_way, working_for
 from memgrpc.search._fields import texts_of
 from memgrpc.search.arrays import Growing, Ints
+from memgrpc.search.plan import CURRENT_FROM
 from memgrpc.search.schema import Schema
 from memgrpc.store import keys
 from memgrpc.store.contract import HistoryTrimmed, Snapshot
@@ -99,6 +100,7 @@ class Index:
         self.parts: dict[str, Built] = {}
         self.ahead: list[tuple[str, Any]] = []  # what listing has read ahead, for each walk
         self.live_count = 0
+        self.has_timed = False  # some record of the scope goes by the clock
         self.shares_sequences = False  # as only imported records do
 
     @property
@@ -190,6 +192,7 @@ class Index:
             self._clear()
             self._append(snapshot.keys_under(self.kind.keys.records))
             self.shares_sequences = not np.diff(np.sort(self.sequences.values)).all()
+        self.has_timed = CURRENT_FROM in self.kind.numbers and snapshot.count(keys.TIMED) > 0
         self._at = snapshot.head[:2]
 
     def _apply_log(self, snapshot: Snapshot, after: int) -> None:

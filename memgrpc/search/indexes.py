@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
+from functools import reduce
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 from memgrpc.search import filters
 from memgrpc.search._scan import available_kernels
 from memgrpc.search.cache import IndexCache
+from memgrpc.search.current import Opened
 from memgrpc.search.graph import Graph, Graphs
 from memgrpc.search.hits import describe
-from memgrpc.search.listing import Lister, grouped
+from memgrpc.search.listing import Lister, grouped, joined
 from memgrpc.search.operators import Operators
 from memgrpc.search.plan import Found, Group, K, Listing, Order, Plan, Sources, Span, Theme
 from memgrpc.search.rankers import Rankers
@@ -20,7 +22,6 @@ from memgrpc.search.ranking import rank
 from memgrpc.search.selection import Selection
 from memgrpc.search.themes import Themes
 from memgrpc.search.threads import threads_of
-from memgrpc.search.view import View
 from memgrpc.settings import Settings
 from memgrpc.store.contract import Store
 from memgrpc.store.vectors import Space
@@ -51,8 +52,8 @@ class Indexes:
 
     def search(self, plan: Plan, sources: Sources[K]) -> Found[K]:
         watch = Stopwatch()
-        with self.memos_of(sources), self._views(sources) as views:
-            selection = _selection(views, sources, plan.filter)
+        with self.memos_of(sources), Opened(self._cache, sources) as opened:
+            selection = _selection(opened, plan.filter)
             unmet = (
                 Operators(self._rankers, selection, plan).narrow() if plan.syntax.narrows else []
             )
@@ -63,40 +64,46 @@ class Indexes:
                 ranking = selection.latest(plan.limit)
             watch.lap("rank")
             hits, warnings = describe(self._analyzer, selection, plan, ranking)
+            for hit in hits if opened.origins else ():
+                hit.source = opened.origins[hit.source]
             return Found(hits, unmet + warnings, watch.stages)
 
     def speakers(self, sources: Sources[K], terms: Iterable[str]) -> set[str]:
         """Those of the terms that name someone who speaks in these messages."""
-        with self.memos_of(sources), self._views(sources) as views:
-            return {t for v in views for t in threads_of(v, self._analyzer).named_voices(terms)}
+        with self.memos_of(sources), Opened(self._cache, sources) as opened:
+            threads = (threads_of(view, self._analyzer) for view in opened.views)
+            return {term for own in threads for term in own.named_voices(terms)}
 
     def records(self, sources: Sources[K], passing: Filter, order: Order) -> Listing:
-        with self._views(sources) as views:
-            return Lister(views, [source for _, source in sources], passing, order).records()
+        with Opened(self._cache, sources) as opened:
+            return _lister(opened, passing, order).records()
 
     def spans(
         self, sources: Sources[K], passing: Filter, facet: str, order: Order
     ) -> tuple[list[Span], int]:
         """Some groups of the one source's records, by their latest; and how many there are."""
-        with self._views(sources) as views:
-            return Lister(views, [source for _, source in sources], passing, order).spans(facet)
+        with Opened(self._cache, sources) as opened:
+            return _lister(opened, passing, order).spans(facet)
 
     def groups(
         self, sources: Sources[K], passing: Filter, facets: Sequence[str], number: str
     ) -> list[dict[Any, Group]]:
         """For each facet, the groups of the one source's records, with a number of each record."""
-        ((_, source),) = sources
-        with self._views(sources) as (view,):
-            allowed = filters.select(view, passing, source)
-            return [grouped(view, allowed, facet, number) for facet in facets]
+        with Opened(self._cache, sources) as opened:
+            each = zip(opened.views, opened.sources, strict=True)
+            chosen = [(view, filters.select(view, passing, source)) for view, (_, source) in each]
+            return [
+                reduce(joined, (grouped(view, allowed, facet, number) for view, allowed in chosen))
+                for facet in facets
+            ]
 
     def themes(
         self, sources: Sources[K], passing: Filter, space: Space | None, count: int, central: int
     ) -> tuple[list[Theme[K]], list[str]]:
         """The themes, the largest first, and warnings. A count of zero lets the records decide."""
         with self.memos_of(sources):
-            with self._views(sources) as views:
-                themes = Themes(_selection(views, sources, passing), space)
+            with Opened(self._cache, sources) as opened:
+                themes = Themes(_selection(opened, passing), space)
             return themes.find(self._analyzer, count, central), themes.warnings
 
     def partitions(self) -> set[int]:
@@ -125,10 +132,12 @@ class Indexes:
         """These hold only words of the partitions that the caller is reading."""
         return self.memos.owned_by(frozenset([partition for partition, _ in sources]))
 
-    def _views(self, sources: Sources[K]) -> AbstractContextManager[list[View]]:
-        return self._cache.views([(partition, source.kind) for partition, source in sources])
+
+def _lister(opened: Opened[K], passing: Filter, order: Order) -> Lister:
+    return Lister(opened.views, [source for _, source in opened.sources], passing, order)
 
 
-def _selection(views: list[View], sources: Sources[K], passing: Filter) -> Selection:
+def _selection(opened: Opened[K], passing: Filter) -> Selection:
+    views, sources = opened.views, opened.sources
     tables = [filters.table(v, passing, s) for v, (_, s) in zip(views, sources, strict=True)]
     return Selection(views, tables, [source.grouped for _, source in sources])

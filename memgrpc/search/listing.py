@@ -104,7 +104,7 @@ class Lister:
 
     def _read_ahead(self, name: str, columns_of: Callable[[], list[Ints]]) -> _Ahead:
         order, index, now = self._order, self._views[0].index, times.now()
-        asked = [(source.kind.code, *source[1:]) for source in self._sources]
+        asked = [(s.kind.code, s.conditions, s.lenient) for s in self._sources]
         walk = repr((name, order.by, self._sign, asked, self._passing.SerializeToString()))
         revisions = [view.snapshot.head[:2] for view in self._views]
         wanted = order.skip + order.limit
@@ -172,6 +172,16 @@ def grouped(view: View, allowed: Bools, facet: str, number: str) -> dict[Any, Gr
         values[code]: Group(len(own), view.position(own[0]), view.position(own[-1]), numbers[own])
         for code, own in zip(codes[starts], np.split(rows, starts)[1:], strict=True)
     }
+
+
+def joined(first: dict[Any, Group], second: dict[Any, Group]) -> dict[Any, Group]:
+    """The groups of two sources as one. A group's numbers are in order only within each source."""
+    both = first | second
+    for value in first.keys() & second.keys():
+        one, other = first[value], second[value]
+        ends = min(one.first, other.first), max(one.last, other.last)
+        both[value] = Group(one.size + other.size, *ends, np.append(one.numbers, other.numbers))
+    return both
 
 
 def _by_value(view: View, allowed: Bools, facet: str) -> tuple[Any, Any, Ints]:

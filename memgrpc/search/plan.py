@@ -17,6 +17,7 @@ from memgrpc.v1.search_pb2 import Match
 
 K = TypeVar("K", bound=Schema)
 NEVER = 2**63 - 1  # the value of a time that is not set
+CURRENT_FROM = "current from"  # a number of the kinds that a source with a stand_in names
 
 
 class Between(NamedTuple):
@@ -63,6 +64,8 @@ class Source(NamedTuple, Generic[K]):
     conditions: tuple[Condition, ...] = ()
     grouped: bool = False  # rank each of the kind's groups as one record
     lenient: bool = False  # pass over the filter's fields that the kind lacks
+    # Reads only what the clock makes current. This kind has what holds while a record waits.
+    stand_in: K | None = None
 
 
 Sources: TypeAlias = Sequence[tuple[int, Source[K]]]  # each in a partition

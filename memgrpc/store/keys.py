@@ -48,6 +48,7 @@ class KindKeys:
 
 REMINDERS = b"R"  # a counter
 PINNED = b"N"  # a counter
+TIMED = b"C"  # a counter, of the memories that go by the clock
 REPLAYS = b"q"  # + digest of the request id
 REPLAY_TIMES = b"t"  # + position of (time, 0) + digest of the request id
 SETBACKS = b"a"  # + the key of a job's input, which for a record is its kind's code and position

@@ -21,14 +21,16 @@ class WriteOutcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     WRITE_OUTCOME_SUPERSEDED: _ClassVar[WriteOutcome]
     WRITE_OUTCOME_BACKDATED: _ClassVar[WriteOutcome]
     WRITE_OUTCOME_DUPLICATE: _ClassVar[WriteOutcome]
+    WRITE_OUTCOME_SCHEDULED: _ClassVar[WriteOutcome]
 WRITE_OUTCOME_UNSPECIFIED: WriteOutcome
 WRITE_OUTCOME_CREATED: WriteOutcome
 WRITE_OUTCOME_SUPERSEDED: WriteOutcome
 WRITE_OUTCOME_BACKDATED: WriteOutcome
 WRITE_OUTCOME_DUPLICATE: WriteOutcome
+WRITE_OUTCOME_SCHEDULED: WriteOutcome
 
 class Memory(_message.Message):
-    __slots__ = ("id", "content", "bank", "category", "tags", "metadata_json", "importance", "provenance", "event_time", "expire_time", "key", "create_time", "update_time", "version", "version_count", "etag", "valid_from", "valid_until", "writer", "due_time", "complete_time", "pinned", "source_ids")
+    __slots__ = ("id", "content", "bank", "category", "tags", "metadata_json", "importance", "provenance", "event_time", "expire_time", "key", "create_time", "update_time", "version", "version_count", "etag", "valid_from", "valid_until", "writer", "due_time", "complete_time", "pinned", "source_ids", "start_time", "end_time", "timed", "resumes", "lapses", "merged_from")
     ID_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     BANK_FIELD_NUMBER: _ClassVar[int]
@@ -52,6 +54,12 @@ class Memory(_message.Message):
     COMPLETE_TIME_FIELD_NUMBER: _ClassVar[int]
     PINNED_FIELD_NUMBER: _ClassVar[int]
     SOURCE_IDS_FIELD_NUMBER: _ClassVar[int]
+    START_TIME_FIELD_NUMBER: _ClassVar[int]
+    END_TIME_FIELD_NUMBER: _ClassVar[int]
+    TIMED_FIELD_NUMBER: _ClassVar[int]
+    RESUMES_FIELD_NUMBER: _ClassVar[int]
+    LAPSES_FIELD_NUMBER: _ClassVar[int]
+    MERGED_FROM_FIELD_NUMBER: _ClassVar[int]
     id: str
     content: str
     bank: str
@@ -75,7 +83,13 @@ class Memory(_message.Message):
     complete_time: _timestamp_pb2.Timestamp
     pinned: bool
     source_ids: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., content: _Optional[str] = ..., bank: _Optional[str] = ..., category: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., metadata_json: _Optional[str] = ..., importance: _Optional[int] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., expire_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., key: _Optional[str] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., version: _Optional[int] = ..., version_count: _Optional[int] = ..., etag: _Optional[str] = ..., valid_from: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., valid_until: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., writer: _Optional[str] = ..., due_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., complete_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., pinned: bool = ..., source_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+    start_time: _timestamp_pb2.Timestamp
+    end_time: _timestamp_pb2.Timestamp
+    timed: bool
+    resumes: int
+    lapses: bool
+    merged_from: str
+    def __init__(self, id: _Optional[str] = ..., content: _Optional[str] = ..., bank: _Optional[str] = ..., category: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., metadata_json: _Optional[str] = ..., importance: _Optional[int] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., expire_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., key: _Optional[str] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., version: _Optional[int] = ..., version_count: _Optional[int] = ..., etag: _Optional[str] = ..., valid_from: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., valid_until: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., writer: _Optional[str] = ..., due_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., complete_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., pinned: bool = ..., source_ids: _Optional[_Iterable[str]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., timed: bool = ..., resumes: _Optional[int] = ..., lapses: bool = ..., merged_from: _Optional[str] = ...) -> None: ...
 
 class MemoryWrite(_message.Message):
     __slots__ = ("memory", "vector", "supersedes", "skip_duplicate", "similar_limit", "protect_trusted", "unpin")
@@ -150,12 +164,16 @@ class BatchCreateMemoriesResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[WriteResult, _Mapping]]] = ...) -> None: ...
 
 class GetMemoryRequest(_message.Message):
-    __slots__ = ("scope", "memory_id")
+    __slots__ = ("scope", "memory_id", "key", "as_of")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     MEMORY_ID_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     memory_id: str
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., memory_id: _Optional[str] = ...) -> None: ...
+    key: str
+    as_of: _timestamp_pb2.Timestamp
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., memory_id: _Optional[str] = ..., key: _Optional[str] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class GetMemoryResponse(_message.Message):
     __slots__ = ("memory",)
@@ -164,20 +182,22 @@ class GetMemoryResponse(_message.Message):
     def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ...) -> None: ...
 
 class UpdateMemoryRequest(_message.Message):
-    __slots__ = ("scope", "memory", "update_mask", "vector", "request_id", "protect_trusted")
+    __slots__ = ("scope", "memory", "update_mask", "vector", "request_id", "protect_trusted", "as_of")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     UPDATE_MASK_FIELD_NUMBER: _ClassVar[int]
     VECTOR_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     PROTECT_TRUSTED_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     memory: Memory
     update_mask: _field_mask_pb2.FieldMask
     vector: _containers.RepeatedScalarFieldContainer[float]
     request_id: str
     protect_trusted: bool
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., memory: _Optional[_Union[Memory, _Mapping]] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., vector: _Optional[_Iterable[float]] = ..., request_id: _Optional[str] = ..., protect_trusted: bool = ...) -> None: ...
+    as_of: _timestamp_pb2.Timestamp
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., memory: _Optional[_Union[Memory, _Mapping]] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., vector: _Optional[_Iterable[float]] = ..., request_id: _Optional[str] = ..., protect_trusted: bool = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class UpdateMemoryResponse(_message.Message):
     __slots__ = ("memory",)

@@ -22,4 +22,4 @@ async def asynchronous(client: AsyncClient, scope: AsyncScope) -> None:
     assert_type(await scope.search("tea", mode="keyword"), Hits[Hit])
     assert_type(scope.memories(), AsyncIterator[Memory])
     assert_type(await AsyncScope.get(scope, "id"), Memory)
-    await scope.get()  # type: ignore[call-arg]
+    await scope.forget()  # type: ignore[call-arg]

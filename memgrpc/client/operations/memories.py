@@ -48,9 +48,13 @@ class MemoryOperations(Scoped):
         return list(map(Remembered, results))
 
     @operation
-    def get(self, memory_id: str) -> Steps[Memory]:
-        """Returns a memory, or raises NotFound."""
-        reply = yield self._request(pb.GetMemoryRequest, memory_id=memory_id)
+    def get(
+        self, memory_id: str | None = None, *, key: str | None = None, as_of: Time | None = None
+    ) -> Steps[Memory]:
+        """Returns the version that holds now or at `as_of`, by id or key, or raises NotFound."""
+        reply = yield self._request(
+            pb.GetMemoryRequest, memory_id=memory_id, key=key, as_of=timestamp("as_of", as_of)
+        )
         return Memory(reply.memory)
 
     @operation
@@ -60,12 +64,16 @@ class MemoryOperations(Scoped):
         content: str | None = None,
         *,
         clear: Names = (),
+        as_of: Time | None = None,
         protect_trusted: bool = False,
         etag: str | None = None,
         request_id: str | None = None,
         **fields: Unpack[MemoryFields],
     ) -> Steps[Memory]:
-        """Changes the fields that are not None, and resets those named in `clear`."""
+        """Changes the fields that are not None, and resets those named in `clear`.
+
+        `as_of` chooses among versions that have a start or an end, such as one that is planned.
+        """
         requests.known(fields, MemoryFields)
         given = {"content": content, **fields}
         names = [name for name, value in given.items() if value is not None and name != "vector"]
@@ -77,6 +85,7 @@ class MemoryOperations(Scoped):
             pb.UpdateMemoryRequest,
             memory=requests.memory_of(given | {"id": memory_id, "etag": etag}),
             update_mask=build(FieldMask, paths=paths),
+            as_of=timestamp("as_of", as_of),
             protect_trusted=protect_trusted,
             request_id=request_id,
         )

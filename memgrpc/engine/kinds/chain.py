@@ -6,19 +6,31 @@ a scope has them all, a transaction first adds those of each memory that it asks
 
 from collections.abc import Iterator
 
+from memgrpc import times
 from memgrpc.engine.kinds.kind import Kind
-from memgrpc.engine.transaction import Transaction
+from memgrpc.engine.transaction import Transaction, copy_of
 from memgrpc.pacing import checkpoint
 from memgrpc.store import keys
 from memgrpc.times import micros
 from memgrpc.v1.memory_pb2 import Memory
 
 _RISING, _FALLING, _BY_CONTENT = b"a", b"d", b"c"
+_LAST_NUMBER = 2**31
 _MOST_TRIED = 64  # version numbers; a larger count may be only a claim
 
 
 def order(memory: Memory) -> tuple[int, int]:
     return micros(memory.valid_from), memory.version
+
+
+def has_expired(memory: Memory) -> bool:
+    return memory.HasField("expire_time") and micros(memory.expire_time) <= times.now()
+
+
+def as_past(memory: Memory) -> Memory:
+    past: Memory = copy_of(memory)
+    past.id, past.version_count = version_id(memory.id, memory.version), 0
+    return past
 
 
 def version_id(memory_id: str, version: int) -> str:
@@ -36,7 +48,7 @@ def lookups_of(past: Memory) -> list[bytes]:
     said = keys.digest(past.content) + keys.position(micros(past.event_time), version)
     return [
         own + _RISING + keys.position(begin, version),
-        own + _FALLING + _falling(past) + version.to_bytes(4, "big"),
+        own + _FALLING + _falling(begin, version) + version.to_bytes(4, "big"),
         own + _BY_CONTENT + said,
     ]
 
@@ -59,7 +71,21 @@ class Chain:
         return self.after(keys.position(*order(version)))
 
     def just_before(self, version: Memory) -> Memory | None:
-        return next(self._found(_FALLING, _falling(version)), None)
+        return next(self._found(_FALLING, _falling(*order(version))), None)
+
+    def begun_by(self, moment: int) -> Iterator[Memory]:
+        """The latest first."""
+        return self._found(_FALLING, _falling(max(moment, -keys.TIME_BIAS), _LAST_NUMBER))
+
+    def numbered(self, number: int) -> Memory | None:
+        return self._transaction.find(self._kind, version_id(self._current.id, number))
+
+    def insert(self, past: Memory, vectors: bytes | None) -> None:
+        transaction, kind = self._transaction, self._kind
+        # Imported and merged memories can share both of the times that place a past version.
+        while transaction.get(kind.keys.records + kind.position(past)):
+            times.set_time(past.update_time, micros(past.update_time) + 1)
+        transaction.insert(kind, past, vectors)
 
     def saying(self, content: str, event_time: int | None = None) -> Iterator[Memory]:
         then = b"" if event_time is None else keys.position(event_time, 0)[:8]
@@ -71,11 +97,8 @@ class Chain:
         self._complete()
         for key in self._transaction.lookups(self._prefix + section, start):
             checkpoint()
-            if past := self._version(int.from_bytes(key[-4:], "big")):
+            if past := self.numbered(int.from_bytes(key[-4:], "big")):
                 yield past
-
-    def _version(self, number: int) -> Memory | None:
-        return self._transaction.find(self._kind, version_id(self._current.id, number))
 
     def _complete(self) -> None:
         transaction, kind, current = self._transaction, self._kind, self._current
@@ -86,10 +109,10 @@ class Chain:
         if current.version_count > _MOST_TRIED:
             ids = transaction.stored_ids_by_owner(kind).get(current.id, [])
             numbers = [int(past_id.partition(":")[0]) for past_id in ids]
-        for past in filter(None, map(self._version, numbers)):
+        for past in filter(None, map(self.numbered, numbers)):
             transaction.mend(kind, past)
         transaction.mended.add(current.id)
 
 
-def _falling(memory: Memory) -> bytes:
-    return bytes(255 - byte for byte in keys.position(*order(memory)))
+def _falling(begin: int, version: int) -> bytes:
+    return bytes(255 - byte for byte in keys.position(begin, version))

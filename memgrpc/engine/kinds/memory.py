@@ -2,6 +2,7 @@
 
 Versions are ordered by valid_from, then by number. Each holds until the next begins, and the last
 is current. The current one is a MEMORY record, and the others are MEMORY_VERSION records.
+In a timed memory the last is still the MEMORY record, but the clock says which is current.
 """
 
 from collections.abc import Iterable, Iterator, Set
@@ -12,11 +13,20 @@ from typing import Any, NamedTuple
 from memgrpc import times
 from memgrpc.api import enum_word
 from memgrpc.engine.checks import Checks, check_range, check_time
-from memgrpc.engine.kinds.chain import Chain, lookups_of, memory_id_of, order, version_id
+from memgrpc.engine.kinds.chain import (
+    Chain,
+    as_past,
+    has_expired,
+    lookups_of,
+    memory_id_of,
+    order,
+    version_id,
+)
 from memgrpc.engine.kinds.kind import PROVENANCE_FACETS, Arrival, Kind
+from memgrpc.engine.kinds.timeline import Timeline, begin_of, end_of, has_period, holds, stamp
 from memgrpc.engine.transaction import Transaction, copy_of, new_record
-from memgrpc.errors import AlreadyExists, FailedPrecondition, quoted
-from memgrpc.search import NEVER, Among, Between, Reached, Source
+from memgrpc.errors import AlreadyExists, FailedPrecondition, invalid, quoted
+from memgrpc.search import CURRENT_FROM, NEVER, Among, Between, Reached, Source
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.times import micros
@@ -24,10 +34,6 @@ from memgrpc.v1.common_pb2 import TRUST_LEVEL_USER, TrustLevel
 from memgrpc.v1.memory_pb2 import Memory
 
 DEFAULT_BANK, DEFAULT_CATEGORY, DEFAULT_IMPORTANCE = "general", "note", 5
-
-
-def has_expired(memory: Memory) -> bool:
-    return memory.HasField("expire_time") and micros(memory.expire_time) <= times.now()
 
 
 def visible(past: Iterable[Memory]) -> Iterator[Memory]:
@@ -38,7 +44,36 @@ def visible(past: Iterable[Memory]) -> Iterator[Memory]:
 def new_memory(given: Memory) -> Memory:
     memory = with_defaults(new_record(given))
     memory.valid_from.CopyFrom(memory.event_time)
+    if memory.HasField("start_time"):
+        times.set_time(memory.valid_from, micros(memory.start_time))
+        if not given.HasField("event_time"):
+            memory.event_time.CopyFrom(memory.valid_from)
+    if memory.timed or memory.merged_from:  # a version that was read, and is sent again
+        clear_lineage(memory)
     return memory
+
+
+def clear_lineage(memory: Memory) -> None:
+    memory.timed, memory.resumes, memory.lapses, memory.merged_from = False, 0, False, ""
+
+
+def is_dated(given: Memory) -> bool:
+    return given.HasField("event_time") or given.HasField("start_time")
+
+
+def check_period(field: str, memory: Memory, may_be_empty: bool = False) -> None:
+    """For a version that has its valid_from."""
+    begin = begin_of(memory)
+    start = f"the time from which this version holds, {times.to_datetime(begin).isoformat()}"
+    if end_of(memory) < begin + (not may_be_empty):
+        raise invalid(f"{field}.end_time", f"must be after {start}")
+    expires = memory.HasField("start_time") and memory.HasField("expire_time")
+    if expires and micros(memory.expire_time) <= begin:
+        raise invalid(f"{field}.expire_time", f"must be after {start}")
+
+
+def has_same_period(one: Memory, other: Memory) -> bool:
+    return (one.start_time, end_of(one)) == (other.start_time, end_of(other))
 
 
 def with_defaults(memory: Memory) -> Memory:
@@ -61,15 +96,20 @@ def check_memory(checks: Checks, field: str, memory: Memory, needs_content: bool
         checks.names(f"{field}.source_ids", memory.source_ids, "max_batch")
     if memory.HasField("importance"):
         check_range(f"{field}.importance", memory.importance, 1, 10)
-    for name in ("expire_time", "due_time", "complete_time"):
+    for name in ("expire_time", "due_time", "complete_time", "start_time", "end_time"):
         if memory.HasField(name):
             check_time(f"{field}.{name}", memory, name)
+
+
+def holding_now(*conditions: Among | Between | Reached) -> Source[Kind]:
+    """Source(MEMORY) would give each memory's last version, whether it holds now or not."""
+    return Source(MEMORY, conditions, stand_in=MEMORY_VERSION)
 
 
 def holding_at(moment: int | None) -> list[Source[Kind]]:
     """Where to find the versions that held at a time, or the current ones."""
     if moment is None:
-        return [Source(MEMORY)]
+        return [holding_now()]
     held = Between("valid_from", high=moment), Between("valid_until", low=moment + 1)
     return [Source(MEMORY, held), Source(MEMORY_VERSION, held)]
 
@@ -77,7 +117,9 @@ def holding_at(moment: int | None) -> list[Source[Kind]]:
 def due_by(moment: int | None, include_completed: bool = False) -> Source[Kind]:
     """A reminder is a memory with a due time. With no moment, it is now."""
     due = Reached("due_time") if moment is None else Between("due_time", high=moment)
-    return Source(MEMORY, (due,) if include_completed else (due, Between("complete_time", NEVER)))
+    return (
+        holding_now(due) if include_completed else holding_now(due, Between("complete_time", NEVER))
+    )
 
 
 def pinned_at(moment: int | None) -> list[Source[Kind]]:
@@ -135,9 +177,27 @@ class Versions:
     def past(self, current: Memory) -> Chain:
         return Chain(self._transaction, MEMORY_VERSION, current)
 
+    def holding(self, last: Memory, moment: int | None = None) -> Memory | None:
+        """The version that holds at a time, or the current one, as callers see it."""
+        if moment is None and not last.timed:
+            return last
+        moment = times.now() if moment is None else moment
+        found = last if begin_of(last) <= moment else next(self.past(last).begun_by(moment), None)
+        if not found or not holds(found, moment) or has_expired(found):
+            return None
+        found.id, found.version_count = last.id, last.version_count
+        return found
+
+    def vectors(self, last: Memory, version: Memory) -> bytes | None:
+        kind = MEMORY if version.version == last.version else MEMORY_VERSION
+        return self._transaction.vectors(kind, version)
+
     def create(self, memory: Memory, vectors: bytes | None, field: str) -> None:
         self.by_id(memory.id)
         self._stamp(memory, version=1)
+        memory.timed = has_period(memory)
+        if memory.HasField("end_time"):
+            times.set_time(memory.valid_until, end_of(memory))
         self.claim_key(memory)
         self._transaction.insert(MEMORY, memory, vectors, field)
 
@@ -152,28 +212,36 @@ class Versions:
         vectors: bytes | None,
         force: bool = False,
         guard: Guard | None = None,
+        replaced: Memory | None = None,
     ) -> bool:
-        """Adds a version, and returns whether it became current. With force, it does."""
+        """Adds a version, and returns whether it became current.
+
+        With force it does, unless the memory is timed. An update names the version it replaces.
+        """
         transaction = self._transaction
         new.id = current.id
         new.create_time.CopyFrom(current.create_time)
         self._stamp(new, current.version_count + 1)
+        if current.timed or has_period(new):
+            self.claim_key(new, current.key)
+            if guard and replaced:
+                guard.check(replaced)
+            timeline = _timeline(transaction, current)
+            timeline.add(new, vectors, replaced, guard.check if guard else None)
+            return holds(new, times.now())
         if order(new) < order(current) and not force:
             self._backdate(current, new, vectors, guard)
             return False
         if guard:
             guard.check(current)
-        retired = _as_past(current)
+        retired = as_past(current)
         if order(new) < order(current):  # the new version claims their time
             past = self.past(current)
             for old in filter(None, [past.just_before(new), *past.later_than(new)]):
                 self._end_by(old, new, guard)
             retired.valid_from.CopyFrom(new.valid_from)
         retired.valid_until.CopyFrom(new.valid_from)
-        # Imported memories can share both of the times that place a past version.
-        while transaction.get(MEMORY_VERSION.keys.records + MEMORY_VERSION.position(retired)):
-            times.set_time(retired.update_time, micros(retired.update_time) + 1)
-        transaction.insert(MEMORY_VERSION, retired, transaction.vectors(MEMORY, current))
+        self.past(current).insert(retired, transaction.vectors(MEMORY, current))
         self.claim_key(new, current.key)
         transaction.replace(MEMORY, current, new, vectors)
         return True
@@ -186,7 +254,7 @@ class Versions:
             self._end_by(earlier, new, guard)
         new.valid_until.CopyFrom(next(past.later_than(new), current).valid_from)
         new.version_count = 0
-        transaction.insert(MEMORY_VERSION, _as_past(new), vectors)
+        transaction.insert(MEMORY_VERSION, as_past(new), vectors)
         counted = copy_of(current)
         counted.version_count = new.version
         counted.key = current.key or new.key
@@ -207,16 +275,13 @@ class Versions:
 
     def _stamp(self, memory: Memory, version: int) -> None:
         now = micros(memory.create_time) if version == 1 else times.now()
-        times.set_time(memory.update_time, now)
-        memory.version = memory.version_count = version
-        memory.etag, memory.writer = f"{now:x}", self._transaction.actor
+        stamp(memory, version, now)
+        memory.version_count, memory.writer = version, self._transaction.actor
         memory.ClearField("valid_until")
 
 
-def _as_past(memory: Memory) -> Memory:
-    past: Memory = copy_of(memory)
-    past.id, past.version_count = version_id(memory.id, memory.version), 0
-    return past
+def _timeline(transaction: Transaction, last: Memory) -> Timeline:
+    return Timeline(transaction, (MEMORY, MEMORY_VERSION), last)
 
 
 def _citing_less(memory: Memory, gone: Set[str]) -> Memory | None:
@@ -239,6 +304,9 @@ class _Current(Kind):
 
     def withdraw(self, transaction: Transaction, record: Memory, gone: Set[str]) -> None:
         """If the current version goes, the latest of those that stay takes its place."""
+        if record.timed:
+            _timeline(transaction, record).shrink(lambda version: _citing_less(version, gone))
+            return
         if left := _citing_less(record, gone):
             self.shrink(transaction, record, left)
             return
@@ -281,27 +349,35 @@ class _Current(Kind):
                     "some memories here differ from the file's, and were left alone"
                 )
             return False
-        is_dated = memory.HasField("event_time")
         if memory.HasField("create_time"):  # an export's, stored as it is
-            memory.ClearField("valid_until")
+            if not memory.timed:
+                memory.ClearField("valid_until")
             versions.claim_key(memory)
             transaction.insert(self, _with_times(memory), arrival.vectors)
-        elif keyed := memory.key and versions.by_key(memory.key):
-            then = micros(memory.event_time) if is_dated else None
+            return True
+        new = new_memory(memory)
+        if has_period(new):
+            check_period("memory", new)
+        if keyed := memory.key and versions.by_key(memory.key):
+            then = micros(new.event_time) if is_dated(memory) else None
             for version in chain([keyed], versions.past(keyed).saying(memory.content, then)):
-                is_of_then = not is_dated or version.event_time == memory.event_time
-                if is_of_then and version.content == memory.content:
+                is_of_then = then is None or version.event_time == new.event_time
+                if is_of_then and version.content == new.content and has_same_period(version, new):
                     return False
             guard = Guard.of(memory, "memory") if arrival.protect_trusted else None
-            versions.add(keyed, new_memory(memory), arrival.vectors, not is_dated, guard)
+            versions.add(keyed, new, arrival.vectors, then is None, guard)
         else:
-            versions.create(new_memory(memory), arrival.vectors, "record.memory.id")
+            versions.create(new, arrival.vectors, "record.memory.id")
         return True
 
 
 class _Past(Kind):
     def withdraw(self, transaction: Transaction, record: Memory, gone: Set[str]) -> None:
-        self.shrink(transaction, record, _citing_less(record, gone))
+        last = transaction.find(MEMORY, memory_id_of(record.id))
+        if last and last.timed and not has_expired(record):
+            MEMORY.withdraw(transaction, last, gone)
+        else:
+            self.shrink(transaction, record, _citing_less(record, gone))
 
     def is_linked(self, snapshot: Snapshot, position: bytes, record: Memory) -> bool:
         owner = snapshot.get(MEMORY.keys.ids + keys.digest(memory_id_of(record.id)))
@@ -330,7 +406,7 @@ class _Past(Kind):
                 "versions that are later than those of the memory here were left out"
             )
             return False
-        past = _as_past(memory)
+        past = as_past(memory)
         if past.version == current.version or transaction.find(self, past.id):
             return False
         transaction.insert(self, _with_times(past), arrival.vectors)
@@ -353,12 +429,15 @@ def _credits(memory: Memory, zone: tzinfo) -> list[str]:
     if memory.HasField("due_time"):
         due = times.to_datetime(micros(memory.due_time)).astimezone(zone)
         names += [f"due {due:%Y-%m-%d %H:%M}", "done" * memory.HasField("complete_time")]
+    if memory.HasField("end_time") and memory.valid_until == memory.end_time:
+        names.append(f"until {times.local_date(end_of(memory), zone)}")
     return names
 
 
 def _counters(memory: Memory) -> list[bytes]:
     """They let a context skip the search for what a scope has none of."""
-    return [keys.REMINDERS] * memory.HasField("due_time") + [keys.PINNED] * memory.pinned
+    counters = [keys.REMINDERS] * memory.HasField("due_time")
+    return counters + [keys.PINNED] * memory.pinned + [keys.TIMED] * memory.timed
 
 
 _FACETS = {
@@ -370,6 +449,7 @@ _FACETS = {
     "pinned": lambda memory: [memory.pinned],
     "importance": lambda memory: [memory.importance],
 }
+_NUMBERS = {"content bytes": lambda memory: len(memory.content.encode())}
 _COMMON: dict[str, Any] = {
     "message": Memory,
     "text": lambda memory: memory.content,
@@ -387,8 +467,9 @@ MEMORY: Kind = _Current(
     code=1,
     facets=_FACETS,
     numbers={
-        "content bytes": lambda memory: len(memory.content.encode()),
+        **_NUMBERS,
         "content hash": lambda memory: hash(memory.content),
+        CURRENT_FROM: lambda memory: begin_of(memory) if memory.timed else -NEVER,
     },
     counters=_counters,
     may_be_new=True,
@@ -400,6 +481,8 @@ MEMORY_VERSION: Kind = _Past(
     name="memory_version",
     code=2,
     facets={**_FACETS, "owner": lambda past: [memory_id_of(past.id)]},
+    numbers={**_NUMBERS, CURRENT_FROM: lambda past: begin_of(past) if past.timed else NEVER},
+    counters=lambda past: [keys.PINNED] * (past.pinned and past.timed),  # it may be current
     owner=MEMORY,
     public_id=memory_id_of,
     lookups=lookups_of,

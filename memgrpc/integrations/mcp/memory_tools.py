@@ -40,11 +40,24 @@ def remember(
         Field(description="Names a fact that can change; a later one with this key replaces it."),
     ] = None,
     pinned: Pinned = None,
+    start_time: Annotated[
+        str | None, Field(description="ISO date or time from which it holds, if that is not now.")
+    ] = None,
+    end_time: Annotated[
+        str | None, Field(description="ISO date or time from which the key's old fact holds again.")
+    ] = None,
 ) -> Memory:
     """Save something worth knowing in later conversations: a decision, a preference, an insight."""
     return Memory.of(
         box.scope.remember(
-            content, category=category, tags=_tags(tags), key=key, pinned=pinned, source="mcp"
+            content,
+            category=category,
+            tags=_tags(tags),
+            key=key,
+            pinned=pinned,
+            start_time=start_time,
+            end_time=end_time,
+            source="mcp",
         )
     )
 

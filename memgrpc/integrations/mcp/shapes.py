@@ -53,10 +53,14 @@ class Memory(Scored):
     due_time: datetime | None = None
     complete_time: datetime | None = None
     pinned: bool = False
+    start_time: datetime | None = None
+    end_time: datetime | None = None
 
     def __str__(self) -> str:
         notes = " (untrusted)" if self.trust == "untrusted" else ""
         notes += " (pinned)" if self.pinned else ""
+        for word, moment in (("from", self.start_time), ("until", self.end_time)):
+            notes += f" ({word} {moment:%Y-%m-%d %H:%M} UTC)" if moment else ""
         if self.due_time:
             state = "done; was due" if self.complete_time else "due"
             notes += f" ({state} {self.due_time:%Y-%m-%d %H:%M} UTC)"

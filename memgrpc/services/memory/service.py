@@ -26,6 +26,7 @@ from memgrpc.engine.kinds.memory import (
     check_memory,
     due_by,
     holding_at,
+    holding_now,
     visible,
 )
 from memgrpc.errors import NotFound, invalid, quoted
@@ -34,8 +35,11 @@ from memgrpc.services.memory.writes import (
     apply_writes,
     changed_fields,
     changes_claim,
+    check_etag,
     check_write,
     existing,
+    held,
+    to_update,
     updated,
 )
 from memgrpc.store import keys
@@ -85,15 +89,16 @@ class MemoryService:
 
     def get_memory(self, request: pb.GetMemoryRequest, call: Call) -> pb.GetMemoryResponse:
         scope = self.checks.scope(request.scope)
-        self.checks.name("memory_id", request.memory_id, required=True)
+        as_of = check_time("as_of", request, "as_of")
         with self.writer.read(scope) as transaction:
-            memory = existing(Versions(transaction), request.memory_id, "memory_id")
+            versions = Versions(transaction)
+            memory = held(versions, self._named(versions, request), as_of)
         return pb.GetMemoryResponse(memory=memory)
 
     def update_memory(self, request: pb.UpdateMemoryRequest, call: Call) -> pb.UpdateMemoryResponse:
         scope, given = self.checks.scope(request.scope), request.memory
         self.checks.name("memory.id", given.id, required=True)
-        paths = changed_fields(request)
+        paths, as_of = changed_fields(request), check_time("as_of", request, "as_of")
         check_memory(self.checks, "memory", given, "content" in paths)
         protects = request.protect_trusted or self.checks.settings.protect_trusted
         embed, fresh = bool("content" in paths or request.vector), None
@@ -103,12 +108,14 @@ class MemoryService:
 
         def plan(transaction: Transaction) -> pb.UpdateMemoryResponse:
             versions = Versions(transaction)
-            current = existing(versions, given.id, "memory.id", given.etag)
+            last = existing(versions, given.id, "memory.id")
+            current = to_update(versions, last, as_of)
+            check_etag(current, given.etag)
             memory = updated(current, given, paths)
-            vectors = fresh if embed else transaction.vectors(MEMORY, current)
+            vectors = fresh if embed else versions.vectors(last, current)
             is_guarded = protects and changes_claim(current, memory)
             guard = Guard.of(given, "memory") if is_guarded else None
-            versions.add(current, memory, vectors, force=True, guard=guard)
+            versions.add(last, memory, vectors, force=True, guard=guard, replaced=current)
             return pb.UpdateMemoryResponse(memory=memory)
 
         return self.writer.write(call, scope, request, plan)
@@ -146,19 +153,9 @@ class MemoryService:
         self, request: pb.ListMemoryVersionsRequest, call: Call
     ) -> pb.ListMemoryVersionsResponse:
         scope, page = self.checks.scope(request.scope), Page(self.checks, request)
-        if bool(request.memory_id) == bool(request.key):
-            raise invalid("memory_id", "or key is required, but not both")
-        self.checks.name(
-            "memory_id" if request.memory_id else "key", request.memory_id or request.key
-        )
         with self.writer.read(scope) as transaction:
             versions = Versions(transaction)
-            if request.memory_id:
-                current = existing(versions, request.memory_id, "memory_id")
-            elif keyed := versions.by_key(request.key):
-                current = keyed
-            else:
-                raise NotFound(f"key {quoted(request.key)} names no memory", field="key")
+            current = self._named(versions, request)
             later = chain(visible(versions.past(current).after(page.after)), [current])
             items = ((keys.position(*order(memory)), memory) for memory in later)
             return page.fill(pb.ListMemoryVersionsResponse(), page.later(items))
@@ -181,7 +178,7 @@ class MemoryService:
         self, request: pb.GetMemoryStatsRequest, call: Call
     ) -> pb.GetMemoryStatsResponse:
         facets = ["", "bank", "category", "tag"]
-        whole, *parts = self.reader.groups(request, MEMORY, facets, "content bytes")
+        whole, *parts = self.reader.groups(request, holding_now(), facets, "content bytes")
         banks, categories, tags = ({name: g.size for name, g in part.items()} for part in parts)
         reply = pb.GetMemoryStatsResponse(banks=banks, categories=categories, tags=tags)
         for group in whole.values():
@@ -189,6 +186,19 @@ class MemoryService:
             times.set_time(reply.oldest_time, keys.time_and_sequence(group.first)[0])
             times.set_time(reply.newest_time, keys.time_and_sequence(group.last)[0])
         return reply
+
+    def _named(
+        self, versions: Versions, request: pb.GetMemoryRequest | pb.ListMemoryVersionsRequest
+    ) -> pb.Memory:
+        if bool(request.memory_id) == bool(request.key):
+            raise invalid("memory_id", "is required, or else key, but not both")
+        if request.memory_id:
+            self.checks.name("memory_id", request.memory_id, required=True)
+            return existing(versions, request.memory_id, "memory_id")
+        self.checks.name("key", request.key)
+        if keyed := versions.by_key(request.key):
+            return keyed
+        raise NotFound(f"key {quoted(request.key)} names no memory", field="key")
 
     def _prepare(
         self,

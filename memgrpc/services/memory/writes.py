@@ -6,18 +6,21 @@ from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.engine import Checks, Reader, Transaction, check_range, copy_of
 from memgrpc.engine.kinds import MEMORY, Source
-from memgrpc.engine.kinds.chain import order
+from memgrpc.engine.kinds.chain import has_expired, order
 from memgrpc.engine.kinds.memory import (
     Guard,
     Versions,
     check_memory,
-    has_expired,
+    check_period,
+    has_same_period,
+    is_dated,
     new_memory,
     visible,
     with_defaults,
 )
+from memgrpc.engine.kinds.timeline import begin_of, end_of, has_period, holds
 from memgrpc.engine.transaction import missing
-from memgrpc.errors import Aborted, AlreadyExists, invalid, quoted
+from memgrpc.errors import Aborted, AlreadyExists, NotFound, invalid, quoted
 from memgrpc.pacing import checkpoint
 from memgrpc.search import Among
 from memgrpc.v1 import memory_pb2
@@ -29,10 +32,14 @@ _CHANGEABLE = (
     *("content", "bank", "category", "tags", "metadata_json", "importance", "event_time"),
     *("expire_time", "key", "provenance", "provenance.source", "provenance.agent"),
     *("provenance.trust", "due_time", "complete_time", "pinned", "source_ids"),
+    *("start_time", "end_time"),
 )
 
 # What a memory claims, and for how long. Filing it or completing it needs no trust.
-_CLAIMED = ("content", "key", "event_time", "expire_time", "provenance", "pinned")
+_CLAIMED = (
+    *("content", "key", "provenance", "pinned"),
+    *("event_time", "expire_time", "start_time", "end_time"),
+)
 
 
 def check_write(checks: Checks, field: str, write: MemoryWrite) -> None:
@@ -44,12 +51,36 @@ def check_write(checks: Checks, field: str, write: MemoryWrite) -> None:
 
 
 def existing(versions: Versions, memory_id: str, field: str, etag: str = "") -> Memory:
+    """Its last version. The etag is that of the one that callers see."""
     memory = versions.by_id(memory_id)
     if memory is None:
         raise missing(field, memory_id, "memory")
-    if etag and etag != memory.etag:
-        raise Aborted("the memory has changed since that etag", reason="STALE_ETAG", field="etag")
+    if etag:
+        check_etag(versions.holding(memory) or memory, etag)
     return memory
+
+
+def check_etag(version: Memory, etag: str) -> None:
+    if etag and etag != version.etag:
+        raise Aborted("the memory has changed since that etag", reason="STALE_ETAG", field="etag")
+
+
+def held(versions: Versions, last: Memory, moment: int | None) -> Memory:
+    if version := versions.holding(last, moment):
+        return version
+    when = "now" if moment is None else f"at {times.to_datetime(moment).isoformat()}"
+    problem = f"no version of memory {quoted(last.id)} holds {when}; its history says when they do"
+    raise NotFound(problem, reason="NOT_CURRENT", field="as_of")
+
+
+def to_update(versions: Versions, last: Memory, as_of: int | None) -> Memory:
+    if as_of is None:
+        return versions.holding(last) or last
+    version = held(versions, last, as_of)
+    if not last.timed and version.version != last.version:
+        raise invalid("as_of", "names a past version of a memory with no start_time or end_time")
+    version.key = last.key
+    return version
 
 
 def apply_writes(
@@ -64,10 +95,13 @@ def apply_writes(
     for (field, write), stored in zip(writes, vectors, strict=True):
         checkpoint()
         memory = new_memory(write.memory)
+        if has_period(memory):
+            check_period(f"{field}.memory", memory)
         target = _target(versions, field, write)
-        if target and target.pinned and not write.unpin:
+        shown = target and (versions.holding(target) or target)
+        if shown and shown.pinned and not write.unpin:
             # What an agent read somewhere must not reach every prompt by reusing a key.
-            memory.pinned |= memory.provenance.trust >= target.provenance.trust
+            memory.pinned |= memory.provenance.trust >= shown.provenance.trust
         twin = _twin(versions, write, memory, target, twins) if write.skip_duplicate else None
         if twin:
             memory, outcome = twin, memory_pb2.WRITE_OUTCOME_DUPLICATE
@@ -81,11 +115,13 @@ def apply_writes(
             memory.key = memory.key or target.key
             outcome = memory_pb2.WRITE_OUTCOME_BACKDATED
             # What is said with no date holds from now, even over a version dated in the future.
-            force = not write.memory.HasField("event_time")
+            force = not is_dated(write.memory)
             protects = write.protect_trusted or reader.checks.settings.protect_trusted
             guard = Guard.of(memory, f"{field}.memory") if protects else None
             if versions.add(target, memory, stored, force, guard):
                 outcome = memory_pb2.WRITE_OUTCOME_SUPERSEDED
+            elif memory.timed and begin_of(memory) > times.now():
+                outcome = memory_pb2.WRITE_OUTCOME_SCHEDULED
         if memory.content in twins and memory.id not in twins[memory.content]:
             twins[memory.content].append(memory.id)
         results.append(WriteResult(memory=memory, outcome=outcome))
@@ -114,15 +150,26 @@ def updated(current: Memory, given: Memory, paths: list[str]) -> Memory:
         target.ClearField(name)
         values = {field.name: value for field, value in source.ListFields() if field.name == name}
         target.MergeFrom(type(target)(**values))
+    now = times.now()
     if "event_time" in paths:
-        moment = times.micros(given.event_time) if given.HasField("event_time") else times.now()
+        moment = times.micros(given.event_time) if given.HasField("event_time") else now
         times.set_time(memory.event_time, moment)
     if memory.content != current.content and "source_ids" not in paths:
         memory.ClearField("source_ids")  # or the caller's own words would go with those messages
-    if memory.event_time != current.event_time:
+    is_restarted, has_start = memory.start_time != current.start_time, memory.HasField("start_time")
+    if is_restarted and "event_time" not in paths and current.event_time == current.start_time:
+        times.set_time(memory.event_time, times.micros(memory.start_time) if has_start else now)
+    if is_restarted and has_start:
+        times.set_time(memory.valid_from, times.micros(memory.start_time))
+    elif is_restarted or (memory.event_time != current.event_time and not has_start):
         memory.valid_from.CopyFrom(memory.event_time)
-    elif memory.content != current.content:
-        times.set_time(memory.valid_from, times.now())
+    elif memory.content != current.content and (not current.timed or holds(current, now)):
+        times.set_time(memory.valid_from, now)
+    if has_period(memory):
+        check_period("memory", memory, may_be_empty=True)
+    was_for_good = not current.HasField("end_time") and begin_of(current) <= now
+    memory.lapses = memory.HasField("end_time") and (current.lapses or was_for_good)
+    memory.resumes, memory.merged_from = 0, ""
     return with_defaults(memory)
 
 
@@ -158,20 +205,29 @@ def _twin(
         rivals = (
             [] if memory.key else list(filter(None, map(versions.by_id, twins[memory.content])))
         )
-    elif write.memory.HasField("event_time"):  # that it held at another time is news
+    elif is_dated(write.memory):  # that it held at another time is news
         past = versions.past(target).saying(memory.content, times.micros(memory.event_time))
         known = [target, *visible(sorted(past, key=order))]
         rivals = [version for version in known if version.event_time == memory.event_time]
     else:
-        rivals = [target]
+        rivals = list(filter(None, [versions.holding(target)]))
     same = (
         rival for rival in rivals if (rival.bank, rival.content) == (memory.bank, memory.content)
     )
+    same = (rival for rival in same if _covers(rival, memory))
     if memory.pinned or write.unpin:
         same = (rival for rival in same if rival.pinned == memory.pinned)
     return next(
         (rival for rival in same if rival.provenance.trust >= memory.provenance.trust), None
     )
+
+
+def _covers(rival: Memory, memory: Memory) -> bool:
+    """Whether it claims the time that the new version would."""
+    if memory.HasField("start_time"):
+        return has_same_period(rival, memory)
+    is_in_time = not rival.timed or begin_of(rival) <= begin_of(memory)
+    return is_in_time and end_of(rival) == end_of(memory)
 
 
 def _possible_twins(

@@ -139,7 +139,8 @@ class Contexts:
     def _reminders(self, request: pb.BuildContextRequest, moment: int) -> list[Hit]:
         """Those that are due, whatever the query: the latest to fall due first."""
         with self.writer.read(self.checks.scope(request.scope)) as transaction:
-            if not transaction.snapshot.count(keys.REMINDERS):  # and so no column is built
+            count = transaction.snapshot.count  # only a memory's last version is counted
+            if not (count(keys.REMINDERS) or count(keys.TIMED)):  # and so no column is built
                 return []
         due = due_by(moment)._replace(lenient=request.lenient_filter)
         order = Order(newest_first=True, by="due_time", limit=_MOST_REMINDERS)

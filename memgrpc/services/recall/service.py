@@ -10,6 +10,7 @@ from memgrpc.engine import (
     check_range,
 )
 from memgrpc.engine.kinds import MEMORY, MESSAGE, Hit, Source
+from memgrpc.engine.kinds.memory import holding_now
 from memgrpc.engine.summaries import summarise
 from memgrpc.errors import invalid
 from memgrpc.models.llm import Llm
@@ -42,7 +43,8 @@ class RecallService:
         check_range("central_count", request.central_count, 0, 20)
         if pb.RECORD_KIND_PASSAGE in request.kinds:
             raise invalid("kinds", "may not hold passages, which belong to no user's scope")
-        sources = list(map(Source, kinds_asked(request, request.filter, [MEMORY, MESSAGE])))
+        kinds = kinds_asked(request, request.filter, [MEMORY, MESSAGE])
+        sources = [holding_now() if kind is MEMORY else Source(kind) for kind in kinds]
         themes, warnings = self.reader.indexes.themes(
             self.reader.placed(request.scope, request.filter, sources),
             request.filter,

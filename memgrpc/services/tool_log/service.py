@@ -71,9 +71,7 @@ class ToolLogService:
     def get_tool_stats(
         self, request: pb.GetToolStatsRequest, call: Call
     ) -> pb.GetToolStatsResponse:
-        calls, failed = self.reader.groups(
-            request, TOOL_CALL, ["tool", "failed tool"], "nanoseconds"
-        )
+        calls, failed = self.reader.groups(request, _CALLS, ["tool", "failed tool"], "nanoseconds")
         tools = tool_stats(
             {name: group.numbers for name, group in calls.items()},
             {name: group.size for name, group in failed.items()},

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from memgrpc.engine import Catalogue, Kind, scope_in
 from memgrpc.engine.kinds import KINDS
-from memgrpc.engine.kinds.memory import has_expired
+from memgrpc.engine.kinds.chain import has_expired
 from memgrpc.engine.scopes import ids_reached
 from memgrpc.services.workspace.files import stored_text
 from memgrpc.store import keys

@@ -7,8 +7,8 @@ from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.engine import Transaction, copy_of
 from memgrpc.engine.kinds import GIST, KIND_NAMED
+from memgrpc.engine.kinds.chain import has_expired
 from memgrpc.engine.kinds.kind import Arrival
-from memgrpc.engine.kinds.memory import has_expired
 from memgrpc.errors import AlreadyExists, NotFound, invalid, quoted
 from memgrpc.services.profile.buffer import USAGE_FIELDS, job_key, touch_user, usage_counter
 from memgrpc.services.transfer.checking import day_of
