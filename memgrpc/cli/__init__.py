@@ -17,7 +17,7 @@ from memgrpc.version import VERSION
 _COMMANDS = {
     **dict.fromkeys(["search", "index", "watch", "files", "stats"], "files"),
     **dict.fromkeys(["remember", "recall", "memories", "forget", "history", "context"], "memory"),
-    "reminders": "memory",
+    **dict.fromkeys(["reminders", "review", "merge"], "memory"),
     **dict.fromkeys(["serve", "health", "stop", "reembed"], "serving"),
     **dict.fromkeys(["token", "audit", "erase"], "access"),
     **dict.fromkeys(["backup", "restore", "verify", "migrate", "compact"], "upkeep"),

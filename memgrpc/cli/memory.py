@@ -110,6 +110,49 @@ def reminders(session: Session, due_by: str | None, memory_id: str | None) -> No
 
 
 @client_command
+@click.option(
+    "-n", "--num", "limit", type=click.IntRange(1), default=100, help="At most this many groups."
+)
+@category_option
+@bank_option
+@filter_options
+def review(session: Session, tags: tuple[str, ...], **given: Any) -> None:
+    """Show groups of duplicates, and of memories that may conflict. It changes nothing.
+
+    \b
+    Example:
+      memgrpc review -c preference
+    """
+
+    def readable(groups: list[Any]) -> None:
+        if not groups:
+            output.note("Found no duplicates or conflicts.")
+        for group in groups:
+            click.echo(f"{click.style(group.kind.capitalize(), bold=True)}: {group.reason}")
+            output.print_memories(group.memories)
+            click.echo()
+
+    groups = session.scope.review(tags=tag_list(tags), **given)
+    output.warn(groups.warnings)
+    session.show(groups, readable)
+
+
+@client_command
+@click.argument("memory_ids", metavar="ID ID...", nargs=-1, required=True)
+@click.option("--keep", metavar="ID", help="Whose words stay.  [default: the most trusted, latest]")
+@click.option("--text", "content", help="New words for the merged memory.")
+def merge(session: Session, memory_ids: tuple[str, ...], **given: Any) -> None:
+    """Make one memory of several. What each said stays in its history.
+
+    \b
+    Example:
+      memgrpc merge 3f2a9c1e 8b7d4e60 --text "Lives in Porto"
+    """
+    memory = session.scope.merge(memory_ids, **given)
+    session.show(memory, lambda _: output.print_memories([memory]))
+
+
+@client_command
 @click.argument("memory_id", metavar="ID")
 def forget(session: Session, memory_id: str) -> None:
     """Delete a memory, with all its versions.

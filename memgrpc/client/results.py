@@ -134,6 +134,32 @@ class Remembered(Memory):
         return self.proto.memory
 
 
+class MemoryGroup(Result):
+    """Iterating over it gives its memories."""
+
+    kind: str  # "duplicate" or "conflict"
+    reason: str
+    memories: list[Memory]
+
+    @property
+    def ids(self) -> list[str]:
+        return [memory.id for memory in self.memories]
+
+    def __iter__(self) -> Iterator[Memory]:
+        return iter(self.memories)
+
+    def __len__(self) -> int:
+        return len(self.memories)
+
+
+class Review(list[MemoryGroup]):
+    def __init__(self, reply: Proto) -> None:
+        super().__init__(map(MemoryGroup, reply.groups))
+        self.total_size: int = reply.total_size
+        self.reviewed_count: int = reply.reviewed_count
+        self.warnings: list[str] = list(reply.warnings)
+
+
 class Message(Record):
     conversation_id: str
     role: str

@@ -15,8 +15,20 @@ from memgrpc.search.current import Opened
 from memgrpc.search.graph import Graph, Graphs
 from memgrpc.search.hits import describe
 from memgrpc.search.listing import Lister, grouped, joined
+from memgrpc.search.neighbours import Nearness
 from memgrpc.search.operators import Operators
-from memgrpc.search.plan import Found, Group, K, Listing, Order, Plan, Sources, Span, Theme
+from memgrpc.search.plan import (
+    Found,
+    Group,
+    K,
+    Listing,
+    Neighbours,
+    Order,
+    Plan,
+    Sources,
+    Span,
+    Theme,
+)
 from memgrpc.search.rankers import Rankers
 from memgrpc.search.ranking import rank
 from memgrpc.search.selection import Selection
@@ -105,6 +117,14 @@ class Indexes:
             with Opened(self._cache, sources) as opened:
                 themes = Themes(_selection(opened, passing), space)
             return themes.find(self._analyzer, count, central), themes.warnings
+
+    def neighbours(
+        self, sources: Sources[K], passing: Filter, space: Space | None, least: float
+    ) -> Neighbours:
+        """The latest records, and for each some others whose cosine with it is `least` or more."""
+        with Opened(self._cache, sources) as opened:
+            nearness = Nearness(_selection(opened, passing), space)
+        return nearness.find(least)
 
     def partitions(self) -> set[int]:
         """Those of which anything is kept, in memory or on disk."""

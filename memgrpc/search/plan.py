@@ -183,6 +183,13 @@ class Span(NamedTuple):
     end_time: int
 
 
+class Neighbours(NamedTuple):
+    records: list[Proto]  # the latest of those that were asked for, newest first
+    pairs: list[tuple[int, int, float]]  # the places of two records, and their cosine
+    total: int  # of the records that were asked for
+    embedded: int  # of those here
+
+
 class Theme(NamedTuple, Generic[K]):
     terms: list[str]
     size: int

@@ -157,7 +157,7 @@ class App:
             self.admin,
             AccessService(checks, store, catalogue, writer),
             ConversationService(checks, writer, reader, searcher, embedding),
-            MemoryService(checks, writer, reader, searcher, embedding),
+            MemoryService(checks, writer, reader, searcher, embedding, analyzer),
             ProfileService(
                 checks, writer, reader, embedding, self.flusher, store, catalogue, configs, searcher
             ),

@@ -22,12 +22,21 @@ class WriteOutcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     WRITE_OUTCOME_BACKDATED: _ClassVar[WriteOutcome]
     WRITE_OUTCOME_DUPLICATE: _ClassVar[WriteOutcome]
     WRITE_OUTCOME_SCHEDULED: _ClassVar[WriteOutcome]
+
+class GroupKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    GROUP_KIND_UNSPECIFIED: _ClassVar[GroupKind]
+    GROUP_KIND_DUPLICATE: _ClassVar[GroupKind]
+    GROUP_KIND_CONFLICT: _ClassVar[GroupKind]
 WRITE_OUTCOME_UNSPECIFIED: WriteOutcome
 WRITE_OUTCOME_CREATED: WriteOutcome
 WRITE_OUTCOME_SUPERSEDED: WriteOutcome
 WRITE_OUTCOME_BACKDATED: WriteOutcome
 WRITE_OUTCOME_DUPLICATE: WriteOutcome
 WRITE_OUTCOME_SCHEDULED: WriteOutcome
+GROUP_KIND_UNSPECIFIED: GroupKind
+GROUP_KIND_DUPLICATE: GroupKind
+GROUP_KIND_CONFLICT: GroupKind
 
 class Memory(_message.Message):
     __slots__ = ("id", "content", "bank", "category", "tags", "metadata_json", "importance", "provenance", "event_time", "expire_time", "key", "create_time", "update_time", "version", "version_count", "etag", "valid_from", "valid_until", "writer", "due_time", "complete_time", "pinned", "source_ids", "start_time", "end_time", "timed", "resumes", "lapses", "merged_from")
@@ -328,6 +337,64 @@ class SearchMemoriesResponse(_message.Message):
     hits: _containers.RepeatedCompositeFieldContainer[MemoryHit]
     info: _search_pb2.SearchInfo
     def __init__(self, hits: _Optional[_Iterable[_Union[MemoryHit, _Mapping]]] = ..., info: _Optional[_Union[_search_pb2.SearchInfo, _Mapping]] = ...) -> None: ...
+
+class ReviewMemoriesRequest(_message.Message):
+    __slots__ = ("scope", "filter", "limit")
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    scope: _common_pb2.Scope
+    filter: _common_pb2.Filter
+    limit: int
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., filter: _Optional[_Union[_common_pb2.Filter, _Mapping]] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class ReviewMemoriesResponse(_message.Message):
+    __slots__ = ("groups", "total_size", "reviewed_count", "warnings")
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_SIZE_FIELD_NUMBER: _ClassVar[int]
+    REVIEWED_COUNT_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    groups: _containers.RepeatedCompositeFieldContainer[MemoryGroup]
+    total_size: int
+    reviewed_count: int
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, groups: _Optional[_Iterable[_Union[MemoryGroup, _Mapping]]] = ..., total_size: _Optional[int] = ..., reviewed_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class MemoryGroup(_message.Message):
+    __slots__ = ("kind", "reason", "memories")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    MEMORIES_FIELD_NUMBER: _ClassVar[int]
+    kind: GroupKind
+    reason: str
+    memories: _containers.RepeatedCompositeFieldContainer[Memory]
+    def __init__(self, kind: _Optional[_Union[GroupKind, str]] = ..., reason: _Optional[str] = ..., memories: _Optional[_Iterable[_Union[Memory, _Mapping]]] = ...) -> None: ...
+
+class MergeMemoriesRequest(_message.Message):
+    __slots__ = ("scope", "memory_ids", "keep", "content", "vector", "etags", "protect_trusted", "request_id")
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_IDS_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    VECTOR_FIELD_NUMBER: _ClassVar[int]
+    ETAGS_FIELD_NUMBER: _ClassVar[int]
+    PROTECT_TRUSTED_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    scope: _common_pb2.Scope
+    memory_ids: _containers.RepeatedScalarFieldContainer[str]
+    keep: str
+    content: str
+    vector: _containers.RepeatedScalarFieldContainer[float]
+    etags: _containers.RepeatedScalarFieldContainer[str]
+    protect_trusted: bool
+    request_id: str
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., memory_ids: _Optional[_Iterable[str]] = ..., keep: _Optional[str] = ..., content: _Optional[str] = ..., vector: _Optional[_Iterable[float]] = ..., etags: _Optional[_Iterable[str]] = ..., protect_trusted: bool = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class MergeMemoriesResponse(_message.Message):
+    __slots__ = ("memory",)
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    memory: Memory
+    def __init__(self, memory: _Optional[_Union[Memory, _Mapping]] = ...) -> None: ...
 
 class GetMemoryStatsRequest(_message.Message):
     __slots__ = ("scope", "filter")

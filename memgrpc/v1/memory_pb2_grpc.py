@@ -85,6 +85,16 @@ class MemoryServiceStub(object):
                 request_serializer=memgrpc_dot_v1_dot_memory__pb2.SearchMemoriesRequest.SerializeToString,
                 response_deserializer=memgrpc_dot_v1_dot_memory__pb2.SearchMemoriesResponse.FromString,
                 _registered_method=True)
+        self.ReviewMemories = channel.unary_unary(
+                '/memgrpc.v1.MemoryService/ReviewMemories',
+                request_serializer=memgrpc_dot_v1_dot_memory__pb2.ReviewMemoriesRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_memory__pb2.ReviewMemoriesResponse.FromString,
+                _registered_method=True)
+        self.MergeMemories = channel.unary_unary(
+                '/memgrpc.v1.MemoryService/MergeMemories',
+                request_serializer=memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesResponse.FromString,
+                _registered_method=True)
         self.GetMemoryStats = channel.unary_unary(
                 '/memgrpc.v1.MemoryService/GetMemoryStats',
                 request_serializer=memgrpc_dot_v1_dot_memory__pb2.GetMemoryStatsRequest.SerializeToString,
@@ -166,6 +176,20 @@ class MemoryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReviewMemories(self, request, context):
+        """Groups the memories that repeat each other or may conflict. It changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MergeMemories(self, request, context):
+        """Makes one memory of several, whose versions all become its history.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetMemoryStats(self, request, context):
         """Counts memories by bank, category and tag.
         """
@@ -225,6 +249,16 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.SearchMemories,
                     request_deserializer=memgrpc_dot_v1_dot_memory__pb2.SearchMemoriesRequest.FromString,
                     response_serializer=memgrpc_dot_v1_dot_memory__pb2.SearchMemoriesResponse.SerializeToString,
+            ),
+            'ReviewMemories': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviewMemories,
+                    request_deserializer=memgrpc_dot_v1_dot_memory__pb2.ReviewMemoriesRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_memory__pb2.ReviewMemoriesResponse.SerializeToString,
+            ),
+            'MergeMemories': grpc.unary_unary_rpc_method_handler(
+                    servicer.MergeMemories,
+                    request_deserializer=memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesResponse.SerializeToString,
             ),
             'GetMemoryStats': grpc.unary_unary_rpc_method_handler(
                     servicer.GetMemoryStats,
@@ -503,6 +537,60 @@ class MemoryService(object):
             '/memgrpc.v1.MemoryService/SearchMemories',
             memgrpc_dot_v1_dot_memory__pb2.SearchMemoriesRequest.SerializeToString,
             memgrpc_dot_v1_dot_memory__pb2.SearchMemoriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewMemories(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.MemoryService/ReviewMemories',
+            memgrpc_dot_v1_dot_memory__pb2.ReviewMemoriesRequest.SerializeToString,
+            memgrpc_dot_v1_dot_memory__pb2.ReviewMemoriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MergeMemories(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.MemoryService/MergeMemories',
+            memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesRequest.SerializeToString,
+            memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesResponse.FromString,
             options,
             channel_credentials,
             insecure,

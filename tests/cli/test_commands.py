@@ -77,6 +77,16 @@ def test_memories(ask, data, no_model):
     assert "names no memory" in run("forget", old["id"], "--data", data, status=3).stderr
 
 
+def test_a_conflict_is_reviewed_and_merged(ask, data, no_model):
+    with connect_local(data) as client:
+        scope = client.scope("default", "default")
+        lisbon, porto = (scope.remember(f"Lives in {city}").id for city in ("Lisbon", "Porto"))
+    assert "Conflict: different values" in run("review", "--data", data).stdout
+    assert ask("merge", lisbon, porto, "--keep", lisbon)["content"] == "Lives in Lisbon"
+    planned = ask("remember", "Away", "--start", "2090-01-01", "--end", "2090-02-01", "--pin")
+    assert planned["pinned"] and planned["valid_until"].startswith("2090-02-01")
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -53,7 +53,7 @@ USUAL = {
 NEEDED = re.compile(
     "scope|user_id|model_id|workspace|name|query|text|writes?|memory|messages?|role|content|blob"
     "|entry|topic|sub_topic|event|tool_call|tool_name|update_mask|files|path|level|records|key"
-    "|(conversation|memory|blob|job|entry|event|token|item)_id"
+    "|(conversation|memory|blob|job|entry|event|token|item)_id|memory_ids"
 )
 # A field that names a place on disk only ever gets one inside the test's own folder.
 PLACE = re.compile(".*(folder|directory|destination|target)")
@@ -187,6 +187,7 @@ class Generator:
             return rng.choice(AWKWARD_TEXT)
         if (owner, name) == ("WorkspaceId", "name"):
             name = "workspace"
+        name = "memory_id" if name in ("memory_ids", "keep") else name
         seen = self._seen[f"{owner.lower()}_id" if name == "id" else name]
         if seen and self._chance(0.9):
             return rng.choice(seen)

@@ -20,7 +20,7 @@ from tests.support.poison import poison
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "2")))
 ROUNDS, MOST_ROUNDS = 15, 400
 TRIED = [method for method in METHODS.values() if method.name != "StopServer"]
-READS = re.compile("Get|List|Search|Read|Export|Recall|BuildContext|FindThemes|Reflect")
+READS = re.compile("Get|List|Search|Read|Export|Recall|BuildContext|FindThemes|Reflect|Review")
 SECRET = "What only the bystander knows"
 
 

@@ -143,9 +143,7 @@ def test_any_updates_leave_the_versions_end_to_end(ana, seed):
             except (InvalidArgument, NotFound):
                 continue
         history = ana.history(key="city")
-        assert all(
-            a.valid_until <= b.valid_from for a, b in pairwise(history)
-        )
+        assert all(a.valid_until <= b.valid_from for a, b in pairwise(history))
         if new.valid_from != new.valid_until:
             assert ana.get(key="city", as_of=new.valid_from).content == str(number)
 

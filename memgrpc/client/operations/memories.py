@@ -7,9 +7,9 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from memgrpc.client import requests
 from memgrpc.client.methods import Scoped, listing, operation
 from memgrpc.client.requests import Filters, MemoryFields, NewMemory, SearchOptions
-from memgrpc.client.results import Hit, Hits, Memory, Remembered, Result, hits_of
+from memgrpc.client.results import Hit, Hits, Memory, Remembered, Result, Review, hits_of
 from memgrpc.client.steps import Pages, Steps, in_batches
-from memgrpc.client.values import Names, Time, build, listed, timestamp
+from memgrpc.client.values import Names, Time, build, listed, positive, timestamp
 from memgrpc.client.vectors import with_vector
 from memgrpc.errors import invalid
 from memgrpc.v1 import memory_pb2 as pb
@@ -173,6 +173,45 @@ class MemoryOperations(Scoped):
             as_of=timestamp("as_of", as_of),
         )
         return hits_of(reply)
+
+    @operation
+    def review(self, limit: int = 100, **filters: Unpack[Filters]) -> Steps[Review]:
+        """Groups of duplicates, and of memories that may conflict. It changes nothing."""
+        wanted = requests.filter_of(filters)
+        request = self._request(
+            pb.ReviewMemoriesRequest, filter=wanted, limit=positive("limit", limit)
+        )
+        return Review((yield request))
+
+    @operation
+    def merge(
+        self,
+        memories: Iterable[Memory | str],
+        content: str | None = None,
+        *,
+        keep: Memory | str | None = None,
+        vector: Iterable[float] | None = None,
+        protect_trusted: bool = False,
+        request_id: str | None = None,
+    ) -> Steps[Memory]:
+        """Makes one memory of a group from `review`, or of memories or ids, keeping their history.
+
+        It raises Aborted if one that is given as a memory has changed since it was read.
+        """
+        if isinstance(memories, str) or not isinstance(memories, Iterable):
+            raise invalid("memories", "must be a group, or a list of memories or their ids")
+        given = list(memories)
+        request = self._request(
+            pb.MergeMemoriesRequest,
+            memory_ids=[getattr(memory, "id", memory) for memory in given],
+            etags=[getattr(memory, "etag", "") for memory in given],
+            keep=getattr(keep, "id", keep),
+            content=content,
+            protect_trusted=protect_trusted,
+            request_id=request_id,
+        )
+        reply = yield with_vector(request, vector)
+        return Memory(reply.memory)
 
     @operation
     def stats(self, **filters: Unpack[Filters]) -> Steps[Result]:

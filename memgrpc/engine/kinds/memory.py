@@ -114,6 +114,11 @@ def holding_at(moment: int | None) -> list[Source[Kind]]:
     return [Source(MEMORY, held), Source(MEMORY_VERSION, held)]
 
 
+def open_ended() -> Source[Kind]:
+    """The current memories that have no end, and no version that is yet to start."""
+    return Source(MEMORY, (Reached(CURRENT_FROM), Between("valid_until", low=NEVER)))
+
+
 def due_by(moment: int | None, include_completed: bool = False) -> Source[Kind]:
     """A reminder is a memory with a due time. With no moment, it is now."""
     due = Reached("due_time") if moment is None else Between("due_time", high=moment)

@@ -23,11 +23,12 @@ SETS = {
     ],
     "context": ["update_memory", "get_context"],
     "profile": ["save_memory", "get_user_profiles", "search_memories"],
+    "review": ["review_memories", "merge_memories"],
     "conversations": ["save_messages", "search_conversations", "get_conversation"],
     "reminders": ["create_reminder", "list_reminders", "complete_reminder"],
     "tools": ["log_tool_call", "reflect_on_tools"],
 }
-DEFAULT_SETS = ("memory", "files", "context", "profile")
+DEFAULT_SETS = ("memory", "files", "context", "profile", "review")
 
 
 def chosen_sets(given: str | None) -> list[str]:

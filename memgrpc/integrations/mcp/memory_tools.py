@@ -9,6 +9,8 @@ from memgrpc.integrations.mcp.shapes import (
     Count,
     Counts,
     Done,
+    Group,
+    Groups,
     History,
     Memory,
     Passage,
@@ -132,6 +134,30 @@ def update_memory(
     return Memory.of(
         box.scope.update(memory_id, content, category=category, tags=_tags(tags), pinned=pinned)
     )
+
+
+@tool("reads")
+def review_memories(box: Toolbox, category: Category | None = None, limit: Count = 10) -> Groups:
+    """Find groups of memories that repeat each other or may conflict. It changes nothing."""
+    found = box.scope.review(limit, category=category)
+    groups = [
+        Group(kind=group.kind, reason=group.reason, memories=list(map(Memory.of, group)))
+        for group in found
+    ]
+    return Groups(groups=groups, warnings=found.warnings)
+
+
+@tool("adds")
+def merge_memories(
+    box: Toolbox,
+    memory_ids: list[str],
+    keep: Annotated[
+        str | None, Field(description="The id of the one that is right. Default: the latest.")
+    ] = None,
+    content: Annotated[str | None, Field(description="New words for the merged memory.")] = None,
+) -> Memory:
+    """Make one memory of several. What each said is kept in its history."""
+    return Memory.of(box.scope.merge(memory_ids, content, keep=keep))
 
 
 @tool("reads")

@@ -120,6 +120,24 @@ class Results(Shape):
         return "\n".join([*(lines or ["Nothing found."]), *notes])
 
 
+class Group(Shape):
+    kind: str  # "duplicate" or "conflict"
+    reason: str
+    memories: list[Memory]
+
+    def __str__(self) -> str:
+        return "\n".join([f"{self.kind.capitalize()}: {self.reason}", *map(str, self.memories)])
+
+
+class Groups(Shape):
+    groups: list[Group]
+    warnings: list[str] = []
+
+    def __str__(self) -> str:
+        parts = list(map(str, self.groups)) or ["Found no duplicates or conflicts."]
+        return "\n\n".join([*parts, *(f"Note: {one_line(warning)}" for warning in self.warnings)])
+
+
 class Text(Shape):
     text: str
 

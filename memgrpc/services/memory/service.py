@@ -1,8 +1,9 @@
 """MemoryService."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain
 
 from memgrpc import times
 from memgrpc.engine import (
@@ -27,10 +28,14 @@ from memgrpc.engine.kinds.memory import (
     due_by,
     holding_at,
     holding_now,
+    open_ended,
     visible,
 )
+from memgrpc.engine.paging import PAGE_BYTES
 from memgrpc.errors import NotFound, invalid, quoted
 from memgrpc.search import Order
+from memgrpc.services.memory.merge import check_merge, merge
+from memgrpc.services.memory.review import described, groups_in, warnings_of
 from memgrpc.services.memory.writes import (
     apply_writes,
     changed_fields,
@@ -43,11 +48,14 @@ from memgrpc.services.memory.writes import (
     updated,
 )
 from memgrpc.store import keys
+from memgrpc.text.analyzer import Analyzer
+from memgrpc.text.claims import RELATED, ClaimReader
 from memgrpc.v1 import memory_pb2 as pb
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.search_pb2 import SEARCH_MODE_SEMANTIC, Query
 
 _CUT = "some similar memories were left out to keep to max_message_bytes"
+_GROUPS = 100
 _FRAMING = 12  # bytes, at most, that nesting adds to a message
 
 
@@ -58,6 +66,7 @@ class MemoryService:
     reader: Reader
     searcher: Searcher
     embedding: Embedding
+    analyzer: Analyzer
 
     def create_memory(self, request: pb.CreateMemoryRequest, call: Call) -> pb.CreateMemoryResponse:
         writes = [("write", request.write)]
@@ -186,6 +195,47 @@ class MemoryService:
             times.set_time(reply.oldest_time, keys.time_and_sequence(group.first)[0])
             times.set_time(reply.newest_time, keys.time_and_sequence(group.last)[0])
         return reply
+
+    def review_memories(
+        self, request: pb.ReviewMemoriesRequest, call: Call
+    ) -> pb.ReviewMemoriesResponse:
+        limit = self.checks.count("limit", request.limit, _GROUPS)
+        sources = self.reader.placed(request.scope, request.filter, [open_ended()])
+        indexes = self.reader.indexes
+        found = indexes.neighbours(sources, request.filter, self.embedding.space, RELATED)
+        with indexes.memos_of(sources):
+            groups = groups_in(found, ClaimReader(self.analyzer))
+        reply = pb.ReviewMemoriesResponse(
+            total_size=len(groups), reviewed_count=len(found.records), warnings=warnings_of(found)
+        )
+        room = PAGE_BYTES
+        for verdict, memories in groups[:limit]:
+            sizes = list(accumulate(memory.ByteSize() + _FRAMING for memory in memories))
+            if sizes[-1] > room and reply.groups:
+                break
+            fitting = max(2, bisect_right(sizes, room))
+            reply.groups.append(described(verdict, memories[:fitting]))
+            room -= sizes[fitting - 1]
+        self.checks.reply_size(reply.ByteSize())
+        if len(reply.groups) < len(groups):
+            reply.warnings.append(
+                f"these are the first {len(reply.groups)} of {len(groups):,} groups"
+            )
+        return reply
+
+    def merge_memories(
+        self, request: pb.MergeMemoriesRequest, call: Call
+    ) -> pb.MergeMemoriesResponse:
+        scope, fresh = self.checks.scope(request.scope), None
+        check_merge(self.checks, request)
+        if request.content:
+            write = ("vector", pb.Memory(content=request.content), request.vector)
+            (fresh,) = self.embedding.for_writes(call, MEMORY, [write])
+
+        def plan(transaction: Transaction) -> pb.MergeMemoriesResponse:
+            return pb.MergeMemoriesResponse(memory=merge(self.checks, transaction, request, fresh))
+
+        return self.writer.write(call, scope, request, plan)
 
     def _named(
         self, versions: Versions, request: pb.GetMemoryRequest | pb.ListMemoryVersionsRequest

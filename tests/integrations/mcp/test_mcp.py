@@ -105,6 +105,12 @@ def test_every_tool(words, data, tmp_path):
             await call("forget", memory_id=saved["id"])
             assert (await call("memory_stats"))[0]["counts"]["total"] == 1
 
+            await call("remember", content="kitten food is bought.")
+            found, text = await call("review_memories")
+            ids = [memory["id"] for memory in found["groups"][0]["memories"]]
+            assert text.startswith("Duplicate: the same text")
+            assert (await call("merge_memories", memory_ids=ids, keep=ids[1]))[0]["id"] == ids[1]
+
             await call(
                 "save_messages",
                 conversation_id="c",
@@ -140,7 +146,7 @@ def test_the_default_tools_their_hints_and_their_errors(words, data):
     async def drive():
         async with stdio([*words[:-2], "--no-tool-log"], MEMGRPC_EMBEDDER="none") as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-            assert len(tools) == 18 and all(tool.output_schema for tool in tools.values())
+            assert len(tools) == 20 and all(tool.output_schema for tool in tools.values())
             for name, arguments in ENGRAM.items():
                 assert list(tools[name].input_schema["properties"])[: len(arguments)] == arguments
             assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == [
