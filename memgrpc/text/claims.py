@@ -23,7 +23,8 @@ _DENIAL = re.compile(
 )
 _CHANGE = re.compile(
     r"\b(?:now(?:adays)?|these days|any ?more|instead|again|moved|relocated|switched|changed"
-    r"|migrated|replaced|renamed|rescheduled|postponed|raised|lowered|cancell?ed|took over)\b"
+    r"|migrated|replaced|renamed|rescheduled|postponed"
+    r"|(?:raised|lowered)(?= to)|cancell?ed|took over)\b"
 )
 _PAST = re.compile(r"\b(?:\w\w+[^e\W]ed|was|were|had|went|ran|saw|met|bought|paid|spent|ate|got)\b")
 _DAY = re.compile(

@@ -83,6 +83,14 @@ def test_an_update_changes_the_current_version_and_what_resumes_it(ana):
     assert [city(ana), city(ana, MARCH), city(ana, MAY)] == ["Lisboa", "Berlin", "Lisboa"]
 
 
+def test_an_update_with_new_words_and_a_period_leaves_the_old_words_around_it(ana):
+    memory_id = ana.get(key="city").id
+    assert ana.update(memory_id, "Lives in Porto", start_time=JUNE).event_time == JUNE
+    assert [city(ana), city(ana, JUNE)] == ["Lisbon", "Porto"]
+    ana.update(memory_id, "Lives in Berlin", end_time=APRIL)
+    assert [city(ana), city(ana, MAY), city(ana, JUNE)] == ["Berlin", "Lisbon", "Porto"]
+
+
 def test_a_plan_can_be_moved_and_called_off(ana):
     move = ana.remember("Lives in Porto", key="city", start_time=JUNE)
     ana.update(move.id, tags="home", as_of=JUNE)

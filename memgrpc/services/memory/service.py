@@ -44,6 +44,7 @@ from memgrpc.services.memory.writes import (
     check_write,
     existing,
     held,
+    interrupts,
     to_update,
     updated,
 )
@@ -124,7 +125,8 @@ class MemoryService:
             vectors = fresh if embed else versions.vectors(last, current)
             is_guarded = protects and changes_claim(current, memory)
             guard = Guard.of(given, "memory") if is_guarded else None
-            versions.add(last, memory, vectors, force=True, guard=guard, replaced=current)
+            replaced = None if interrupts(current, memory) else current
+            versions.add(last, memory, vectors, force=True, guard=guard, replaced=replaced)
             return pb.UpdateMemoryResponse(memory=memory)
 
         return self.writer.write(call, scope, request, plan)

@@ -157,7 +157,9 @@ def updated(current: Memory, given: Memory, paths: list[str]) -> Memory:
     if memory.content != current.content and "source_ids" not in paths:
         memory.ClearField("source_ids")  # or the caller's own words would go with those messages
     is_restarted, has_start = memory.start_time != current.start_time, memory.HasField("start_time")
-    if is_restarted and "event_time" not in paths and current.event_time == current.start_time:
+    is_news = interrupts(current, memory)
+    follows_start = is_news or current.event_time == current.start_time
+    if is_restarted and follows_start and "event_time" not in paths:
         times.set_time(memory.event_time, times.micros(memory.start_time) if has_start else now)
     if is_restarted and has_start:
         times.set_time(memory.valid_from, times.micros(memory.start_time))
@@ -167,10 +169,20 @@ def updated(current: Memory, given: Memory, paths: list[str]) -> Memory:
         times.set_time(memory.valid_from, now)
     if has_period(memory):
         check_period("memory", memory, may_be_empty=True)
-    was_for_good = not current.HasField("end_time") and begin_of(current) <= now
-    memory.lapses = memory.HasField("end_time") and (current.lapses or was_for_good)
+    is_last_word = current.lapses or (_holds_for_good(current) and not is_news)
+    memory.lapses = memory.HasField("end_time") and is_last_word
     memory.resumes, memory.merged_from = 0, ""
     return with_defaults(memory)
+
+
+def interrupts(current: Memory, new: Memory) -> bool:
+    """New words for a period of their own leave the old ones to hold before and after it."""
+    is_bounded_anew = has_period(new) and not has_same_period(current, new)
+    return is_bounded_anew and new.content != current.content and _holds_for_good(current)
+
+
+def _holds_for_good(version: Memory) -> bool:
+    return not version.HasField("end_time") and begin_of(version) <= times.now()
 
 
 def changes_claim(current: Memory, new: Memory) -> bool:
