@@ -150,6 +150,7 @@ class Settings:
     flush_idle_seconds: float = setting(3600.0, "Or after so long with no insert.", 0, 1e9)
     flush_chunk_tokens: int = setting(16_384, "The most chat that one LLM call is given.", 64)
     persistent_chat_blobs: bool = setting(False, "Keep chats after they are flushed.")
+    learn_memories: bool = setting(True, "Keep a chat's decisions, plans and the like as memories.")
     max_sub_topics: int = setting(15, "Past so many in a topic, facts go to its sub-topic other.")
     max_slot_tokens: int = setting(128, "Past this size, an entry's oldest parts give way.")
 

@@ -134,6 +134,12 @@ def realmem(data: Path) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         yield path.stem.partition("_dialogues")[0], _json(path)["dialogues"]
 
 
+def memora(data: Path) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Each user with the sessions of their week, in order."""
+    for path in sorted((data / "memora/data/weekly").iterdir()):
+        yield path.name, list(map(_json, sorted(path.glob("conversations/*.json"))))
+
+
 def mtrag(data: Path) -> list[dict[str, Any]]:
     """The tasks that have passages to find."""
     return [task for task in _lines(data / "mtrag-un/reference.jsonl") if task["contexts"]]

@@ -5,9 +5,9 @@ import random
 from collections import defaultdict
 from statistics import mean
 
+import memgrpc
 from bench.harness import arguments, report, workplace
 from bench.quality import datasets
-from tests.support.server import Server
 
 TOPICS = {
     "contact_info": "live_in_citystatecountry",
@@ -81,23 +81,27 @@ def main() -> None:
     claims = [text for text, _ in datasets.scifact_queries(options.data, "train")]
     junk["impersonal"] = random.Random(0).sample(claims, 500)
 
-    with workplace(None) as folder, Server(folder) as server:
+    with workplace(None) as folder, memgrpc.open(folder) as client:
         users = map(str, range(10**9))
 
-        def entries(text: str) -> list:
-            scope = server.client.scope(next(users), "bench")
+        def told(text: str) -> memgrpc.Scope:
+            scope = client.scope(next(users), "bench")
             scope.observe([{"role": "user", "content": text}])
             scope.flush()
-            return scope.profile()
+            return scope
+
+        def leaves_something(text: str) -> bool:
+            scope = told(text)
+            return bool(scope.profile() or list(scope.memories()))
 
         found = defaultdict(list)
         for text in texts:
-            short = [entry for entry in entries(text) if len(entry.content.split()) <= 12]
+            short = [entry for entry in told(text).profile() if len(entry.content.split()) <= 12]
             for topic, value in wanted[text]:
                 found[topic].append(
                     any(e.topic == topic and value in e.content.lower() for e in short)
                 )
-        made = {name: mean(bool(entries(text)) for text in own) for name, own in junk.items()}
+        made = {name: mean(map(leaves_something, own)) for name, own in junk.items()}
     recalls = {topic: mean(own) for topic, own in found.items()}
     report(
         "personas",

@@ -34,7 +34,8 @@ def feed(folder: Path, turns: list[dict[str, Any]], filling: list[str], **settin
         totals = {
             name: sum(getattr(job, name) for job in jobs) for name in ("llm_calls", "input_tokens")
         }
-        return {"seconds": seconds, "flushes": len(jobs), "entries": len(scope.profile())} | totals
+        learned = {"entries": len(scope.profile()), "memories": len(list(scope.memories()))}
+        return {"seconds": seconds, "flushes": len(jobs)} | learned | totals
 
 
 def main() -> None:

@@ -22,6 +22,7 @@ _COMMANDS = {
     **dict.fromkeys(["token", "audit", "erase"], "access"),
     **dict.fromkeys(["backup", "restore", "verify", "migrate", "compact"], "upkeep"),
     "aside": "aside",
+    **dict.fromkeys(["users", "profile"], "profiles"),
     "extract": "extract",
     "bench": "bench",
     **dict.fromkeys(["import", "export"], "transfer"),

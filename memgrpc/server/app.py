@@ -38,6 +38,7 @@ from memgrpc.services.profile.extraction.by_llm import LlmExtractor
 from memgrpc.services.profile.extraction.by_patterns import PatternExtractor
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.services.profile.service import ProfileService
+from memgrpc.services.profile.wording import Wording
 from memgrpc.services.recall.contexts import Contexts
 from memgrpc.services.recall.finder import Finder
 from memgrpc.services.recall.service import RecallService
@@ -129,7 +130,9 @@ class App:
             store,
             catalogue,
             writer,
+            reader,
             embedding,
+            Wording(analyzer),
             tasks,
             configs,
             extractor,

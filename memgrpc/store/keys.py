@@ -47,6 +47,7 @@ class KindKeys:
 
 
 REMINDERS = b"R"  # a counter
+ENDED_ENTRIES = b"Z"  # a counter
 PINNED = b"N"  # a counter
 TIMED = b"C"  # a counter, of the memories that go by the clock
 REPLAYS = b"q"  # + digest of the request id

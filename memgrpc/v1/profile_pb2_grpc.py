@@ -180,7 +180,8 @@ class ProfileServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def DeleteUser(self, request, context):
-        """Deletes the user with their blobs, jobs, entries and events. Memories and messages stay.
+        """Deletes the user with their blobs, jobs, entries, events and the memories that flushes learned.
+        Other memories and messages stay.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

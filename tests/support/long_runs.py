@@ -23,8 +23,9 @@ from memgrpc.memobase_config import load_mapping
 from memgrpc.models.passages import split_passages
 from memgrpc.models.token_counting import estimate
 from memgrpc.services.profile.config import parse_config
-from memgrpc.services.profile.extraction import statements
-from memgrpc.services.profile.extraction.patterns import PATTERNS, value_of
+from memgrpc.services.profile.extraction import Turn, notes, retractions, statements
+from memgrpc.services.profile.extraction.patterns import PATTERNS
+from memgrpc.services.profile.extraction.values import value_of
 from memgrpc.services.recall.prompt import inert
 from memgrpc.services.workspace.documents import parse_document
 from memgrpc.services.workspace.lookup import closest_paths
@@ -34,6 +35,7 @@ from memgrpc.text.analyzer import Analyzer, fold
 from memgrpc.text.cues import direction
 from memgrpc.text.globs import glob_pattern
 from memgrpc.text.snippets import snippet_parts
+from memgrpc.v1.profile_pb2 import EntrySource
 from memgrpc.v1.workspace_pb2 import File
 
 RUNS = [
@@ -49,7 +51,9 @@ _ANALYZER, _CHECKS, _TODAY = Analyzer(), Checks(Settings()), date(2024, 5, 6)
 
 
 def _extract(text):
+    notes.notes_in([Turn("user", text, EntrySource())])
     for clause in statements.assertions(statements.in_first_person(text)):
+        list(retractions.retractions_in(clause, EntrySource()))
         for pattern in PATTERNS:
             if found := pattern.regex.search(clause):
                 value_of(pattern, found)

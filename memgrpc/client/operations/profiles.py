@@ -37,7 +37,7 @@ class ProfileOperations(Scoped):
 
     @operation
     def delete_user(self, *, request_id: str | None = None) -> Steps[None]:
-        """Deletes the user's blobs, profile and events. Memories and messages stay."""
+        """Deletes the user's blobs, profile, events and learned memories. All else stays."""
         yield self._request(pb.DeleteUserRequest, request_id=request_id)
 
     @operation
@@ -119,14 +119,19 @@ class ProfileOperations(Scoped):
         *,
         max_tokens: int | None = None,
         related_to: str | None = None,
+        include_ended: bool = False,
         **choice: Unpack[Choice],
     ) -> Steps[list[Result]]:
-        """The entries, each with `topic`, `sub_topic`, `content`, `sources` and `history`."""
+        """The entries, each with `topic`, `sub_topic`, `content`, `sources` and `history`.
+
+        With `include_ended`, also those that were wholly taken back, whose content is empty.
+        """
         reply = yield self._request(
             pb.GetProfileRequest,
             choice=requests.choice_of(choice),
             max_tokens=max_tokens,
             related_to=related_to,
+            include_ended=include_ended,
         )
         return list(map(Result, reply.entries))
 

@@ -10,7 +10,7 @@ from memgrpc.engine.checks import Checks
 from memgrpc.engine.transaction import Transaction, new_record
 from memgrpc.errors import AlreadyExists, quoted
 from memgrpc.pacing import checkpoint
-from memgrpc.search import Schema
+from memgrpc.search import Among, Schema
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1.transfer_pb2 import Record
@@ -50,6 +50,7 @@ class Kind(Schema):
     in_recall: bool = True  # when a request names no kinds
     in_context: bool = True
     in_watch: bool = True
+    findable: tuple[Among, ...] = ()  # what a record must pass to be in a recall or a context
 
     is_exported: bool = True  # as the field of a Record that has its name
     may_be_new: bool = False  # when imported: with no create_time, as from another system

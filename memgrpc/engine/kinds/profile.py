@@ -14,6 +14,7 @@ from memgrpc.engine.kinds.sources import (
     event_without,
 )
 from memgrpc.engine.transaction import Transaction, copy_of
+from memgrpc.search import Among
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1.profile_pb2 import Blob, BufferedBlob, Entry, Event, Gist
@@ -122,7 +123,8 @@ def gists_of(event: Event) -> list[Gist]:
 
 
 def _event_text(event: Event) -> str:
-    return "\n".join([event.summary, *(f"{c.sub_topic}: {c.content}" for c in event.changes)])
+    changes = (f"{c.sub_topic}: {'no longer ' * c.removed}{c.content}" for c in event.changes)
+    return "\n".join([event.summary, *changes])
 
 
 def _event_tags(record: Event | Gist) -> Iterable[str]:
@@ -148,7 +150,9 @@ ENTRY: Kind = _Entries(
     message=Entry,
     text=lambda entry: entry.content,
     heading=lambda entry: f"{entry.topic} {entry.sub_topic}".replace("_", " "),
-    facets=PROVENANCE_FACETS,
+    facets={**PROVENANCE_FACETS, "ended": lambda entry: [not entry.content]},
+    counters=lambda entry: [] if entry.content else [keys.ENDED_ENTRIES],
+    findable=(Among("ended", [False]),),  # one that has ended is kept only for its history
     section="profile",
     credits=lambda entry, zone: [f"{entry.topic}::{entry.sub_topic}"],
     of_profile=True,

@@ -23,7 +23,7 @@ def read_user(snapshot: Snapshot) -> pb.User | None:
     if stored is None:
         return None
     user = pb.User.FromString(stored)
-    user.entry_count = snapshot.count(ENTRY.keys.records)
+    user.entry_count = snapshot.count(ENTRY.keys.records) - snapshot.count(keys.ENDED_ENTRIES)
     user.event_count = snapshot.count(EVENT.keys.records)
     return user
 

@@ -4,16 +4,21 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from memgrpc import times
-from memgrpc.engine import Call, Embedding, Transaction, Writer, new_record
-from memgrpc.engine.kinds import BLOB, ENTRY
+from memgrpc.api import Proto
+from memgrpc.engine import Call, Embedding, Kind, Reader, Transaction, Writer, new_record
+from memgrpc.engine.kinds import BLOB, ENTRY, MEMORY
 from memgrpc.engine.kinds.sources import entry_cites
 from memgrpc.models.files import ModelError, PromptTooLong
 from memgrpc.models.llm import Spent
 from memgrpc.services.profile.buffer import Buffer, touch_user
 from memgrpc.services.profile.config import ProfileConfig
-from memgrpc.services.profile.entries import Merger, stored_entries
+from memgrpc.services.profile.entries import stored_entries
 from memgrpc.services.profile.events import Embedded, put_event, with_gists
 from memgrpc.services.profile.extraction import SUMMARY, Extraction, Extractor, Turn
+from memgrpc.services.profile.extraction.notes import Note, notes_in
+from memgrpc.services.profile.learned import Learner, memory_of
+from memgrpc.services.profile.merging import Merger
+from memgrpc.services.profile.wording import Wording
 from memgrpc.settings import Settings
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1 import profile_pb2 as pb
@@ -26,7 +31,9 @@ _SHORTEST_SPLIT = 200  # characters: an LLM that cannot read so few can read no 
 class Flush:
     settings: Settings
     writer: Writer
+    reader: Reader
     embedding: Embedding
+    wording: Wording
     call: Call
     partition: int
     job: pb.Job
@@ -51,7 +58,7 @@ class Flush:
         while unread:
             turns = unread.pop()
             self.call.checkpoint()
-            profile = {slot: entry.content for slot, entry in trial.by_slot.items()}
+            profile = trial.profile
             try:
                 extraction = extractor.extract(self.call, turns, profile, self.config, self._spent)
             except PromptTooLong as error:
@@ -60,13 +67,17 @@ class Flush:
             event = pb.Event(
                 summary="\n".join(f"- {' '.join(line.split())}" for line in extraction.summary),
                 changes=trial.merge(extraction.facts),
+                sources=extraction.sources,
                 tags=[
                     pb.EventTag(name=name, value=value) for name, value in extraction.tags.items()
                 ],
             )
             times.set_time(event.event_time, max(times.micros(t.source.event_time) for t in turns))
             found.append((extraction, event))
-        records = [(ENTRY, entry) for entry in trial.changed]
+        notes = self._notes(blobs)
+        records: list[tuple[Kind, Proto]] = [(ENTRY, entry) for entry in trial.changed]
+        # Most that could end a memory end none, so those are left to the backfill.
+        records += [(MEMORY, memory_of(note)) for note in notes if note.category]
         for _, event in found:
             if event.summary or event.changes:
                 records += with_gists(event)
@@ -93,6 +104,9 @@ class Flush:
                 else:
                     transaction.insert(ENTRY, entry, vectors.of(ENTRY, entry))
                 (job.updated_entry_ids if old else job.added_entry_ids).append(entry.id)
+            if notes:
+                learner = Learner(transaction, self.reader, self.wording, vectors)
+                job.memory_ids.extend(dict.fromkeys(filter(None, map(learner.learn, notes))))
             for blob in blobs:
                 if blob.type == "chat" and not self.settings.persistent_chat_blobs:
                     transaction.delete(BLOB, blob)
@@ -120,7 +134,13 @@ class Flush:
         return job
 
     def _merger(self, snapshot: Snapshot) -> Merger:
-        return Merger(stored_entries(snapshot), self.config, self.settings, self._count)
+        entries = stored_entries(snapshot, include_ended=True)
+        return Merger(entries, self.config, self.settings, self._count, self.wording)
+
+    def _notes(self, blobs: list[pb.Blob]) -> list[Note]:
+        if self.config.strict or not self.settings.learn_memories:
+            return []
+        return notes_in([turn for blob in blobs for turn in _turns(blob)])
 
     def _chunks(self, blobs: list[pb.Blob]) -> Iterator[list[Turn]]:
         """All of the buffer, oldest first, in pieces that an LLM can take."""

@@ -10,6 +10,7 @@ from memgrpc.engine import (
     Call,
     Catalogue,
     Embedding,
+    Reader,
     ScopeId,
     ScopeMissing,
     Tasks,
@@ -27,6 +28,7 @@ from memgrpc.services.profile.buffer import Buffer
 from memgrpc.services.profile.config import Configs
 from memgrpc.services.profile.extraction import Extractor
 from memgrpc.services.profile.flush import Flush
+from memgrpc.services.profile.wording import Wording
 from memgrpc.settings import Settings
 from memgrpc.store import keys
 from memgrpc.store.contract import Store
@@ -44,7 +46,9 @@ class Flusher:
     store: Store
     catalogue: Catalogue
     writer: Writer
+    reader: Reader
     embedding: Embedding
+    wording: Wording
     tasks: Tasks
     configs: Configs
     extractor: Extractor
@@ -111,7 +115,17 @@ class Flusher:
             self._note_failure(partition, buffer.last_failure.reason if buffer.last_failure else "")
             return self.due_time(buffer)
         job, config = buffer.running[0], self.configs.of(namespace)
-        flush = Flush(self.settings, self.writer, self.embedding, call, partition, job, config)
+        flush = Flush(
+            self.settings,
+            self.writer,
+            self.reader,
+            self.embedding,
+            self.wording,
+            call,
+            partition,
+            job,
+            config,
+        )
         try:
             self._extract(flush, buffer.taken_by(job))
             failure = ""

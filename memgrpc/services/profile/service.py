@@ -72,7 +72,7 @@ class ProfileService(UserMethods, BlobMethods):
 
     def get_profile(self, request: pb.GetProfileRequest, call: Call) -> pb.GetProfileResponse:
         with self.writer.read(self.checks.scope(request.scope)) as transaction:
-            found = entries.stored_entries(transaction.snapshot)
+            found = entries.stored_entries(transaction.snapshot, request.include_ended)
         if request.related_to.strip():
             query = Query(text=request.related_to, limit=self.checks.settings.max_results)
             hits = self.searcher.search(call, request.scope, query, [Source(ENTRY)]).hits

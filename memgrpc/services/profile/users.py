@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from memgrpc import times
 from memgrpc.engine import Call, Catalogue, Checks, Page, ScopeId, Transaction, Writer, check_range
-from memgrpc.engine.kinds import KINDS
+from memgrpc.engine.kinds import KINDS, MEMORY
 from memgrpc.errors import AlreadyExists
 from memgrpc.services.profile.buffer import (
     USAGE_FIELDS,
@@ -16,6 +16,7 @@ from memgrpc.services.profile.buffer import (
 )
 from memgrpc.services.profile.config import Configs
 from memgrpc.services.profile.flusher import Flusher
+from memgrpc.services.profile.learned import learned_memories
 from memgrpc.store import keys
 from memgrpc.store.contract import Store
 from memgrpc.v1 import profile_pb2 as pb
@@ -72,6 +73,8 @@ class UserMethods:
                     # It is gone already if it was derived from an earlier one.
                     if stored := transaction.get(kind.keys.records + position):
                         transaction.delete(kind, kind.message.FromString(stored))
+            for memory in learned_memories(transaction, self.flusher.reader):
+                transaction.delete(MEMORY, memory)
             for prefix in (keys.USER, keys.BUFFER, keys.JOBS):
                 for rest, _ in snapshot.scan(prefix):
                     transaction.put(prefix + rest, None)

@@ -64,7 +64,9 @@ class Finder:
 
         sources: list[Source] = []
         for kind in (kind for kind in kinds if kind is not PASSAGE):
-            sources += map(narrowed, holding_at(as_of) if kind is MEMORY else [Source(kind)])
+            sources += map(
+                narrowed, holding_at(as_of) if kind is MEMORY else [Source(kind, kind.findable)]
+            )
         others = [(scope, narrowed(files)) for scope in workspaces if PASSAGE in kinds]
         return self.searcher.search(
             call, request.scope, query, sources, as_of, others=others, may_be_blank=is_context

@@ -97,6 +97,35 @@ def test_a_badly_formed_item_costs_only_itself(opened, llm):
         assert len(list(ana.events(tags="mood=calm"))) == 1
 
 
+def test_an_llm_takes_back_a_part_or_a_whole_slot(opened, llm):
+    def removal(slot, content, line=1):
+        topic, sub_topic = slot.split("/")
+        named = {"topic": topic, "sub_topic": sub_topic, "content": content}
+        return named | {"remove": True, "lines": [line]}
+
+    facts = [
+        removal("work/company", ""),
+        removal("interest/music", "Jazz"),
+        removal("interest/music", "opera"),
+        removal("interest/foods", "sushi"),
+        removal("work/title", "Pilot", line=2),
+    ]
+    llm.default = json.dumps({"facts": facts})
+    with opened(profile={"profile_validate_mode": False}) as client:
+        ana = client.scope("ana", "m")
+        ana.add_entry("work", "company", "Siemens")
+        ana.add_entry("work", "title", "Pilot")
+        ana.add_entry("interest", "music", "Likes jazz; rock")
+        said = {"role": "user", "content": "I was laid off, and jazz bores me now", "id": "m1"}
+        ana.observe([said, {"role": "assistant", "content": "So you are no pilot"}])
+        ana.flush()
+        assert sorted(entry.content for entry in ana.profile()) == ["Pilot", "rock"]
+        (ended,) = [entry for entry in ana.profile(include_ended=True) if not entry.content]
+        assert [(v.content, v.ended_by[0].message_id) for v in ended.history] == [("Siemens", "m1")]
+        schema = llm.requests[0]["response_format"]["json_schema"]["schema"]
+        assert "remove" in schema["properties"]["facts"]["items"]["required"]
+
+
 def test_retry_after_is_heeded(opened, llm):
     moments = []
     llm.script = [lambda _: moments.append(time.monotonic()) or (429, {"Retry-After": "1"})]

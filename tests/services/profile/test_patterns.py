@@ -1,19 +1,7 @@
-import uuid
-
 import pytest
 
 from tests.support import at
-
-
-def says(scope, *texts, role="user", **fields):
-    scope.observe([{"role": role, "content": text, **fields} for text in texts])
-    assert scope.flush().state == "succeeded"
-    return {f"{entry.topic}/{entry.sub_topic}": entry.content for entry in scope.profile()}
-
-
-@pytest.fixture
-def user(local, request):
-    return local.scope(str(uuid.uuid4()), "m", namespace=request.node.originalname)
+from tests.support.chats import says
 
 
 @pytest.mark.parametrize(
@@ -37,6 +25,14 @@ def user(local, request):
         ("We have two kids", {"demographics/number_of_children": "two kids"}),
         ("I graduated from MIT last year", {"education/school": "MIT"}),
         ("My email is ana@example.com.", {"contact_info/email": "ana@example.com"}),
+        ("Just moved to Braga!", {"contact_info/city": "Braga"}),
+        ("I'm taking pottery classes", {"education/courses": "pottery classes"}),
+        ("I have a dog named Rex.", {"demographics/pets": "dog named Rex"}),
+        ("I've grown to love jazz", {"interest/music": "jazz"}),
+        ("I prefer tea to coffee", {"interest/foods": "tea"}),
+        ("I tried sushi and I really like it.", {"interest/foods": "sushi"}),
+        ("I hate olives", {"interest/dislikes": "olives"}),
+        ("When I'm not working at Lidl, I rest.", {"work/company": "Lidl"}),
         ("我叫小明，我住在上海。", {"basic_info/name": "小明", "contact_info/city": "上海"}),
     ],
 )
@@ -73,6 +69,12 @@ def test_what_is_no_plain_statement_about_the_user_makes_no_fact(user):
         "I work in Python mostly.",
         "I like Python, no wait, actually I don't.",
         "I'm in Tokyo for the weekend.",
+        "We moved the meeting to Friday.",
+        "I love the colours!",
+        "I'm interested in learning more about that.",
+        "I find this discussion fascinating.",
+        "I quit my job at Nokia.",
+        "I wish I had a dog and I lived in Rome.",
         "Aspirin lowers the risk of stroke.",
         "我不喜欢咖啡，我朋友住在北京。",
     ]

@@ -240,7 +240,9 @@ def _event(event: pb.Event, similarity: float | None = None) -> dict[str, Any]:
         "id": event.id,
         "event_data": {
             "profile_delta": [
-                {"content": c.content, "attributes": _attributes(c)} for c in event.changes
+                {"content": c.content, "attributes": _attributes(c)}
+                for c in event.changes
+                if not c.removed
             ],
             "event_tip": event.summary or None,
             "event_tags": [{"tag": tag.name, "value": tag.value} for tag in event.tags] or None,

@@ -24,10 +24,23 @@ class Fact(NamedTuple):
     sources: list[EntrySource]
 
 
+class Retraction(NamedTuple):
+    """Takes back what the profile says, if it does."""
+
+    slots: tuple[Slot, ...]
+    value: str  # the thing that no longer holds; if empty, all that those slots have
+    sources: list[EntrySource]
+    # "I used to like X" takes for granted that it was so, and may put X in other words. A plain
+    # "I don't like cold pizza" may be about something else than "pizza".
+    is_presupposed: bool = False
+    successor: str = ""  # takes its place
+
+
 class Extraction(NamedTuple):
-    facts: list[Fact]
+    facts: list[Fact | Retraction]  # in the order in which they were said
     summary: list[str]  # one thing each
     tags: dict[str, str]
+    sources: list[EntrySource]  # of the summary and the tags
 
 
 class Extractor(Protocol):
