@@ -129,6 +129,9 @@ class Watch(_Following):
             self._take(self._open().read())
         except MemgrpcError as error:
             time.sleep(self._pause_after(error))
+        except KeyboardInterrupt:  # a reply may be lost with it, so the next read starts anew
+            self._drop()
+            raise
 
 
 class AsyncWatch(_Following):
