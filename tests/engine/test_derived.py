@@ -1,6 +1,7 @@
 """Deleting a message reaches what was derived from it."""
 
 import json
+import random
 
 import pytest
 
@@ -110,8 +111,6 @@ def test_every_route_reaches_every_kind(tmp_path, delete):
         ana.remember("Zyx is a secret", source_ids=["a"])
         ana.remember("Said twice", source_ids=["a", "b"])
         assert delete(ana) == 2
-        for event in ana.events():  # EVENTS
-            ana.delete_event(event.id)  # EVENTS
         assert "Zyx" not in everything(client) + ana.context("Zyxcorp").text
         assert contents(ana.profile()) == ["Lisbon"] and not ana.buffer().blobs
         assert [(m.content, m.source_ids) for m in ana.memories()] == [("Said twice", ["b"])]
@@ -126,8 +125,6 @@ def test_retention_reaches_them_too(tmp_path):
         ana.remember("Zyx is a secret", source_ids=["a"])
         ana.add_messages("old", said)
         eventually(lambda: app_of(client).maintain() or not list(ana.messages()))
-        for event in ana.events():  # EVENTS
-            ana.delete_event(event.id)  # EVENTS
         assert "Zyx" not in everything(client)
 
 
@@ -193,7 +190,70 @@ def test_a_flush_under_way_starts_again_without_the_message(tmp_path, is_in_the_
             say(ana, "chat", a="I am Zyx", b="I keep bees")
         else:
             say(ana, "chat", a="I am Zyx")
-            ana.delete_event(ana.flush().event_ids[0])
+            ana.flush()
             say(ana, "chat", b="I keep bees")
         assert ana.flush().state == "succeeded"
         assert contents(ana.profile()) == ["bees"] and "Zyx" not in everything(client)
+
+
+def test_an_llms_summary_keeps_the_lines_of_other_messages(tmp_path):
+    lines = ["The user keeps bees", "The user visited Zyxland", "Has bees in Zyxland", "Is happy"]
+    with (
+        ScriptedLlm(json.dumps({"facts": [], "summary": lines})) as llm,
+        memgrpc.open(tmp_path, embedder="none", llm_url=llm.url) as client,
+    ):
+        ana = client.scope("ana", "m")
+        say(ana, "chat", a="I visited Zyxland", b="I keep bees")
+        ana.flush()
+        ana.delete_messages(["a"])
+        assert [event.summary for event in ana.events()] == ["- The user keeps bees"]
+        assert contents(ana.search_events("bees", gists=True, mode="keyword")) == lines[:1]
+        assert "Zyx" not in everything(client)
+
+
+def test_what_was_written_or_taken_out_by_hand_stays_so(offline):
+    ana = offline.scope("ana", "m")
+    say(ana, "chat", a="I work at Acme")
+    (event_id,) = ana.flush().event_ids
+    (entry,) = ana.profile()
+    ana.update_event(event_id, "- Talked of work")
+    assert [source.parts for source in next(ana.events()).sources] == [[]]
+    ana.update_entry(entry.id, "Beta")
+    say(ana, "chat", b="I work at Beta")
+    ana.flush()
+    ana.delete_conversation("chat")
+    assert contents(ana.profile()) == ["Beta"] and "Acme" not in everything(offline)
+
+
+def test_a_withdrawal_goes_with_either_of_its_messages(offline):
+    for user, gone, left in [("ana", "b", ["Zyxcorp"]), ("bo", "a", [])]:
+        scope = offline.scope(user, "m")
+        for said in ({"a": "I work at Zyxcorp"}, {"b": "I was laid off"}):
+            say(scope, "chat", **said)
+            scope.flush()
+        assert not scope.profile()
+        scope.delete_messages([gone])
+        assert contents(scope.profile()) == left
+    offline.erase_user("ana")
+    assert "Zyx" not in everything(offline)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_name_lasts_exactly_as_long_as_its_message(offline, seed):
+    rng, ana = random.Random(seed), offline.scope("ana", "m")
+    forms = ["I work at {}", "I moved to {}", "I love {} pizza", "I decided to use {} for backups"]
+    names = []
+    for letter in "bcdfghjklmnp":
+        text = rng.choice(forms).format(name := f"Zy{letter}ora")
+        said = [{"id": name, "role": "user", "content": text}]
+        ana.turn(rng.choice("xyz"), said)
+        names.append(name)
+        if rng.random() < 0.5:
+            ana.flush()
+    ana.flush()
+    for name in rng.sample(names, len(names)):
+        derived = [*ana.profile(), *ana.memories()]
+        assert name in str(derived)
+        ana.delete_messages([name])
+        assert name not in everything(offline)
+    assert not [*ana.profile(include_ended=True), *ana.memories(), *ana.events()]

@@ -83,7 +83,8 @@ class Merger:
         news = [part for part in said if _key(part) not in held]
         if not news and (not fact.replaces or len(said) == len(parts)):
             times.set_time(entry.event_time, latest)  # saying it again makes it the more recent
-            _cite(entry, fact)
+            if entry.sources:  # what was written by hand must not come to rest on a message
+                _cite(entry, fact)
             return False
         if moment < latest and (fact.replaces or _was_ended(entry, news, moment)):
             earlier = EarlierValue(content=fact.content, sources=fact.sources)  # imported late

@@ -109,6 +109,8 @@ class ProfileService(UserMethods, BlobMethods):
             old = transaction.require(EVENT, given.id, "event.id")
             new = copy_of(old)
             request.update_mask.MergeMessage(given, new, replace_repeated_field=True)
+            for source in new.sources:  # which would keep the text of a line that was taken out
+                source.parts[:] = [line for line in source.parts if line in new.summary]
             times.set_time(new.update_time, times.now())
             return old, new
 

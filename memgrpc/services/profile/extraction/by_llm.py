@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from memgrpc import times
-from memgrpc.engine import Call, Embedding
+from memgrpc.engine import Call, Embedding, copy_of
 from memgrpc.models.llm import Llm, Spent, strict_object
 from memgrpc.services.profile.config import ProfileConfig, Slot, slot_name
 from memgrpc.services.profile.extraction import Extraction, Fact, Retraction, Turn
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.text_files import cut
+from memgrpc.v1.profile_pb2 import EntrySource
 
 _PROFILE_TOKENS = 500  # of the profile are shown, so that a full one does not multiply the cost
 _MOST_FACTS, _MOST_LINES = 100, 40
+_SUBJECTS = {"user"}  # what a summary says for "I"
 _NO_VALUE = {"", "unknown", "none", "null", "n/a", "not mentioned", "not specified", "未知", "无"}
 
 _INSTRUCTIONS = """\
@@ -70,10 +72,24 @@ class LlmExtractor:
                         parts = fact.content.split("; ")
                         facts += (Retraction((fact.slot,), p, fact.sources, True) for p in parts)
             summary, tags = _summary(reply.get("summary")), _tags(reply.get("tags"), config)
-            return Extraction(facts, summary, tags, [turn.source for turn in turns])
+            return Extraction(facts, summary, tags, self._sources(turns, summary))
 
         prompt = (_instructions(config), data)
         return self.llm.ask(prompt, _schema(config, turns), read, call.checkpoint, spent)
+
+    def _sources(self, turns: list[Turn], summary: list[str]) -> list[EntrySource]:
+        """Each names the lines that it bears out alone, so that they outlast other messages.
+
+        That is when it has most of a line's words, and no other message adds one.
+        """
+        said = [set(self.analyzer.terms(turn.text)) for turn in turns]
+        sources, anywhere = [copy_of(turn.source) for turn in turns], set[str]().union(*said)
+        for line in summary:
+            terms = set(self.analyzer.query_terms(line)) - _SUBJECTS
+            if 2 * len(taken := terms & anywhere) > len(terms):
+                for source, own in zip(sources, said, strict=True):
+                    source.parts.extend([" ".join(line.split())] * (taken <= own))
+        return sources
 
     def _related(self, call: Call, profile: Mapping[Slot, str], turns: list[Turn]) -> list[Slot]:
         """As much of the profile as fits, beginning with what shares most words with the chat."""
