@@ -53,13 +53,13 @@ def _id(hit: Any) -> set[str]:
     return {hit.id}
 
 
-def _holding(client: memgrpc.Client, name: str, memories: list[dict[str, Any]]) -> memgrpc.Scope:
+def holding(client: memgrpc.Client, name: str, memories: list[dict[str, Any]]) -> memgrpc.Scope:
     scope = client.scope(name, "bench")
     scope.remember_many(memories[scope.stats().count :])
     return scope
 
 
-def _with_sessions(client: memgrpc.Client, name: str, sessions: dict[str, list]) -> memgrpc.Scope:
+def with_sessions(client: memgrpc.Client, name: str, sessions: dict[str, list]) -> memgrpc.Scope:
     scope = client.scope(name, "bench")
     loaded = {conversation.id for conversation in scope.conversations()}
     for session, turns in sessions.items():
@@ -71,7 +71,7 @@ def _with_sessions(client: memgrpc.Client, name: str, sessions: dict[str, list])
 def _chats(read: Callable[[Path], Iterator[datasets.Chat]]) -> Cases:
     def cases(client: memgrpc.Client, data: Path) -> Iterator[Case]:
         for chat in read(data):
-            search = _with_sessions(client, chat.name, chat.sessions).search_messages
+            search = with_sessions(client, chat.name, chat.sessions).search_messages
             for asked in chat.questions:
                 yield Case(
                     chat.name, search, asked.text, asked.evidence, _turn, category=asked.category
@@ -83,7 +83,7 @@ def _chats(read: Callable[[Path], Iterator[datasets.Chat]]) -> Cases:
 def locomo_facts(client: memgrpc.Client, data: Path) -> Iterator[Case]:
     """LoCoMo's observations as short, dated memories. It is a home-made use of them."""
     for chat in datasets.locomo(data):
-        search = _holding(client, f"{chat.name} facts", chat.facts).search
+        search = holding(client, f"{chat.name} facts", chat.facts).search
         cited = {turn for fact in chat.facts for turn in fact["metadata"]["turns"]}
         for asked in chat.questions:
             if evidence := asked.evidence & cited:
@@ -112,7 +112,7 @@ def realmem(client: memgrpc.Client, data: Path) -> Iterator[Case]:
             ]
             for session in sessions
         }
-        _with_sessions(client, user, turns)
+        with_sessions(client, user, turns)
         client.erase_user(f"{user} replayed")
         scope, records = client.scope(f"{user} replayed", "bench"), defaultdict(list)
         for page in client.export_records(user_id=user):
@@ -143,7 +143,7 @@ def _day(session: dict[str, Any]) -> datetime:
 def mtrag(client: memgrpc.Client, data: Path) -> Iterator[Case]:
     tasks = datasets.mtrag(data)
     texts = {passage["document_id"]: passage["text"] for t in tasks for passage in t["contexts"]}
-    search = _holding(client, "mtrag", [{"id": i, "content": t} for i, t in texts.items()]).search
+    search = holding(client, "mtrag", [{"id": i, "content": t} for i, t in texts.items()]).search
     for task in tasks:
         *before, last = (turn["text"] for turn in task["input"])
         evidence = {passage["document_id"] for passage in task["contexts"]}
@@ -156,7 +156,7 @@ def mtrag(client: memgrpc.Client, data: Path) -> Iterator[Case]:
 def _scifact(split: str) -> Cases:
     def cases(client: memgrpc.Client, data: Path) -> Iterator[Case]:
         corpus = [{"id": i, "content": t} for i, t in datasets.scifact_corpus(data).items()]
-        search = _holding(client, "scifact", corpus).search
+        search = holding(client, "scifact", corpus).search
         for at, (text, relevant) in enumerate(datasets.scifact_queries(data, split)):
             yield Case(f"{split} {at % 5}", search, text, relevant, _id, measure="ndcg")
 
@@ -167,7 +167,7 @@ def _xquad(wanted: str) -> Cases:
     def cases(client: memgrpc.Client, data: Path) -> Iterator[Case]:
         paragraphs = dict(datasets.xquad(data))[wanted]
         texts = [{"id": str(n), "content": p["context"]} for n, p in enumerate(paragraphs)]
-        search = _holding(client, f"xquad {wanted}", texts).search
+        search = holding(client, f"xquad {wanted}", texts).search
         for n, paragraph in enumerate(paragraphs):
             for asked in paragraph["qas"]:
                 yield Case(wanted, search, asked["question"], {str(n)}, _id, depth=5)

@@ -211,6 +211,11 @@ def history(
     type=click.Choice(["untrusted", "user", "verified", "system"]),
     help="Leave out what is trusted less.",
 )
+@click.option(
+    "--only-relevant",
+    is_flag=True,
+    help="Print only what bears on the query, which may be nothing.",
+)
 @history_option
 @in_option
 @as_of_option
@@ -224,4 +229,4 @@ def context(session: Session, query: str, folder: Path | None, **given: Any) -> 
     workspace = open_folder(session, folder, embedded=True) if folder else None
     found = session.scope.context(query, workspaces=workspace, **given)
     output.warn(found.warnings)
-    session.show(found, lambda _: click.echo(output.plain(found.text)))
+    session.show(found, lambda _: click.echo(output.plain(found.text), nl=bool(found.text)))

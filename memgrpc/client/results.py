@@ -214,6 +214,7 @@ class Context(Result):
     token_count: int
     counter: str
     ids: list[str]
+    omitted_pinned_ids: list[str]
 
     def __str__(self) -> str:
         return self.text

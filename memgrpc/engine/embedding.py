@@ -9,6 +9,7 @@ from contextlib import suppress
 import numpy as np
 
 from memgrpc.api import Proto
+from memgrpc.engine import cosine_scale
 from memgrpc.engine.call import Call
 from memgrpc.engine.kinds import Kind
 from memgrpc.engine.tasks import Tasks
@@ -19,6 +20,7 @@ from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.models.loading import load_encoder
 from memgrpc.models.prefixes import AUTO, Prefixes, prefixes_of
 from memgrpc.models.token_counting import Counter, Counters
+from memgrpc.search import Scale
 from memgrpc.settings import Settings
 from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Conflict, Store
@@ -59,6 +61,7 @@ class Embedding:
         self._counters = Counters(settings.token_counter, settings.embedder)
         self._recording = threading.Lock()
         self._may_replace = False
+        self._scale: Scale | None = None
         self.fingerprint, self._is_outdated = self._stored()[0], False
 
     def start(self, replace: bool = False) -> None:
@@ -115,6 +118,14 @@ class Embedding:
         vector = self._embedder().embed_query(text, call.checkpoint, call.owner)
         assert self.space
         return self.space, quantise(vector)
+
+    def scale(self) -> Scale:
+        """What its cosines mean. It is measured once, when first asked for."""
+        encoder = self.embedder.encoder
+        if encoder and not self._scale:
+            with suppress(ModelError):
+                self._scale = cosine_scale.scale_of(encoder, self.embedder.prefixes)
+        return self._scale or cosine_scale.ASSUMED
 
     def of_records(
         self,

@@ -22,7 +22,6 @@ from memgrpc.v1.search_pb2 import Query
 _SHARES = (1.0, 1.0, 0.5, 0.5)  # of the turns that are read for terms, the latest first
 _EMBEDDED = 2
 _READ_CHARACTERS = 1500
-_MIXED_IN = 0.5  # where no signal weighs the history
 
 
 @dataclass
@@ -48,8 +47,6 @@ class History:
             with suppress(ModelError):  # as when the caller supplies all vectors
                 vectors = self._vectors(call, turns[:_EMBEDDED], partition, plan.vector[0])
                 plan.history_vector = quantise(np.sum(vectors, axis=0))
-        if not plan.has_signals:
-            _mix_in(plan)
 
     def _vectors(self, call: Call, turns: list[str], partition: int, space: Space) -> list[Vector]:
         """The model is run only for a turn that is neither a stored message nor in its cache."""
@@ -79,12 +76,14 @@ def with_subject(query: Query) -> str:
     )
 
 
-def _mix_in(plan: Plan) -> None:
-    for term, share in plan.history_terms.items():
-        plan.terms[term] = plan.terms.get(term, 0) + _MIXED_IN * share
-    if plan.vector and plan.history_vector and plan.min_similarity is None:
-        space, own = plan.vector
-        plan.vector = space, quantise(_unit(own) + _MIXED_IN * _unit(plan.history_vector))
+def joined(plan: Plan, share: float) -> tuple[dict[str, float], tuple[Space, Quantised] | None]:
+    """The terms and the vector of a query, with so much of its history mixed in."""
+    terms, vector = dict(plan.terms), plan.vector
+    for term, weight in plan.history_terms.items():
+        terms[term] = terms.get(term, 0) + share * weight
+    if vector and plan.history_vector and plan.min_similarity is None:
+        vector = vector[0], quantise(_unit(vector[1]) + share * _unit(plan.history_vector))
+    return terms, vector
 
 
 def _unit(vector: Quantised) -> Vector:

@@ -8,13 +8,13 @@ from memgrpc.api import enum_word
 from memgrpc.engine.call import Call
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.embedding import Embedding
-from memgrpc.engine.history import History
+from memgrpc.engine.history import History, joined
 from memgrpc.engine.kinds import Source
 from memgrpc.errors import FailedPrecondition, invalid, quoted
 from memgrpc.models.files import ModelError
-from memgrpc.search import SIGNAL_NAMES, Indexes, Plan
+from memgrpc.search import SIGNAL_NAMES, Indexes, Plan, Relevance
 from memgrpc.text import cues, dates, query_syntax
-from memgrpc.text.analyzer import Analyzer
+from memgrpc.text.analyzer import FUNCTION_WORDS, Analyzer
 from memgrpc.text.memos import memo_of
 from memgrpc.v1.search_pb2 import (
     SEARCH_MODE_KEYWORD,
@@ -29,6 +29,7 @@ _IDENTIFIER = re.compile(r"[./~_]*+[^\W_]++([-_./\\:@]++[^\W_]++)++", re.ASCII)
 _MOST_RELATED = 16  # of a query's words have their related words looked up
 _LEAST_LIKENESS = 0.4
 _LONGEST_TIME_QUERY = 200
+_MIXED_IN = 0.5  # of the history, where no signal weighs it
 _ASKS_NOTHING = cues.Asks(0)
 
 
@@ -54,9 +55,13 @@ class Planner:
         as_of: int | None,
         around: int,
         info: SearchInfo,
+        only_relevant: bool = False,
     ) -> Plan:
         """The query has been validated. Notes in info what it cannot have."""
         plan = self._with_options(query, as_of, around)
+        if only_relevant and not plan.text.strip() and not query.vector:
+            plan.relevance = Relevance(None, has_subject=False, is_personal=False)
+            return plan
         words = self._analyzer.query_words(plan.text)
         plan.terms = dict.fromkeys(words, 1.0)
         if plan.has_signals:
@@ -82,7 +87,22 @@ class Planner:
             plan.wants = cues.direction(plan.text) if plan.text else 0
         if query.history and sources:
             self._history.add_to(call, plan, query.history, sources[0][0])
+        if only_relevant:
+            plan.relevance = self._relevance(plan, words)
+        elif query.history and not plan.has_signals:
+            plan.terms, plan.vector = joined(plan, _MIXED_IN)
         return plan
+
+    def _relevance(self, plan: Plan, words: dict[str, str]) -> Relevance:
+        scale = self._embedding.scale() if plan.vector and plan.is_readable else None
+        subjects = sum(word not in FUNCTION_WORDS for word in words.values())
+        has_history = plan.history_terms or plan.history_vector
+        leans = has_history and cues.leans_on_history(plan.text, subjects)
+        # The less that a follow-up says itself, the more its history counts.
+        mixed = joined(plan, 2 / max(subjects, 1)) if leans else None
+        is_personal = cues.is_personal(plan.text)
+        has_subject = bool(subjects or is_personal or not words)  # with none, a vector is the query
+        return Relevance(scale, has_subject, is_personal, mixed)
 
     def _with_options(self, query: Query, as_of: int | None, around: int) -> Plan:
         settings, mode, disabled = self._settings, query.mode, self._disabled
@@ -149,6 +169,7 @@ class Planner:
             plan.semantic_weight *= readability
             if readability < 0.5:  # nor can it tell which statements are about the same thing
                 plan.disabled |= {"recency"}
+                plan.is_readable = False
         plan.vector = self._embedding.of_query(call, text)
 
     def _without_speakers(self, plan: Plan, sources: Sequence[tuple[int, Source]]) -> str:

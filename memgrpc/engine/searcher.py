@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from memgrpc.api import Proto
@@ -12,15 +13,18 @@ from memgrpc.engine.history import with_subject
 from memgrpc.engine.kinds import Hit, Source
 from memgrpc.engine.planner import Planner
 from memgrpc.engine.scopes import Catalogue, ScopeId
+from memgrpc.engine.transaction import copy_of
 from memgrpc.errors import FailedPrecondition
 from memgrpc.models.files import ModelError
 from memgrpc.models.reranker import Reranker
 from memgrpc.search import Indexes, Plan, encoded_field
+from memgrpc.text.small_talk import is_small_talk, without_small_talk
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Query, SearchInfo
 
 RERANKED = 30
 _RERANK_K = 10
+_HISTORY_READ = 8  # turns
 _RERANKED_CHARACTERS = 2000
 
 
@@ -34,6 +38,16 @@ class Answer(NamedTuple):
         hits, info, layout = _field_numbers(response.DESCRIPTOR, field)
         fields = [encoded_field(hits, hit.encoded(*layout)) for hit in self.hits]
         return b"".join([*fields, encoded_field(info, self.info.SerializeToString())])
+
+
+def _subject_of(query: Query) -> Query:
+    """Small talk would find small talk. A vector that the caller gives is taken at its word."""
+    if query.vector:
+        return query
+    subject: Query = copy_of(query)
+    subject.text = without_small_talk(query.text)
+    subject.history[:] = filterfalse(is_small_talk, query.history[-_HISTORY_READ:])
+    return subject
 
 
 @cache
@@ -62,21 +76,25 @@ class Searcher:
         around: int = 0,
         others: Sequence[tuple[ScopeId, Source]] = (),
         may_be_blank: bool = False,
+        only_relevant: bool = False,
     ) -> Answer:
         """Searches the sources in the request's scopes, and the others each in its own.
 
-        A blank query, if allowed, finds the latest records.
+        A blank query, if allowed, finds the latest records. With only_relevant it finds none, and
+        nor does small talk.
         """
         self.checks.query(query, may_be_blank)
         scopes = self._scopes(scope, query) if scope else []
         wanted = [*((each, s) for each in dict.fromkeys(scopes) for s in sources), *others]
-        if not query.text.strip() and not query.vector:
+        if only_relevant:
+            query = _subject_of(query)
+        elif not query.text.strip() and not query.vector:
             kept = ("limit", "filter", "time_zone", "time_stages")
             query = Query(mode=SEARCH_MODE_KEYWORD, **{name: getattr(query, name) for name in kept})
         partitions = {home: self.catalogue.find(home) for home in {home for home, _ in wanted}}
         placed, info = [(partitions[home], source) for home, source in wanted], SearchInfo()
         with self.indexes.memos_of(placed):
-            plan = self.planner.plan(call, query, placed, as_of, around, info)
+            plan = self.planner.plan(call, query, placed, as_of, around, info, only_relevant)
         call.watch.lap("embed")
         if not wanted:
             return Answer([], info, plan)
@@ -88,7 +106,7 @@ class Searcher:
             hit.match.scope_index = scopes.index(home) if home in scopes else 0
         info.warnings.extend(warnings)
         call.watch.lap("describe", stages)
-        if query.rerank:
+        if query.rerank and (hits or not only_relevant):
             hits = self._reranked(call, query, hits)[: plan.limit]
             call.watch.lap("rerank")
         if query.time_stages:

@@ -20,6 +20,8 @@ from memgrpc.search.plan import (
     Order,
     Plan,
     Reached,
+    Relevance,
+    Scale,
     Source,
     Span,
 )
@@ -42,6 +44,8 @@ __all__ = [
     "Order",
     "Plan",
     "Reached",
+    "Relevance",
+    "Scale",
     "Schema",
     "Source",
     "Span",

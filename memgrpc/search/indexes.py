@@ -31,6 +31,7 @@ from memgrpc.search.plan import (
 )
 from memgrpc.search.rankers import Rankers
 from memgrpc.search.ranking import rank
+from memgrpc.search.relevance import relevant
 from memgrpc.search.selection import Selection
 from memgrpc.search.themes import Themes
 from memgrpc.search.threads import threads_of
@@ -70,7 +71,9 @@ class Indexes:
                 Operators(self._rankers, selection, plan).narrow() if plan.syntax.narrows else []
             )
             watch.lap("select")
-            if plan.text.strip() or plan.vector:
+            if plan.relevance:
+                ranking = relevant(self._rankers, selection, plan)
+            elif plan.text.strip() or plan.vector:
                 ranking = rank(self._rankers, selection, plan)
             else:
                 ranking = selection.latest(plan.limit)

@@ -71,6 +71,23 @@ class Source(NamedTuple, Generic[K]):
 Sources: TypeAlias = Sequence[tuple[int, Source[K]]]  # each in a partition
 
 
+class Scale(NamedTuple):
+    """An embedder's usual cosines: of unrelated texts, and of a question and its answer."""
+
+    unrelated: float
+    related: float
+
+
+class Relevance(NamedTuple):
+    """What is needed to tell whether records bear on a query."""
+
+    scale: Scale | None  # with none, cosines are not to be trusted, and words decide
+    has_subject: bool  # or else, like "and why?", it can only follow up
+    is_personal: bool  # the query speaks of something of the user's own
+    # For a follow-up: the terms and the vector of the query joined with the turns before it.
+    joined: tuple[dict[str, float], tuple[Space, Quantised] | None] | None = None
+
+
 @dataclass
 class Plan:
     """A query, ready to run. With no text and no vector, it finds the latest records."""
@@ -92,12 +109,14 @@ class Plan:
     zone: tzinfo
     asks: Asks
     wants: int = 0  # of two statements: 1 the newer, -1 the older, 0 neither
+    is_readable: bool = True  # by the embedder, which knows most of its words
     names_a_time: bool = False  # its text mentions a date, and signals are on
     is_only_a_time: bool = False  # as "what did we discuss yesterday" is
     related: dict[str, list[tuple[str, float]]] = field(default_factory=dict)  # to terms, how alike
     history_terms: dict[str, float] = field(default_factory=dict)
     history_vector: Quantised | None = None
     syntax: Syntax = field(default_factory=Syntax)
+    relevance: Relevance | None = None  # if given, only what bears on the query is found
 
     @property
     def has_signals(self) -> bool:

@@ -106,6 +106,9 @@ _TENSE_WORDS = Lexicon(
 )
 
 _SHORTEST_WHOLE_QUERY = 4  # words
+_LONGEST_FOLLOW_UP = 4  # words other than function words
+_PERSONAL = re.compile(r"\b(?:my|our|user|(?:do|did|am|have|was|were) (?:i|we))\b")
+_ASKS_HOW_TO = re.compile(r"\bhow do (?:i|we)\b")
 # What is left of a query such as "what did we discuss yesterday", once its time is taken out.
 _TALK = FUNCTION_WORDS | _words(
     "discuss discussed discussing talk talked talking say said tell told speak spoke chat chatted "
@@ -124,6 +127,19 @@ def asks(query: str) -> Asks:
     if _GOES_ON.match(lowered) or len(lowered.split()) < _SHORTEST_WHOLE_QUERY:
         found |= _FOLLOWS_ON
     return _EVERY_ASKS[found]
+
+
+def leans_on_history(query: str, subjects: int) -> bool:
+    """Stricter than FOLLOWS_ON: with so many words of its own, it can hardly stand alone."""
+    lowered = query[-_READ_CHARACTERS:].lower()
+    points_back = _ASKS[Asks.FOLLOWS_ON].search(lowered) or _GOES_ON.match(lowered)
+    if points_back:
+        return subjects <= _LONGEST_FOLLOW_UP
+    return subjects <= 1 and len(lowered.split()) < _SHORTEST_WHOLE_QUERY
+
+
+def is_personal(query: str) -> bool:
+    return bool(_PERSONAL.search(_ASKS_HOW_TO.sub("", query[-_READ_CHARACTERS:].lower())))
 
 
 def direction(query: str) -> int:

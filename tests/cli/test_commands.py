@@ -71,6 +71,8 @@ def test_memories(ask, data, no_model):
     assert ask("memories", "-c", "task") == ask("memories", "--user", "bo") == []
     for words in (["memories"], ["recall", "porto"], ["history", old["id"]], ["context", "porto"]):
         assert "Lives in Porto" in run(*words, "--data", data).stdout
+    assert "Lives in Porto" in ask("context", "Thanks! Porto?", "--only-relevant")["text"]
+    assert run("context", "", "--only-relevant", "--data", data).stdout == ""
     with connect_local(data) as client:
         assert contents(client.scope("default", "default").memories()) == ["Lives in Porto"]
     ask("forget", old["id"])

@@ -176,10 +176,15 @@ def get_context(
     query: str,
     max_tokens: Annotated[int, Field(ge=1)] = 1000,
     history: History = None,
+    only_relevant: Annotated[
+        bool, Field(description="Leave out weak matches, even if nothing is then found.")
+    ] = False,
 ) -> Done:
     """Get all that bears on a topic (profile, memories, conversations, notes) as one dated text."""
     workspace = box.sync().workspace.name if box.folder else None
-    found = box.scope.context(query, max_tokens, workspaces=workspace, history=history)
+    found = box.scope.context(
+        query, max_tokens, workspaces=workspace, history=history, only_relevant=only_relevant
+    )
     notes = [f"Note: {warning}" for warning in found.warnings]
     return Done(text="\n".join([found.text or "Nothing found.", *notes]), ids=found.ids)
 

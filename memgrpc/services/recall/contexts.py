@@ -6,18 +6,31 @@ from typing import Any, NamedTuple
 
 from memgrpc import times
 from memgrpc.api import Proto
-from memgrpc.engine import Call, Checks, Embedding, Kind, Reader, Writer, check_range, copy_of
-from memgrpc.engine.kinds import ENTRY, MEMORY, MESSAGE, Hit
-from memgrpc.engine.kinds.memory import due_by
+from memgrpc.engine import (
+    Call,
+    Checks,
+    Embedding,
+    Kind,
+    Reader,
+    Writer,
+    check_range,
+    check_time,
+    copy_of,
+)
+from memgrpc.engine.kinds import ENTRY, EVENT, MEMORY, MESSAGE, Hit
+from memgrpc.engine.kinds.memory import due_by, pinned_at
 from memgrpc.search import Order
 from memgrpc.services.profile.buffer import Buffer
 from memgrpc.services.profile.entries import chosen
 from memgrpc.services.recall.finder import API_KINDS, API_NUMBERS, Finder
 from memgrpc.services.recall.prompt import Prompt
+from memgrpc.services.recall.retellings import without_retellings
 from memgrpc.store import keys
 from memgrpc.text.snippets import WIDTH
 from memgrpc.v1 import recall_pb2 as pb
+from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.conversation_pb2 import Message
+from memgrpc.v1.profile_pb2 import Event
 from memgrpc.v1.search_pb2 import Match, Query
 
 _BUDGET = 1000
@@ -52,21 +65,31 @@ class Contexts:
     def build(self, call: Call, request: pb.BuildContextRequest) -> pb.BuildContextResponse:
         prompt, kinds = self._begin(call, request)
         reply, ratio = pb.BuildContextResponse(), _ratio(request)
+        pinned = self._pinned(request) if MEMORY in kinds else []
+        prompt.pin(pinned)
         if ENTRY in kinds and not request.only_relevant:
             kinds.remove(ENTRY)
             prompt.add(self._entries(call, request), int(ratio * prompt.budget))
         if request.profile.strict_ratio:
             prompt.room = min(prompt.room, round((1 - ratio) * prompt.budget))
-        return self._with_found(call, request, kinds, prompt, reply, [])
+        # With only_relevant, a pinned memory that answers the query must not bring others along.
+        shown = [hit.record for hit in pinned] if request.only_relevant else []
+        self._with_found(call, request, kinds, prompt, reply, shown)
+        _note_omitted(reply, pinned, prompt.budget)
+        return reply
 
     def standing(self, call: Call, request: pb.BuildContextRequest) -> Standing:
         """The pinned memories, then the profile in what is left. The query's text is not read, so
         the same records give the same bytes."""
         prompt, kinds = self._begin(call, request)
         reply = pb.BuildContextResponse()
+        pinned = self._pinned(request) if MEMORY in kinds else []
+        prompt.pin(pinned)
         if ENTRY in kinds:
             prompt.add(self._entries(call, request), prompt.room)
-        return Standing(reply, _finish(prompt, reply))
+        records = _finish(prompt, reply)
+        _note_omitted(reply, pinned, prompt.budget)
+        return Standing(reply, records)
 
     def recalled(
         self,
@@ -109,27 +132,65 @@ class Contexts:
         reply.info.MergeFrom(found.info)
         if MEMORY in kinds and not request.HasField("as_of"):
             due = self._reminders(request, found.plan.reference_time)
+            due = [hit for hit in due if not hit.record.pinned]  # those have had their turn
             prompt.add(due, prompt.room // 3, "reminders")
         if request.profile.include_buffer:
-            prompt.add(self._buffered(request), max(prompt.room // 2, min(prompt.room, 100)))
-        prompt.add(found.hits, prompt.room)
-        if not _finish(prompt, reply) and found.hits:
+            buffered = self._buffered(request)
+            prompt.add(buffered, max(prompt.room // 2, min(prompt.room, 100)))
+            shown = [*shown, *(hit.record for hit in buffered)]
+        hits = self._unshown(request, found.hits, shown)
+        prompt.add(hits, prompt.room)
+        if not _finish(prompt, reply) and hits:
             reply.info.warnings.append(f"no record fits in {prompt.budget} tokens")
         return reply
+
+    def _unshown(
+        self, request: pb.BuildContextRequest, hits: list[Hit], shown: list[Proto]
+    ) -> list[Hit]:
+        """The hits that the profile's choice allows, and that would not be said twice."""
+        entries = [hit.record for hit in hits if hit.kind is ENTRY]
+        allowed = {entry.id for entry in chosen(self.checks, entries, request.profile.choice)}
+        hits = [hit for hit in hits if hit.kind is not ENTRY or hit.record.id in allowed]
+        hits = [hit for hit in hits if not getattr(hit.record, "pinned", False)]
+        if not request.only_relevant:
+            return hits
+
+        def event_of(gist: Hit) -> Event | None:
+            scope = _scopes(request)[gist.match.scope_index]
+            with self.writer.read(self.checks.scope(scope)) as transaction:
+                return transaction.find(EVENT, gist.record.event_id)
+
+        return without_retellings(hits, shown, event_of)
+
+    def _pinned(self, request: pb.BuildContextRequest) -> list[Hit]:
+        """The most important first, and then the oldest, so that a new pin moves no other."""
+        as_of, hits = check_time("as_of", request, "as_of"), []
+        sources = [source._replace(lenient=request.lenient_filter) for source in pinned_at(as_of)]
+        seen = set()
+        for number, scope in enumerate(_scopes(request)):
+            field = f"query.further_scopes[{number - 1}]" if number else "scope"
+            home = self.checks.scope(scope, field)
+            with self.writer.read(home) as transaction:
+                may_have_some = as_of is not None or transaction.snapshot.count(keys.PINNED)
+            if may_have_some and home not in seen:
+                seen.add(home)
+                order = Order(newest_first=False)
+                listing = self.reader.records(scope, request.query.filter, sources, order)
+                hits += [Hit(MEMORY, one, Match(scope_index=number)) for _, one in listing.items]
+        return sorted(hits, key=lambda hit: -hit.record.importance)
 
     def _entries(self, call: Call, request: pb.BuildContextRequest) -> list[Hit]:
         """Those that the request's filter and time let through, in the order of its choice."""
         query, most = request.query, self.checks.settings.max_results
         listing = Query(limit=most, filter=query.filter, further_scopes=query.further_scopes)
-        timeless = copy_of(request)
-        timeless.ClearField("created_after")
-        timeless.ClearField("only_relevant")
-        hits = self.finder.search(call, timeless, listing, [ENTRY]).hits
+        unjudged = copy_of(request)
+        unjudged.only_relevant = False
+        hits = self.finder.search(call, unjudged, listing, [ENTRY]).hits
         hits.sort(key=lambda hit: -times.micros(hit.record.update_time))
         if request.profile.by_relevance and query.text.strip():
             kept: dict[str, Any] = {spec.name: value for spec, value in query.ListFields()}
-            listing.MergeFrom(Query(**{name: kept.get(name) for name in _HOW_A_QUERY_READS}))
-            ranked = self.finder.search(call, timeless, listing, [ENTRY]).hits
+            listing.MergeFrom(Query(**{n: kept[n] for n in _HOW_A_QUERY_READS if n in kept}))
+            ranked = self.finder.search(call, unjudged, listing, [ENTRY]).hits
             places = {hit.record.id: place for place, hit in enumerate(ranked)}
             hits.sort(key=lambda hit: places.get(hit.record.id, len(places)))
         by_id = {hit.record.id: hit for hit in hits}
@@ -157,6 +218,10 @@ class Contexts:
         return [_unranked(MESSAGE, m) for m in reversed(messages) if m.content.strip()]
 
 
+def _scopes(request: pb.BuildContextRequest) -> list[Scope]:
+    return [request.scope, *request.query.further_scopes]
+
+
 def _ratio(request: pb.BuildContextRequest) -> float:
     return request.profile.ratio if request.profile.HasField("ratio") else _PROFILE_RATIO
 
@@ -179,3 +244,16 @@ def _finish(prompt: Prompt, reply: pb.BuildContextResponse) -> list[Proto]:
             shortened=shortened,
         )
     return [line.hit.record for line in lines]
+
+
+def _note_omitted(reply: pb.BuildContextResponse, pinned: list[Hit], budget: int) -> None:
+    given = {(item.scope_index, item.id) for item in reply.items}
+    omitted = [
+        hit.record.id for hit in pinned if (hit.match.scope_index, hit.record.id) not in given
+    ]
+    if omitted:
+        reply.omitted_pinned_ids.extend(omitted)
+        reply.info.warnings.append(
+            f"pinned memories that do not fit in {budget} tokens: {len(omitted)} of {len(pinned)}. "
+            "Raise max_tokens, or shorten or unpin some"
+        )

@@ -6,7 +6,7 @@ from typing import Any
 
 from memgrpc.api import Proto, enum_word
 from memgrpc.engine import Call, Checks, Kind, Searcher, check_enum, check_time
-from memgrpc.engine.kinds import KIND_NAMED, MEMORY, PASSAGE, Source
+from memgrpc.engine.kinds import ENTRY, KIND_NAMED, MEMORY, PASSAGE, Source
 from memgrpc.engine.kinds.memory import holding_at
 from memgrpc.engine.searcher import Answer
 from memgrpc.errors import invalid
@@ -53,7 +53,7 @@ class Finder:
 
         def narrowed(source: Source) -> Source:
             kind, conditions = source.kind, source.conditions
-            if since is not None:
+            if since is not None and kind is not ENTRY:
                 conditions += (Between(kind.sequence_field, low=since),)
             # Memories have versions, and so their own test of time.
             if as_of is not None and kind.message is not MEMORY.message:
@@ -69,7 +69,14 @@ class Finder:
             )
         others = [(scope, narrowed(files)) for scope in workspaces if PASSAGE in kinds]
         return self.searcher.search(
-            call, request.scope, query, sources, as_of, others=others, may_be_blank=is_context
+            call,
+            request.scope,
+            query,
+            sources,
+            as_of,
+            others=others,
+            may_be_blank=is_context,
+            only_relevant=is_context and request.only_relevant,
         )
 
 
