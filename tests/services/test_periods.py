@@ -91,6 +91,15 @@ def test_an_update_with_new_words_and_a_period_leaves_the_old_words_around_it(an
     assert [city(ana), city(ana, MAY), city(ana, JUNE)] == ["Berlin", "Lisbon", "Porto"]
 
 
+def test_a_turn_has_the_pinned_version_that_holds(ana, travel):
+    ana.remember("Answer in English", key="language", pinned=True)
+    ana.remember("Answer in German", key="language", start_time=MARCH, end_time=APRIL)
+    for moment, language in ((at(2089, 1, 1), "English"), (MARCH, "German"), (APRIL, "English")):
+        travel(moment)
+        standing = ana.turn("chat", [{"role": "user", "content": f"hi {moment}"}]).standing
+        assert standing.count("Answer in") == 1 and language in standing
+
+
 def test_a_plan_can_be_moved_and_called_off(ana):
     move = ana.remember("Lives in Porto", key="city", start_time=JUNE)
     ana.update(move.id, tags="home", as_of=JUNE)
