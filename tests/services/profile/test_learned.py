@@ -1,7 +1,7 @@
 import pytest
 
 import memgrpc
-from tests.support.chats import says
+from tests.support.profiles import says
 
 
 @pytest.fixture

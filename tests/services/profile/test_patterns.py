@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import at
-from tests.support.chats import says
+from tests.support.profiles import says
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 import memgrpc
 from tests.support import at, exported
-from tests.support.chats import says
+from tests.support.profiles import says
 
 AT_SIEMENS, IN_PORTO = "I work at Siemens.", "I live in Porto."
 
