@@ -158,9 +158,7 @@ def _writes(items: Iterable[Any], write_of: Callable[[Any], Proto]) -> Iterator[
         except InvalidArgument as error:
             error.args = (f"item {number}: {error}",)
             raise
-        if (
-            not isinstance(item, Mapping) or "model" in item
-        ):  # a provider's reply, whose id is not kept
+        if not isinstance(item, Mapping) or "model" in item:  # a provider's id is not kept
             yield write
             continue
         # The server finds an id that repeats within a batch, but cannot see across them.

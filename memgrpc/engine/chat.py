@@ -7,7 +7,7 @@ from memgrpc.engine.checks import Checks
 from memgrpc.errors import invalid
 from memgrpc.v1.conversation_pb2 import Message
 
-_MEDIA = ("image", "image_url", "input_audio", "file", "document")
+_MEDIA = ("image", "image_url", "input_image", "input_audio", "file", "input_file", "document")
 _THOUGHTS = ("reasoning", "reasoning_content")
 _JSON_NAMES: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 

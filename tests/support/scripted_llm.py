@@ -76,8 +76,9 @@ def _completion(llm: ScriptedLlm, request: Any, message: Any) -> tuple[Any, list
         parts = [call | {"function": {"name": call["function"]["name"]}}]
         parts += [{"function": {"arguments": p}} for p in _pieces(call["function"]["arguments"])]
         deltas += [{"tool_calls": [{"index": at, **part}]} for part in parts]
-    chunks = [{"id": "c", "choices": [{"index": 0, "delta": delta}]} for delta in deltas]
-    chunks.append({"id": "c", "choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]})
+    ends = [*({"delta": delta} for delta in deltas), {"delta": {}, "finish_reason": "stop"}]
+    head = {"id": "c", "object": "chat.completion.chunk"}
+    chunks = [head | {"choices": [{"index": 0, **end}]} for end in ends]
     choice = {"index": 0, "message": message, "finish_reason": "stop"}
     return {"choices": [choice], "usage": usage}, chunks
 
@@ -85,9 +86,15 @@ def _completion(llm: ScriptedLlm, request: Any, message: Any) -> tuple[Any, list
 def _response(llm: ScriptedLlm, request: Any, message: Any) -> tuple[Any, list[Any]]:
     """The same for the Responses API."""
     text = message.get("content") or ""
-    output = [{"type": "message", "content": [{"type": "output_text", "text": text}]}]
+    output = [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}]
     for call in message.get("tool_calls", ()):
         output.append({"type": "function_call", "call_id": call["id"], **call["function"]})
-    chunks = [{"type": "response.output_text.delta", "delta": piece} for piece in _pieces(text)]
+    place, part = {"output_index": 0, "content_index": 0}, {"type": "output_text", "text": ""}
+    chunks: list[Any] = [
+        {"type": "response.created", "response": {"id": "r", "output": []}},
+        {"type": "response.output_item.added", "item": {"type": "message", "content": []}, **place},
+        {"type": "response.content_part.added", "part": part, **place},
+        *({"type": "response.output_text.delta", "delta": p, **place} for p in _pieces(text)),
+    ]
     whole = {"id": "r", "output": output}
     return whole, [*chunks, {"type": "response.completed", "response": whole}]

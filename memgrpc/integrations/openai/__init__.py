@@ -12,8 +12,10 @@ from memgrpc.client import asynchronous, blocking
 from memgrpc.client.asynchronous import AsyncClient
 from memgrpc.client.blocking import Client
 from memgrpc.client.steps import Steps
-from memgrpc.integrations.openai.exchange import ChatExchange, Exchange, ResponsesExchange
+from memgrpc.client.values import positive
+from memgrpc.integrations.openai.exchange import ChatExchange, Exchange, Options, ResponsesExchange
 from memgrpc.integrations.openai.streams import AsyncWatchedStream, WatchedStream
+from memgrpc.integrations.openai.turns import ChatTurn, ResponsesTurn
 from memgrpc.integrations.plain_values import check_type
 
 T = TypeVar("T")
@@ -29,9 +31,14 @@ def with_memory(
     max_tokens: int = 1000,
     profile: bool = True,
     timeout: float = 5,
+    turn: bool = False,
+    window_tokens: int = 2000,
+    only_relevant: bool | None = None,
 ) -> Any:
-    """A copy of the client whose `create` and `parse` also take user_id and conversation_id.
+    """A copy of the client whose `create`, `parse` and `stream` take user_id and conversation_id.
 
+    With `turn`, a chat goes through `Scope.turn`: the model reads the stored conversation's latest
+    `window_tokens`, so the caller need send only what is new. `only_relevant` defaults to `turn`.
     With `profile`, exchanges also feed the user's profile. Memory gets `timeout` seconds a call; if
     it fails, the chat goes through without it, and a warning is logged.
     """
@@ -40,6 +47,8 @@ def with_memory(
         raise TypeError("a blocking OpenAI client needs a blocking memory client")
     impatient = copy.copy(memory)
     impatient.timeout, impatient.retry_seconds = timeout, min(memory.retry_seconds, 0.2)
+    positive("window_tokens", window_tokens)
+    settings = Options(max_tokens, window_tokens, only_relevant, profile)
     wrap = _asynchronous if isinstance(client, AsyncOpenAI) else _blocking
 
     def begin(kind: Callable[..., Exchange], request: dict[str, Any]) -> Exchange | None:
@@ -52,22 +61,38 @@ def with_memory(
         if raw and (raw == "stream" or request.get("stream")):
             raise TypeError("a raw stream cannot be saved: call create(stream=True) with user_id")
         scope = impatient.scope(user_id, model_id, namespace)
-        return kind(scope, request, conversation or "default", max_tokens, profile)
+        return kind(scope, request, conversation or "default", settings)
 
     def remembering(source: Any, **options: Any) -> Any:
         wrapped = type(source).copy(source, **options)
         wrapped.copy = wrapped.with_options = functools.partial(remembering, wrapped)
         for resource, kind in [
-            (wrapped.chat.completions, ChatExchange),
-            (getattr(wrapped, "responses", None), ResponsesExchange),
+            (wrapped.chat.completions, ChatTurn if turn else ChatExchange),
+            (getattr(wrapped, "responses", None), ResponsesTurn if turn else ResponsesExchange),
         ]:
             for name in ("create", "parse"):
                 if method := getattr(resource, name, None):
                     own = wrap(method, functools.partial(begin, kind), impatient)
                     setattr(resource, name, functools.wraps(method)(own))
+            if resource and hasattr(resource, "stream"):
+                resource.stream = functools.wraps(resource.stream)(_streaming(resource))
         return wrapped
 
     return remembering(client)
+
+
+def _streaming(resource: Any) -> Any:
+    """The SDK's helper calls its resource's `create`, so it gets a copy that knows the user."""
+
+    def stream(**request: Any) -> Any:
+        ids = {name: request.pop(name, None) for name in ("user_id", "conversation_id")}
+        if ids["user_id"] is not None and request.get("response_id"):
+            raise TypeError("a response that has begun cannot be given memory: leave out user_id")
+        own = copy.copy(resource)
+        own.create = functools.partial(resource.create, **ids)
+        return type(resource).stream(own, **request)
+
+    return stream
 
 
 def _parsed(reply: Any) -> Any:

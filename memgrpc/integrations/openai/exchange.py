@@ -7,10 +7,11 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from memgrpc.client.operations import ScopeOperations
 from memgrpc.client.steps import Steps
+from memgrpc.client.turn import joined
 from memgrpc.errors import MemgrpcError
 from memgrpc.integrations.plain_values import loggable, shortened
 from memgrpc.text_files import cut
@@ -22,34 +23,51 @@ _LONGEST_TURN = 16 << 10  # most are sent whole, so that the server knows them b
 _EARLIER_TURNS = 8
 
 
+class Options(NamedTuple):
+    max_tokens: int
+    window_tokens: int
+    only_relevant: bool | None
+    profile: bool
+
+
 @dataclass
 class ToolCall:
     id: str = ""
     name: str = ""
     arguments: str = ""
+    is_custom: bool = False  # its tool takes free text
+
+    @staticmethod
+    def of_item(item: Json) -> "ToolCall | None":
+        """From an item of the Responses API."""
+        if item.get("type") not in ("function_call", "custom_tool_call"):
+            return None
+        is_custom = item["type"] == "custom_tool_call"
+        arguments = item.get("input" if is_custom else "arguments") or ""
+        return ToolCall(item.get("call_id") or "", item.get("name") or "", arguments, is_custom)
+
+    def as_chat(self) -> Json:
+        form, field = ("custom", "input") if self.is_custom else ("function", "arguments")
+        return {"id": self.id, "type": form, form: {"name": self.name, field: self.arguments}}
 
 
 class Exchange(ABC):
     field: str  # of the request, which holds the history
 
     def __init__(
-        self,
-        scope: ScopeOperations,
-        request: Json,
-        conversation_id: str,
-        max_tokens: int,
-        profile: bool,
+        self, scope: ScopeOperations, request: Json, conversation_id: str, options: Options
     ) -> None:
         self._scope, self._conversation = scope, conversation_id
-        self._max_tokens, self._profile = max_tokens, profile
+        self._options = options
         given = request.get(self.field) or []
         self.sent = [{"role": "user", "content": given}] if isinstance(given, str) else list(given)
         self.request = request
         self.history = [i.model_dump() if hasattr(i, "model_dump") else i for i in self.sent]
         self.text, self.calls = "", defaultdict[int, ToolCall](ToolCall)
+        self.refusal, self.extras = "", Json()  # what else a provider put in its reply
         last = self.history[-1] if self.history else {}
         is_begun = last.get("role") == "assistant" and not last.get("tool_calls")
-        self._prefill = _text(self.history.pop()) if is_begun else ""  # the reply goes on from it
+        self._prefill = text_of(self.history.pop()) if is_begun else ""  # the reply goes on from it
 
     @abstractmethod
     def hear(self, reply: Any) -> None:
@@ -60,21 +78,25 @@ class Exchange(ABC):
         """The request with the context in it."""
 
     def with_context(self) -> Steps[Json]:
-        turns = [item for item in self.history if item.get("role") in ("user", "assistant")]
-        while turns and turns[-1]["role"] != "user":
-            turns.pop()
-        asked = _text(turns.pop()) if turns else ""
-        earlier = [text for text in map(_text, turns) if text][-_EARLIER_TURNS:]
         try:
-            found = yield from ScopeOperations.context.steps(
-                self._scope,
-                cut(asked, _LONGEST_QUERY),
-                self._max_tokens,
-                history=[shortened(text[:_LONGEST_TURN]) for text in earlier],
-            )
+            return (yield from self._with_memory())
         except MemgrpcError as error:
             log.warning("this chat goes through without memory: %s", error)
             return self.adding("")
+
+    def _with_memory(self) -> Steps[Json]:
+        turns = [item for item in self.history if item.get("role") in ("user", "assistant")]
+        while turns and turns[-1]["role"] != "user":
+            turns.pop()
+        asked = text_of(turns.pop()) if turns else ""
+        earlier = [text for text in map(text_of, turns) if text][-_EARLIER_TURNS:]
+        found = yield from ScopeOperations.context.steps(
+            self._scope,
+            cut(asked, _LONGEST_QUERY),
+            self._options.max_tokens,
+            history=[shortened(text[:_LONGEST_TURN]) for text in earlier],
+            only_relevant=bool(self._options.only_relevant),
+        )
         return self.adding(found.text)
 
     def save(self) -> Steps[None]:
@@ -87,18 +109,10 @@ class Exchange(ABC):
         """What came before the model last spoke was saved then."""
         spoken = [at for at, item in enumerate(self.history) if _is_the_models(item)]
         new = self.history[spoken[-1] + 1 :] if spoken else self.history
-        said = [("user", _text(item)) for item in new if item.get("role") == "user"]
-        turns = [
-            {"id": str(uuid.uuid4()), "role": role, "content": text}
-            for role, text in [*said, ("assistant", self._prefill + self.text)]
-            if text.strip()
-        ]
-        yield from ScopeOperations.add_messages.steps(self._scope, self._conversation, turns)
-        if turns and self._profile:
-            yield from ScopeOperations.observe.steps(self._scope, turns)
+        yield from self._save_messages(new)
         for item in new:
             if call_id := item.get("tool_call_id") or ("output" in item and item.get("call_id")):
-                yield from self._answer(call_id, _text(item))
+                yield from self._answer(call_id, text_of(item))
         for call in self.calls.values():
             yield from ScopeOperations.log_tool_call.steps(
                 self._scope,
@@ -107,6 +121,17 @@ class Exchange(ABC):
                 conversation_id=self._conversation,
                 metadata={"call_id": call.id, "answered": False},
             )
+
+    def _save_messages(self, new: list[Json]) -> Steps[None]:
+        said = [("user", text_of(item)) for item in new if item.get("role") == "user"]
+        turns = [
+            {"id": str(uuid.uuid4()), "role": role, "content": text}
+            for role, text in [*said, ("assistant", self._prefill + self.text)]
+            if text.strip()
+        ]
+        yield from ScopeOperations.add_messages.steps(self._scope, self._conversation, turns)
+        if turns and self._options.profile:
+            yield from ScopeOperations.observe.steps(self._scope, turns)
 
     def _answer(self, call_id: str, result: str) -> Steps[None]:
         """A call is logged when the model makes it, and logged anew when its result is sent."""
@@ -132,10 +157,7 @@ class ChatExchange(Exchange):
         # One system message, and first, since many chat templates take no other.
         first, rest = self.history[0] if self.history else {}, self.sent
         if context and first.get("role") in ("system", "developer"):
-            own = first.get("content") or ""
-            added = f"\n\n{context}"
-            both = own + added if isinstance(own, str) else [*own, {"type": "text", "text": added}]
-            rest = [first | {"content": both}, *rest[1:]]
+            rest = [first | {"content": joined(first.get("content"), context)}, *rest[1:]]
         elif context:
             rest = [{"role": "system", "content": context}, *rest]
         return self.request | {"messages": rest}
@@ -144,11 +166,16 @@ class ChatExchange(Exchange):
         for choice in (choice for choice in reply.choices or () if not choice.index):
             if message := getattr(choice, "delta", None) or getattr(choice, "message", None):
                 self.text += message.content or ""
+                self.refusal += getattr(message, "refusal", None) or ""
+                # Some providers want a model's reasoning back while it is using tools.
+                if isinstance(thought := getattr(message, "reasoning_content", None), str):
+                    self.extras["reasoning_content"] = self.extras.get("reasoning_content", "") + thought
                 for at, part in enumerate(message.tool_calls or ()):
                     call = self.calls[getattr(part, "index", at)]
                     call.id = part.id or call.id
                     if used := getattr(part, "function", None) or getattr(part, "custom", None):
                         call.name = used.name or call.name
+                        call.is_custom |= getattr(part, "type", None) == "custom"
                         call.arguments += getattr(used, "arguments", None) or getattr(
                             used, "input", ""
                         )
@@ -171,19 +198,19 @@ class ResponsesExchange(Exchange):
             whole = reply.response if event else reply
             self.text = whole.output_text
             for at, item in enumerate(whole.output):
-                if item.type == "function_call":
-                    self.calls[at] = ToolCall(item.call_id, item.name, item.arguments)
+                if call := ToolCall.of_item(vars(item)):
+                    self.calls[at] = call
 
 
 def _is_the_models(item: Json) -> bool:
     return item.get("role") == "assistant" or item.get("type") == "function_call"
 
 
-def _text(item: Json) -> str:
+def text_of(item: Json, between: str = "\n") -> str:
     content = item.get("content") or item.get("output") or ""
     if isinstance(content, str):
         return content
-    return "\n".join(part["text"] for part in content if isinstance(part, dict) and "text" in part)
+    return between.join(part["text"] for part in content if isinstance(part, dict) and "text" in part)
 
 
 def _parsed(text: str) -> Any:

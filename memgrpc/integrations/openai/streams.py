@@ -13,6 +13,21 @@ class _Watched:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
+    @property
+    def response(self) -> "_Response":
+        return _Response(self)
+
+
+class _Response:
+    """The SDK's `stream()` helpers end a stream by closing its HTTP response."""
+
+    def __init__(self, watched: _Watched) -> None:
+        self._response = watched._stream.response
+        self.close = self.aclose = watched.close
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._response, name)
+
 
 class WatchedStream(_Watched):
     def __iter__(self) -> Self:
