@@ -46,6 +46,8 @@ from memgrpc.services.set_aside import SetAside
 from memgrpc.services.tool_log.service import ToolLogService
 from memgrpc.services.transfer.importing import Importer
 from memgrpc.services.transfer.service import TransferService
+from memgrpc.services.turn.recalling import Recaller
+from memgrpc.services.turn.recent import RecentTurns
 from memgrpc.services.turn.service import TurnService
 from memgrpc.services.watch import WatchService
 from memgrpc.services.workspace.registry import Registry
@@ -85,7 +87,7 @@ class App:
 
     def maintain(self) -> None:
         if self.store.is_shared:  # other nodes erase too
-            for partition in self.store.dropped(self.indexes.partitions()):
+            for partition in self.store.dropped(self.indexes.partitions() | self.recent_turns.partitions()):
                 self._forget(partition)
         self.background.forget_dropped()
         self.sweeper.sweep()
@@ -143,6 +145,9 @@ class App:
         finder = Finder(checks, searcher, registry)
         contexts = Contexts(checks, writer, reader, embedding, finder)
 
+        recaller = Recaller(checks, writer, embedding, contexts)
+        self.recent_turns = RecentTurns()
+
         self.admin = AdminService(
             checks,
             store,
@@ -167,7 +172,7 @@ class App:
             RecallService(checks, reader, embedding, finder, contexts, llm),
             ToolLogService(checks, writer, reader, searcher, llm),
             TransferService(checks, store, catalogue, embedding, importer),
-            TurnService(checks, writer, reader, embedding, contexts, self.flusher),
+            TurnService(checks, writer, reader, embedding, recaller, self.flusher, self.recent_turns),
             WatchService(checks, store, catalogue),
             WorkspaceService(checks, store, writer, searcher, registry, self._syncer, sweeper),
         ]
@@ -197,4 +202,5 @@ class App:
     def _forget(self, partition: int) -> None:
         self.background.note_dropped()
         self.indexes.forget(partition)
+        self.recent_turns.forget(partition)
         self.embedding.embedder.forget(self.catalogue.namespaces([partition])[partition])

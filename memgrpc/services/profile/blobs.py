@@ -11,7 +11,7 @@ from memgrpc.engine.kinds import BLOB, ROLES, Source
 from memgrpc.engine.transaction import missing
 from memgrpc.errors import invalid, quoted
 from memgrpc.search import Among, Order
-from memgrpc.services.profile.buffer import BUFFERED_TYPES, Buffer, add_usage, touch_user
+from memgrpc.services.profile.buffer import BUFFERED_TYPES, Buffer, add_usage, touch_user, waiting_tokens
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.store import keys
 from memgrpc.v1 import profile_pb2 as pb
@@ -33,11 +33,14 @@ def put_blob(transaction: Transaction, flusher: Flusher, blob: pb.Blob, tokens: 
     add_usage(transaction, insert_count=1)
     if blob.type not in BUFFERED_TYPES:
         return Buffered("", False)
+    position, own = BLOB.position(blob), pb.BufferedBlob(id=blob.id, type=blob.type, token_count=tokens)
+    waiting = waiting_tokens(transaction.snapshot)
+    if sum(waiting) + tokens < flusher.settings.flush_tokens:  # which spares reading the jobs
+        transaction.put(keys.BUFFER + position, own.SerializeToString())
+        return Buffered("", not waiting)
     buffer = Buffer(transaction)
-    is_first = not buffer.waiting
-    buffer.put(BLOB.position(blob), pb.BufferedBlob(id=blob.id, type=blob.type, token_count=tokens))
-    job_id = buffer.start_job().id if flusher.due_time(buffer) == 0 else ""
-    return Buffered(job_id, is_first or bool(job_id))
+    buffer.put(position, own)
+    return Buffered(buffer.start_job().id if flusher.due_time(buffer) == 0 else "", True)
 
 
 @dataclass

@@ -55,6 +55,12 @@ def add_usage(transaction: Transaction, **amounts: int) -> None:
         transaction.count(usage_counter(times.now() // times.DAY, name), amount)
 
 
+def waiting_tokens(snapshot: Snapshot) -> list[int]:
+    """Those of each blob that no job has taken."""
+    blobs = [pb.BufferedBlob.FromString(value) for _, value in snapshot.scan(keys.BUFFER)]
+    return [blob.token_count for blob in blobs if not blob.job_id]
+
+
 class Buffer:
     def __init__(self, transaction: Transaction) -> None:
         self._transaction, snapshot = transaction, transaction.snapshot

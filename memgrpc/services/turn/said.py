@@ -4,13 +4,19 @@ from functools import cached_property
 
 from memgrpc.engine.chat import Chat, chat_of
 from memgrpc.engine.kinds import MESSAGE, Source
+from memgrpc.models.token_counting import Counter
+from memgrpc.pacing import checkpoint
 from memgrpc.search import Among, Indexes, Order
 from memgrpc.times import micros
 from memgrpc.v1.common_pb2 import Filter
 from memgrpc.v1.conversation_pb2 import Message
 
+SPEAKING_ROLES = ("user", "assistant")
 _REPLY_ROLES = ("assistant", "tool")
 _ALL = Filter()
+_MESSAGE_TOKENS = 4  # for its role and the marks around it
+_MEDIA_TOKENS = 800  # a picture's cost depends on the model, and not on the length of its data
+_CHARACTERS_PER_TOKEN = 20  # at the very most; spares counting a text that cannot fit
 
 
 class Said:
@@ -18,14 +24,29 @@ class Said:
 
     def __init__(self, message: Message) -> None:
         self.message = message
+        self.is_reply = message.role in _REPLY_ROLES
+        self._counted = "", 0
 
     @cached_property
     def chat(self) -> Chat:
         return chat_of(self.message)
 
-    @property
-    def is_reply(self) -> bool:
-        return self.message.role in _REPLY_ROLES
+    @cached_property
+    def size(self) -> int:
+        return self.message.ByteSize()
+
+    def tokens(self, counter: Counter, most: int) -> int:
+        """What it takes of a window. One that is far over `most` is not counted exactly."""
+        name, tokens = self._counted
+        if name != counter.name:
+            chat = self.chat
+            text = " ".join(filter(None, [chat.text, *chat.other, chat.thoughts]))
+            if len(text) > most * _CHARACTERS_PER_TOKEN:
+                return most + 1
+            checkpoint()
+            tokens = _MESSAGE_TOKENS + counter.count(text) + _MEDIA_TOKENS * len(chat.media)
+            self._counted = counter.name, tokens
+        return tokens
 
     @cached_property
     def _gist(self) -> tuple[object, ...]:
@@ -47,24 +68,23 @@ class Said:
 
 
 class Transcript:
-    def __init__(self, indexes: Indexes, partition: int, conversation_id: str, count: int) -> None:
+    def __init__(
+        self, indexes: Indexes, partition: int, name: str, latest: list[Said], is_whole: bool
+    ) -> None:
         self._indexes = indexes
-        self._sources = [(partition, Source(MESSAGE, (Among("conversation", [conversation_id]),)))]
-        self._after = b""
-        self.latest: list[Said] = []  # oldest first
-        self.is_whole = False
-        self.read_back(count)
+        self._sources = [(partition, Source(MESSAGE, (Among("conversation", [name]),)))]
+        self.latest, self.is_whole = latest, is_whole  # oldest first
 
     def read_back(self, count: int) -> list[Said]:
         """Reads up to so many more, and returns them."""
         if self.is_whole:
             return []
-        order = Order(newest_first=True, after=self._after, limit=count)
-        items, total = self._indexes.records(self._sources, _ALL, order)
+        after = MESSAGE.position(self.latest[0].message) if self.latest else b""
+        order = Order(newest_first=True, after=after, limit=count)
+        items, _ = self._indexes.records(self._sources, _ALL, order)
         earlier = [Said(message) for _, message in reversed(items)]
         self.latest = earlier + self.latest
-        self.is_whole = len(items) < count or len(self.latest) >= total
-        self._after = items[-1][0] if items else b""
+        self.is_whole = len(items) < count
         return earlier
 
     def first(self) -> Said | None:

@@ -9,6 +9,7 @@ from memgrpc.engine import (
     Checks,
     Embedding,
     Reader,
+    ScopeId,
     Transaction,
     Writer,
     check_range,
@@ -16,32 +17,32 @@ from memgrpc.engine import (
     new_record,
 )
 from memgrpc.engine.kinds import MESSAGE
+from memgrpc.engine.scopes import NOWHERE
 from memgrpc.services.profile.blobs import put_blob
 from memgrpc.services.profile.flusher import Flusher
-from memgrpc.services.recall.contexts import Contexts
+from memgrpc.services.recall.contexts import Standing
+from memgrpc.services.turn.recalling import Recaller
+from memgrpc.services.turn.recent import Recent, RecentTurns, State, state_of
 from memgrpc.services.turn.repeats import Placement, place
-from memgrpc.services.turn.said import Said, Transcript, instructions_in
+from memgrpc.services.turn.said import SPEAKING_ROLES, Said, Transcript, instructions_in
 from memgrpc.services.turn.window import Window, window_of
 from memgrpc.v1 import turn_pb2 as pb
-from memgrpc.v1.conversation_pb2 import Message
 from memgrpc.v1.profile_pb2 import Blob
-from memgrpc.v1.recall_pb2 import BuildContextRequest
 
-_BUDGET, _WINDOW_BUDGET = 1000, 2000
-_STANDING_SHARE = 0.6
+_WINDOW_BUDGET = 2000
 _USUAL_MESSAGE_TOKENS = 25  # sets how many messages are read at first
 _MOST_READ_AT_FIRST = 1000
-_HISTORY_TURNS = 6
-_SPEAKERS = ("user", "assistant")
+_SPARE_MESSAGES = 8  # beyond a window, which show that it is full
 
 
 class _Draft(NamedTuple):
     """What a turn will change, if its scope is still as it was read."""
 
-    read_at: tuple[int, ...]  # the partition, its epoch and its revision
+    state: State
     transcript: Transcript
     placement: Placement
     new: list[int]  # the places in the request of the messages to store
+    standing: tuple[object, Standing] | None  # from the turn before, if it still holds
 
 
 @dataclass
@@ -50,28 +51,29 @@ class TurnService:
     writer: Writer
     reader: Reader
     embedding: Embedding
-    contexts: Contexts
+    recaller: Recaller
     flusher: Flusher
+    recent: RecentTurns
 
     def turn(self, request: pb.TurnRequest, call: Call) -> pb.TurnResponse:
         scope, sent = self.checks.scope(request.scope), self._checked(request)
-        with self.writer.read(scope) as transaction:
-            read_at = _state(transaction)
-        draft = self._draft(request, sent, read_at)
+        draft = self._draft(request, sent, self._recent(scope, request))
         call.watch.lap("place")
         vectors = self._vectors(call, request, sent, draft.new)
         reply = pb.TurnResponse()
         if not request.store_only:
             window = self._window(call, request, draft, [sent[at] for at in draft.new])
-            self._recall(call, request, window, reply)
-            self.checks.reply_size(sum(s.message.ByteSize() for s in _shown(window)))
+            shown = window.overflow + window.messages
+            self.checks.reply_size(sum([said.size for said in shown]))
+            standing = self.recaller.recall(call, request, shown, draft.standing, reply)
+            self._keep(call, request, draft, standing, len(shown))
         stored: list[Said] | None = None
         final, wakes_flusher = draft, False
 
         def plan(transaction: Transaction) -> pb.TurnResponse:
             nonlocal final, stored, wakes_flusher
-            if _state(transaction) != final.read_at:
-                final = self._draft(request, sent, _state(transaction))
+            if state_of(transaction) != final.state:
+                final = self._draft(request, sent, self._recent_in(transaction, request))
             stored = self._store(transaction, request, sent, final, vectors)
             wakes_flusher = not request.skip_profile and self._feed(transaction, stored)
             replaced = [said.message for said in final.placement.replaced]
@@ -88,7 +90,8 @@ class TurnService:
         if request.store_only:
             return reply
         if stored is None:  # a replay, after which the conversation may have gone on
-            window = self._window(call, request, self._draft(request, [], read_at, True), [])
+            present = self._draft(request, [], self._recent(scope, request), is_replay=True)
+            window = self._window(call, request, present, [])
         elif final is not draft:
             window = self._window(call, request, final, stored)
         else:
@@ -111,23 +114,47 @@ class TurnService:
             MESSAGE.check(checks, f"messages[{at}]", said.message)
         return sent
 
-    def _draft(
+    def _recent(self, scope: ScopeId, request: pb.TurnRequest) -> Recent:
+        with self.writer.read(scope) as transaction:
+            return self._recent_in(transaction, request)
+
+    def _recent_in(self, transaction: Transaction, request: pb.TurnRequest) -> Recent:
+        found = self.recent.find(transaction, request.conversation_id)
+        return found or Recent(state_of(transaction), [], False, None)
+
+    def _keep(
         self,
+        call: Call,
         request: pb.TurnRequest,
-        sent: list[Said],
-        read_at: tuple[int, ...],
-        is_replay: bool = False,
+        draft: _Draft,
+        standing: tuple[object, Standing] | None,
+        shown: int,
+    ) -> None:
+        if draft.state.partition == NOWHERE:  # which stands for every scope that is yet to be made
+            return
+        whole = draft.transcript.latest
+        latest = whole[-shown - _SPARE_MESSAGES :]
+        is_whole = draft.transcript.is_whole and len(latest) == len(whole)
+        self.recent.keep(request.conversation_id, Recent(draft.state, latest, is_whole, standing))
+        if call.is_erased:  # and so the cache may have been emptied just before
+            self.recent.forget(draft.state.partition)
+
+    def _draft(
+        self, request: pb.TurnRequest, sent: list[Said], recent: Recent, is_replay: bool = False
     ) -> _Draft:
-        budget = 0 if request.store_only else request.window_tokens or _WINDOW_BUDGET
-        count = len(sent) + 8 + min(budget // _USUAL_MESSAGE_TOKENS, _MOST_READ_AT_FIRST)
-        transcript = Transcript(self.reader.indexes, read_at[0], request.conversation_id, count)
+        partition, name = recent.state.partition, request.conversation_id
+        transcript = Transcript(self.reader.indexes, partition, name, recent.latest, recent.is_whole)
+        if not transcript.latest:
+            budget = 0 if request.store_only else request.window_tokens or _WINDOW_BUDGET
+            likely = min(budget // _USUAL_MESSAGE_TOKENS, _MOST_READ_AT_FIRST)
+            transcript.read_back(len(sent) + likely + _SPARE_MESSAGES)
         first, regenerate = instructions_in(sent), request.regenerate and not is_replay
         placement = place(transcript, sent[first:], regenerate, request.from_start)
         new = list(range(first + placement.known, len(sent)))
         if any(sent[at].message.id for at in new):
-            with self.writer.read_partition(read_at[0]) as transaction:
+            with self.writer.read_partition(partition) as transaction:
                 new = [at for at in new if not _is_stored(transaction, request, sent[at])]
-        return _Draft(read_at, transcript, placement, new)
+        return _Draft(recent.state, transcript, placement, new, recent.standing)
 
     def _vectors(
         self, call: Call, request: pb.TurnRequest, sent: list[Said], new: list[int]
@@ -141,10 +168,10 @@ class TurnService:
     def _window(
         self, call: Call, request: pb.TurnRequest, draft: _Draft, new: list[Said]
     ) -> Window:
-        budget, count = request.window_tokens or _WINDOW_BUDGET, self.embedding.counter(call).count
+        budget, counter = request.window_tokens or _WINDOW_BUDGET, self.embedding.counter(call)
         messages = draft.placement.before + new
         while True:
-            window = window_of(messages, budget, count)
+            window = window_of(messages, budget, counter)
             has_question = not all(said.is_reply for said in messages)
             if draft.placement.is_branch or (window.is_full and has_question):
                 return window
@@ -152,59 +179,6 @@ class TurnService:
             if not earlier:
                 return window
             messages = earlier + messages
-
-    def _recall(
-        self, call: Call, request: pb.TurnRequest, window: Window, reply: pb.TurnResponse
-    ) -> None:
-        budget = request.max_tokens or _BUDGET
-        asked = BuildContextRequest(
-            scope=request.scope,
-            query=request.query,
-            kinds=request.kinds,
-            workspaces=request.workspaces,
-            collection=request.collection,
-            lenient_filter=request.lenient_filter,
-            max_tokens=max(1, int(_STANDING_SHARE * budget)),
-        )
-        standing = self.contexts.standing(call, asked)
-        if standing.reply.omitted_pinned_ids:  # they come before what is recalled
-            asked.max_tokens = budget
-            standing = self.contexts.standing(call, asked)
-        parts = [standing.reply]
-        asked.max_tokens = budget - standing.reply.token_count
-        asked.only_relevant = request.only_relevant or not request.HasField("only_relevant")
-        shown = [said.message for said in _shown(window)]
-        self._set_query(asked, request, shown)
-        if asked.max_tokens > 0:
-            stored = [message for message in shown if message.HasField("create_time")]
-            parts.append(self.contexts.recalled(call, asked, standing, stored))
-            reply.recalled = parts[1].text
-        reply.standing, reply.counter = parts[0].text, parts[0].counter
-        reply.omitted_pinned_ids.extend(parts[0].omitted_pinned_ids)
-        for part in parts:
-            reply.items.extend(part.items)
-            reply.ids.extend(part.ids)
-            reply.token_count += part.token_count
-            reply.info.MergeFrom(part.info)
-
-    def _set_query(
-        self, asked: BuildContextRequest, request: pb.TurnRequest, shown: list[Message]
-    ) -> None:
-        """The user's latest message stays the query while tools are run to answer it."""
-        query = asked.query
-        at = next((n for n in reversed(range(len(shown))) if shown[n].role == "user"), None)
-        if at is None:
-            return
-        if not query.text and not query.vector:
-            most = self.checks.settings.max_query_bytes
-            query.text = shown[at].content[:most].encode()[:most].decode(errors="ignore")
-            if request.messages and at == len(shown) - 1:
-                query.vector.extend(request.messages[-1].vector)
-        if not query.history:
-            earlier = [m.content for m in shown[:at][-4 * _HISTORY_TURNS :] if m.role in _SPEAKERS]
-            query.history.extend([text for text in earlier if text][-_HISTORY_TURNS:])
-        if not query.HasField("reference_time") and shown[at].HasField("event_time"):
-            query.reference_time.CopyFrom(shown[at].event_time)
 
     def _store(
         self,
@@ -233,21 +207,13 @@ class TurnService:
         """Buffers what people said for the profile. Returns whether the flusher must be told."""
         blob, count = Blob(type="chat"), self.embedding.counter().count
         for message in (said.message for said in stored):
-            if message.role in _SPEAKERS and message.content.strip():
+            if message.role in SPEAKING_ROLES and message.content.strip():
                 blob.messages.append(message)
                 blob.messages[-1].ClearField("chat_json")
         if not blob.messages:
             return False
         tokens = sum(count(message.content) for message in blob.messages)
         return put_blob(transaction, self.flusher, blob, tokens).changes_plans
-
-
-def _state(transaction: Transaction) -> tuple[int, ...]:
-    return transaction.partition, *transaction.snapshot.head[:2]
-
-
-def _shown(window: Window) -> list[Said]:
-    return window.overflow + window.messages
 
 
 def _is_stored(transaction: Transaction, request: pb.TurnRequest, said: Said) -> bool:

@@ -1,15 +1,10 @@
 """Chooses the latest messages that fit in a budget, and that a provider will accept together."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from memgrpc.errors import quoted
-from memgrpc.pacing import checkpoint
+from memgrpc.models.token_counting import Counter
 from memgrpc.services.turn.said import Said
-
-_MESSAGE_TOKENS = 4  # for its role and the marks around it
-_MEDIA_TOKENS = 800  # a picture's cost depends on the model, and not on the length of its data
-_CHARACTERS_PER_TOKEN = 20  # at the very most; spares counting a text that cannot fit
 
 
 class Window(NamedTuple):
@@ -20,28 +15,24 @@ class Window(NamedTuple):
     warnings: list[str]
 
 
-def window_of(messages: list[Said], budget: int, count: Callable[[str], int]) -> Window:
+def window_of(messages: list[Said], budget: int, counter: Counter) -> Window:
     messages, warnings = _paired(messages)
-    start, used, pending, is_full = len(messages), 0, 0, False
+    start, used, total = len(messages), 0, 0
     awaited: set[str] = set()  # the calls whose results have been passed
     for at in reversed(range(len(messages))):
-        checkpoint()
-        chat = messages[at].chat
-        text = chat.text
-        if chat.other or chat.thoughts:
-            text = " ".join([text, *chat.other, chat.thoughts])
-        is_full = len(text) > budget * _CHARACTERS_PER_TOKEN
-        pending += 0 if is_full else _MESSAGE_TOKENS + count(text) + _MEDIA_TOKENS * len(chat.media)
-        if is_full := is_full or used + pending > budget:
+        total += messages[at].tokens(counter, budget)
+        if total > budget:
             break
-        awaited.update(chat.results)
-        awaited.difference_update(chat.calls)
+        chat = messages[at].chat
+        if chat.results or chat.calls:
+            awaited.update(chat.results)
+            awaited.difference_update(chat.calls)
         if not awaited:
-            start, used, pending = at, used + pending, 0
+            start, used = at, total
     overflow = messages[_exchange_start(messages) : start]
     if overflow:
         warnings.append(f"the latest exchange does not fit in a window of {budget:,} tokens")
-    return Window(messages[start:], used, overflow, is_full, warnings)
+    return Window(messages[start:], used, overflow, total > budget, warnings)
 
 
 def _paired(messages: list[Said]) -> tuple[list[Said], list[str]]:
