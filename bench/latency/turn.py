@@ -1,10 +1,10 @@
 """Times one turn of one message beside one hybrid search of the same scope, over loopback."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import memgrpc
 from bench.harness import arguments, report, workplace
 from bench.latency.corpus import add_messages
 from bench.latency.timing import in_turns
@@ -30,10 +30,17 @@ def measure(data: Path, folder: Path, count: int) -> dict[str, Any]:
         talk = [{"role": m.role, "content": m.content} for m in scope.messages(last=100)]
         scope.add_messages("full", talk)  # so that its window is full from the first turn
         short = (f"short {n // 10}" for n in range(1 << 30))
-        subjects = {
+        recalled: list[int] = []
+
+        def turn(conversation_id: str, text: str) -> object:
+            taken = scope.turn(conversation_id, [{"role": "user", "content": text}])
+            recalled.append(bool(taken.recalled))
+            return taken.messages()
+
+        subjects: dict[str, Callable[[str], object]] = {
             "search": lambda text: [hit.content for hit in scope.search_messages(text)],
-            "turn, short chats": lambda text: _turn(scope, next(short), text),
-            "turn, full window": partial(_turn, scope, "full"),
+            "turn, short chats": lambda text: turn(next(short), text),
+            "turn, full window": partial(turn, "full"),
             "add_message": partial(scope.add_message, "added", "user"),
         }
         # No two calls get the same text, or the second would find its vector in the cache.
@@ -43,15 +50,11 @@ def measure(data: Path, folder: Path, count: int) -> dict[str, Any]:
         for conversation in list(scope.conversations()):
             if conversation.id.startswith(("short ", "full", "added")):
                 scope.delete_conversation(conversation.id)
-    ratios = {f"{name} / search": own["p50"] / ms["search"]["p50"] for name, own in ms.items()}
-    return ms | {name: ratio for name, ratio in ratios.items() if name != "search / search"}
+    ratios = {f"{name} / search": ms[name]["p50"] / ms["search"]["p50"] for name in [*ms][1:]}
+    return {**ms, **ratios, "turns that recall": sum(recalled) / len(recalled)}
 
 
-def _turn(scope: memgrpc.Scope, conversation_id: str, text: str) -> object:
-    return scope.turn(conversation_id, [{"role": "user", "content": text}]).messages()
-
-
-def _with_next(call: Any, texts: Any, _: int) -> object:
+def _with_next(call: Callable[[str], object], texts: Iterator[str], _: int) -> object:
     return call(next(texts))
 
 
