@@ -31,13 +31,21 @@ def estimate(text: str) -> int:
 
 def _by_tokenizer(tokenizer: "Tokenizer", text: str) -> int:
     """What a tokenizer does not know it folds into one token or drops; that counts by its bytes."""
-    ids, unknown = tokenizer.ids(text), tokenizer.unknown
+    unknown = tokenizer.unknown
     if unknown is None:  # one that works on bytes knows everything
-        return len(ids)
-    if unknown not in ids and text.isascii() and text.replace("\n", "").isprintable():
-        return len(ids) + text.count("\n")
-    total = text.count("\n")
-    for word in text.split():
+        return len(tokenizer.ids(text))
+    plain, unusual = text, list[str]()
+    if not (text.isascii() and text.replace("\n", "").isprintable()):
+        # Only the unusual words are counted one by one, which is many times slower.
+        usual: list[str] = []
+        for word in text.split():
+            (usual if word.isascii() and word.isprintable() else unusual).append(word)
+        plain = " ".join(usual)
+    ids = tokenizer.ids(plain)
+    if unknown in ids:
+        ids, unusual = [], text.split()
+    total = len(ids) + text.count("\n")
+    for word in unusual:
         ids, size = tokenizer.ids(word), len(word.encode())
         if unknown in ids or not word.isprintable():
             total += size

@@ -228,7 +228,11 @@ class Index:
         sequences = [keys.time_and_sequence(position)[1] for position in positions]
         # Most changes are of new or recent records, so this first test leaves few rows.
         rows = np.flatnonzero(self.sequences.values >= min(sequences))
-        rows = rows[self.live.values[rows] & np.isin(self.sequences.values[rows], sequences)]
+        if not len(rows):
+            return rows
+        rows = rows[self.live.values[rows]]
+        if len(rows) > 4 * len(positions):  # or else looking each one up is quicker
+            rows = rows[np.isin(self.sequences.values[rows], sequences)]
         return np.compress([at in positions for at in self.positions(rows)], rows)
 
     def _append(self, positions: list[bytes]) -> None:
