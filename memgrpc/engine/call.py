@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from memgrpc.errors import Aborted, DeadlineExceeded
 from memgrpc.pacing import give_way
 from memgrpc.times import Stopwatch
 from memgrpc.v1.access_pb2 import Token
+from memgrpc.v1.conversation_pb2 import Message
 
 BACKGROUND = "memgrpc"  # the actor of the server's own work
 
@@ -26,6 +27,7 @@ class Call:
     revision: int | None = None  # of the system partition, when it was admitted
     is_erased: bool = False  # its owner has been, since then
     is_paid: bool = False  # it is part of a request that the rate limit has counted
+    at_hand: Sequence[Message] = ()  # of its scope, which a search of its history need not look up
     watch: Stopwatch = field(default_factory=Stopwatch)
 
     def checkpoint(self) -> None:

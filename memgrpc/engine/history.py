@@ -51,12 +51,14 @@ class History:
     def _vectors(self, call: Call, turns: list[str], partition: int, space: Space) -> list[Vector]:
         """The model is run only for a turn that is neither a stored message nor in its cache."""
         known = {}
-        alike = Source(MESSAGE, (Among("content hash", list(map(hash, turns))),))
-        found = self.indexes.records(
-            [(partition, alike)], Filter(), Order(True, limit=8 * len(turns))
-        )
+        messages = [message for message in call.at_hand if message.content in turns]
+        if sought := set(turns) - {message.content for message in messages}:
+            alike = Source(MESSAGE, (Among("content hash", list(map(hash, sought))),))
+            order = Order(True, limit=8 * len(sought))
+            found = self.indexes.records([(partition, alike)], Filter(), order)
+            messages += [message for _, message in found.items]
         with self.store.read(partition) as snapshot:
-            for _, message in found.items:
+            for message in messages:
                 stored = snapshot.get(MESSAGE.keys.vectors + MESSAGE.position(message)) or b""
                 for passage in unpack(space, stored)[:1] if stored.startswith(space.tag) else ():
                     known[message.content] = Quantised(passage["values"], passage["scale"])

@@ -13,6 +13,7 @@ from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.cues import Says, says
 
 BEFORE, AFTER, QUESTION = 0, 1, 2  # the columns of the links
+_FEW = 8  # new messages, which are linked one by one
 _ASSISTANTS = ("assistant", "ai", "bot", "model", "agent", "tool", "system", "developer")
 
 
@@ -26,6 +27,8 @@ class Threads:
         self._named_by: dict[str, list[int]] = {}  # the voices whose name has this term
         self._spoken: Counter[int] = Counter()  # each voice's live messages
         self._unlinked: set[int] = set()  # conversations that have changed
+        self._added: list[int] = []  # a few rows of other conversations, which are not linked yet
+        self._last: dict[int, int] = {}  # each linked conversation's last row
         self._linking = threading.Lock()
         self.conversations, self.voices = Growing(np.int32), Growing(np.int32)
         self.says, self.is_assistant = Growing(np.int16), Growing(np.bool_)  # flags of Says
@@ -39,7 +42,7 @@ class Threads:
 
     @property
     def nbytes(self) -> int:
-        names = self.conversation_count + 2 * len(self._voice_codes)
+        names = 2 * self.conversation_count + 2 * len(self._voice_codes)
         return sum(array.nbytes for array in self._arrays) + 150 * names
 
     def add(self, rows: Rows) -> None:
@@ -52,7 +55,10 @@ class Threads:
         self.says.values[at] = [says(m.content) for m in messages]
         self.lengths.values[at] = [len(m.content.encode()) for m in messages]
         self.is_assistant.values[at] = [m.role.lower() in _ASSISTANTS for m in messages]
-        self._unlinked.update(conversations)
+        if len(self._added) + len(at) <= _FEW:
+            self._added += at
+        else:
+            self._unlinked.update(conversations)
         self._spoken.update(self.voices.values[at].tolist())
 
     def remove(self, rows: Ints) -> None:
@@ -61,22 +67,51 @@ class Threads:
 
     def link(self, view: View) -> None:
         """Brings the links of the conversations that have changed up to date."""
-        if not self._unlinked:
+        if not self._unlinked and not self._added:
             return
         with self._linking:
-            known = len(self.conversations)
-            changed = np.isin(self.conversations.values, list(self._unlinked))
-            rows = np.flatnonzero(changed & view.index.live.values[:known])
-            conversations = self.conversations.values[rows]
-            rows = rows[np.lexsort((view.sequences[rows], view.times[rows], conversations))]
-            if len(rows):
-                self._link(rows)
-            self._unlinked.clear()
+            for row in self._added:
+                self._append(view, row)
+            if self._unlinked:
+                self._link_changed(view)
+            self._added.clear()
+
+    def _append(self, view: View, row: int) -> None:
+        """Most messages go at the end of their conversation, which then needs no other change."""
+        conversation, links = self.conversations.values.item(row), self.links.values
+        last = self._last.get(conversation)
+        if conversation in self._unlinked or last is None or view.position(row) < view.position(last):
+            self._unlinked.add(conversation)
+            return
+        voices, asked = self.voices.values, links.item(last, QUESTION)
+        if voices[row] != voices[last]:  # it answers the last question of the burst before
+            asked = last
+            while asked >= 0 and voices[asked] == voices[last]:
+                if self.says.values[asked] & Says.QUESTION.value:
+                    break
+                asked = links.item(asked, BEFORE)
+            else:
+                asked = -1
+        links[row], links[last, AFTER], self._last[conversation] = (last, -1, asked), row, row
+
+    def _link_changed(self, view: View) -> None:
+        known = len(self.conversations)
+        changed = np.isin(self.conversations.values, list(self._unlinked))
+        rows = np.flatnonzero(changed & view.index.live.values[:known])
+        conversations = self.conversations.values[rows]
+        rows = rows[np.lexsort((view.sequences[rows], view.times[rows], conversations))]
+        for conversation in self._unlinked:
+            self._last.pop(conversation, None)
+        if len(rows):
+            self._link(rows)
+        self._unlinked.clear()
 
     def _link(self, rows: Ints) -> None:
         opens = np.diff(self.conversations.values[rows], prepend=-1) != 0
         self.links.values[rows, BEFORE] = np.where(opens, -1, np.roll(rows, 1))
         self.links.values[rows, AFTER] = np.where(np.roll(opens, -1), -1, np.roll(rows, -1))
+        ends = rows[np.roll(opens, -1)]
+        self._last.update(zip(self.conversations.values[ends].tolist(), ends.tolist(), strict=True))
         # A burst is what one voice says before another speaks. All of it answers the last
         # question of the burst before.
         new_burst = opens | (np.diff(self.voices.values[rows], prepend=-1) != 0)

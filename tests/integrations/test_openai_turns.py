@@ -43,7 +43,7 @@ def saved(scope):
 @pytest.mark.parametrize("sends_all", [False, True])
 def test_the_model_reads_the_stored_chat_however_much_is_sent(llm, offline, bo, stream, sends_all):
     chat = wrapped(llm, offline).chat.completions
-    whole = [ASKED, calling("a"), result("a"), assistant("At 09:40."), user("Diolch")]
+    whole = [ASKED, calling("a"), result("a"), assistant("At 09:40."), user("Thanks!")]
     llm.script.append(calling("a"))
     for end in (1, 3, 5):
         sent = [SYSTEM, *whole[0 if sends_all else end - 1 : end]]
@@ -82,14 +82,14 @@ def test_responses_get_the_window_as_items(llm, offline, bo):
     first = responses.create(model="m", input=ASKED["content"], user_id="bo")
     output = {"type": "function_call_output", "call_id": "a", "output": "09:40"}
     responses.create(model="m", input=[ASKED, *first.output, output], user_id="bo")
-    responses.create(model="m", input="Diolch", user_id="bo")
-    responses.create(model="m", input="Hwyl", user_id="bo", previous_response_id="r")
+    responses.create(model="m", input="Thanks!", user_id="bo")
+    responses.create(model="m", input="Bye", user_id="bo", previous_response_id="r")
     call = {"type": "function_call", "call_id": "a", **calling("a")["tool_calls"][0]["function"]}
     inputs = [request["input"] for request in llm.requests]
     assert "E8" in inputs[0][0]["content"] and inputs[1][:2] == inputs[0]
-    assert inputs[2] == [ASKED, call, output, assistant("At 09:40."), user("Diolch")]
+    assert inputs[2] == [ASKED, call, output, assistant("At 09:40."), user("Thanks!")]
     assert TypeAdapter(ResponseInputParam).validate_python(inputs[2]) == inputs[2]
-    assert inputs[3] == [user("Hwyl")]
+    assert inputs[3] == [user("Bye")]
     assert all("Welsh" in request["instructions"] for request in llm.requests)
     assert saved(bo)[:4] == [ASKED, calling("a"), result("a"), assistant("At 09:40.")]
     assert len(saved(bo)) == 8
@@ -135,5 +135,5 @@ def test_with_memory_down_the_chat_goes_as_it_was_sent(llm, tmp_path, caplog):
 
 def test_a_plain_context_can_keep_to_what_is_relevant(llm, offline, bo):
     chat = wrapped(llm, offline, turn=False, only_relevant=True).chat.completions
-    chat.create(model="m", messages=[user("thanks, I will leave now!")], user_id="bo")
+    chat.create(model="m", messages=[user("Thanks!")], user_id="bo")
     assert "Welsh" in str(llm.requests) and "E8" not in str(llm.requests)

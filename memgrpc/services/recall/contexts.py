@@ -233,8 +233,8 @@ def _unranked(kind: Kind, record: Proto) -> Hit:
 
 def _finish(prompt: Prompt, reply: pb.BuildContextResponse) -> list[Proto]:
     """Puts the text in the reply, and returns the records that it holds."""
-    lines, reply.text = prompt.finish()
-    reply.token_count, reply.counter = prompt.counter.count(reply.text), prompt.counter.name
+    lines, reply.text, reply.token_count = prompt.finish()
+    reply.counter = prompt.counter.name
     for _, _, hit, shortened in lines:
         reply.ids.append(hit.record.id)
         reply.items.add(

@@ -27,6 +27,7 @@ _UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SHORTEST_REPEAT = 12  # bytes; a shorter turn, such as "Yes", means something new each time
 _PLACES = re.compile(r"\{(profile|event)_section\}")
 _LABEL_MARKS = str.maketrans("[],", "();")
+_LEAST_LABEL = 3  # tokens
 _CHARACTERS_PER_TOKEN = 20  # at the very most; spares counting a text that cannot fit
 
 
@@ -75,16 +76,19 @@ class Prompt:
             ):
                 self._speakers.setdefault(said, set()).add(speaker)
 
-    def finish(self) -> tuple[list[Line], str]:
-        overhead = self._count(self._render([]))
+    def finish(self) -> tuple[list[Line], str, int]:
+        """The lines, their text, and its tokens."""
+        most = self.budget + (self._count(self._render([])) if self._template else 0)
 
         def is_over(count: int) -> bool:
-            return self._count(self._render(self._lines[:count])) > self.budget + overhead
+            return self._count(self._render(self._lines[:count])) > most
 
+        text = self._render(self._lines)
         # A tokenizer's counts of lines need not add up to its count of the whole.
-        if is_over(len(self._lines)):
+        if (tokens := self._count(text)) > most:
             del self._lines[bisect_left(range(len(self._lines)), True, key=is_over) - 1 :]
-        return self._lines, self._render(self._lines)
+            tokens = self._count(text := self._render(self._lines))
+        return self._lines, text, tokens
 
     def _take(self, hit: Hit, floor: int, section: str) -> bool:
         """One that would crowd out the rest is shortened."""
@@ -98,7 +102,7 @@ class Prompt:
         if section == "pinned":
             forms = [(whole[0], room)]
         for shortened, (text, most) in enumerate(forms):
-            if len(text) > most * _CHARACTERS_PER_TOKEN:
+            if len(text) > most * _CHARACTERS_PER_TOKEN or len(text.split()) + _LEAST_LABEL > most:
                 continue
             line = f"- [{_label(hit, self._zone)}] {inert(_with_dates(text, hit, self._zone))}"
             if self._template and hit.kind is ENTRY and not _is_untrusted(hit):
@@ -117,7 +121,7 @@ class Prompt:
         return "profile" if section == "profile" or has_nowhere_else else "event"
 
     def _render(self, lines: list[Line]) -> str:
-        sections = {name: _body(name, lines) for name in _SECTIONS}
+        sections = {name: _body(name, lines) for name in _SECTIONS if name in self._opened}
         if self._template:
             bodies = defaultdict(list)
             for name in filter(sections.get, sections):

@@ -54,6 +54,7 @@ class Recaller:
             asked.only_relevant = request.only_relevant or not request.HasField("only_relevant")
             self._complete(asked.query, request, shown)
             stored = [said.message for said in shown if said.message.HasField("create_time")]
+            call.at_hand = stored[-2 * _HISTORY_TURNS :]
             parts.append(self.contexts.recalled(call, asked, standing, stored))
             reply.recalled = parts[1].text
         reply.standing, reply.counter = parts[0].text, parts[0].counter

@@ -91,7 +91,7 @@ def test_nor_does_one_with_a_bad_option_or_a_taken_id(bo):
         bo.turn("a", [user("Hello"), user("y", id="taken")])
     for options in [{"time_zone": "Mars"}, {"disabled_signals": "x"}, {"window_tokens": 10**7}]:
         with pytest.raises(InvalidArgument, match=next(iter(options))):
-            bo.turn("a", [user("Hello")], **options)
+            bo.turn("a", [user("Which ferry?")], **options)
     assert not list(bo.messages("a")) and not bo.buffer().blobs
 
 
