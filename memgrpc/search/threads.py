@@ -80,7 +80,11 @@ class Threads:
         """Most messages go at the end of their conversation, which then needs no other change."""
         conversation, links = self.conversations.values.item(row), self.links.values
         last = self._last.get(conversation)
-        if conversation in self._unlinked or last is None or view.position(row) < view.position(last):
+        if (
+            conversation in self._unlinked
+            or last is None
+            or view.position(row) < view.position(last)
+        ):
             self._unlinked.add(conversation)
             return
         voices, asked = self.voices.values, links.item(last, QUESTION)

@@ -87,7 +87,9 @@ class App:
 
     def maintain(self) -> None:
         if self.store.is_shared:  # other nodes erase too
-            for partition in self.store.dropped(self.indexes.partitions() | self.recent_turns.partitions()):
+            for partition in self.store.dropped(
+                self.indexes.partitions() | self.recent_turns.partitions()
+            ):
                 self._forget(partition)
         self.background.forget_dropped()
         self.sweeper.sweep()
@@ -172,7 +174,9 @@ class App:
             RecallService(checks, reader, embedding, finder, contexts, llm),
             ToolLogService(checks, writer, reader, searcher, llm),
             TransferService(checks, store, catalogue, embedding, importer),
-            TurnService(checks, writer, reader, embedding, recaller, self.flusher, self.recent_turns),
+            TurnService(
+                checks, writer, reader, embedding, recaller, self.flusher, self.recent_turns
+            ),
             WatchService(checks, store, catalogue),
             WorkspaceService(checks, store, writer, searcher, registry, self._syncer, sweeper),
         ]

@@ -66,7 +66,10 @@ def test_a_failed_call_and_a_regenerated_reply_leave_one_exchange(llm, offline, 
         chat.create(model="m", messages=[ASKED], user_id="bo")
     assert llm.requests[0] == llm.requests[2]
     assert saved(bo) == [ASKED, assistant("At 09:40.")]
-    assert [m.content for blob in bo.blobs() for m in blob.messages] == [ASKED["content"], "At 09:40."]
+    assert [m.content for blob in bo.blobs() for m in blob.messages] == [
+        ASKED["content"],
+        "At 09:40.",
+    ]
 
 
 def test_a_reply_that_was_begun_is_saved_whole(llm, offline, bo):

@@ -86,7 +86,9 @@ def _completion(llm: ScriptedLlm, request: Any, message: Any) -> tuple[Any, list
 def _response(llm: ScriptedLlm, request: Any, message: Any) -> tuple[Any, list[Any]]:
     """The same for the Responses API."""
     text = message.get("content") or ""
-    output = [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}]
+    output = [
+        {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+    ]
     for call in message.get("tool_calls", ()):
         output.append({"type": "function_call", "call_id": call["id"], **call["function"]})
     place, part = {"output_index": 0, "content_index": 0}, {"type": "output_text", "text": ""}

@@ -19,6 +19,7 @@ class TurnOperations(Scoped):
     @operation
     def turn(
         self,
+        /,
         conversation_id: str,
         messages: Iterable[Any] = (),
         max_tokens: int = 1000,

@@ -169,7 +169,9 @@ class ChatExchange(Exchange):
                 self.refusal += getattr(message, "refusal", None) or ""
                 # Some providers want a model's reasoning back while it is using tools.
                 if isinstance(thought := getattr(message, "reasoning_content", None), str):
-                    self.extras["reasoning_content"] = self.extras.get("reasoning_content", "") + thought
+                    self.extras["reasoning_content"] = (
+                        self.extras.get("reasoning_content", "") + thought
+                    )
                 for at, part in enumerate(message.tool_calls or ()):
                     call = self.calls[getattr(part, "index", at)]
                     call.id = part.id or call.id
@@ -210,7 +212,9 @@ def text_of(item: Json, between: str = "\n") -> str:
     content = item.get("content") or item.get("output") or ""
     if isinstance(content, str):
         return content
-    return between.join(part["text"] for part in content if isinstance(part, dict) and "text" in part)
+    return between.join(
+        part["text"] for part in content if isinstance(part, dict) and "text" in part
+    )
 
 
 def _parsed(text: str) -> Any:

@@ -131,7 +131,9 @@ def _items(chat: list[Json]) -> list[Json]:
             items.append({"role": message["role"], "content": content})
         for call in message.get("tool_calls") or ():
             is_custom = call.get("type") == "custom"
-            form, own = ("custom_tool_call", "custom") if is_custom else ("function_call", "function")
+            form, own = (
+                ("custom_tool_call", "custom") if is_custom else ("function_call", "function")
+            )
             items.append({"type": form, "call_id": call["id"], **call[own]})
             custom.update([call["id"]] * is_custom)
     return items

@@ -11,7 +11,13 @@ from memgrpc.engine.kinds import BLOB, ROLES, Source
 from memgrpc.engine.transaction import missing
 from memgrpc.errors import invalid, quoted
 from memgrpc.search import Among, Order
-from memgrpc.services.profile.buffer import BUFFERED_TYPES, Buffer, add_usage, touch_user, waiting_tokens
+from memgrpc.services.profile.buffer import (
+    BUFFERED_TYPES,
+    Buffer,
+    add_usage,
+    touch_user,
+    waiting_tokens,
+)
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.store import keys
 from memgrpc.v1 import profile_pb2 as pb
@@ -33,7 +39,10 @@ def put_blob(transaction: Transaction, flusher: Flusher, blob: pb.Blob, tokens: 
     add_usage(transaction, insert_count=1)
     if blob.type not in BUFFERED_TYPES:
         return Buffered("", False)
-    position, own = BLOB.position(blob), pb.BufferedBlob(id=blob.id, type=blob.type, token_count=tokens)
+    position, own = (
+        BLOB.position(blob),
+        pb.BufferedBlob(id=blob.id, type=blob.type, token_count=tokens),
+    )
     waiting = waiting_tokens(transaction.snapshot)
     if sum(waiting) + tokens < flusher.settings.flush_tokens:  # which spares reading the jobs
         transaction.put(keys.BUFFER + position, own.SerializeToString())

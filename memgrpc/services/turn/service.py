@@ -143,7 +143,9 @@ class TurnService:
         self, request: pb.TurnRequest, sent: list[Said], recent: Recent, is_replay: bool = False
     ) -> _Draft:
         partition, name = recent.state.partition, request.conversation_id
-        transcript = Transcript(self.reader.indexes, partition, name, recent.latest, recent.is_whole)
+        transcript = Transcript(
+            self.reader.indexes, partition, name, recent.latest, recent.is_whole
+        )
         if not transcript.latest:
             budget = 0 if request.store_only else request.window_tokens or _WINDOW_BUDGET
             likely = min(budget // _USUAL_MESSAGE_TOKENS, _MOST_READ_AT_FIRST)
