@@ -18,7 +18,7 @@ PROFILE = {"name": "Ana", "city": "Porto", "employer": "A shipyard", "diet": "Ve
 
 def measure(data: Path, folder: Path, count: int) -> dict[str, Any]:
     questions = datasets.questions(data)
-    if len(questions) < 4 * (count + WARM_UP):
+    if len(questions) < 5 * (count + WARM_UP):
         raise SystemExit(f"{len(questions)} questions are too few for --count {count}")
     with Server(folder / "latency-turn") as server:
         scope = server.client.scope("chats", "bench")
@@ -28,7 +28,8 @@ def measure(data: Path, folder: Path, count: int) -> dict[str, Any]:
             for name, value in PROFILE.items():
                 scope.add_entry("basic_info", name, value)
         talk = [{"role": m.role, "content": m.content} for m in scope.messages(last=100)]
-        scope.add_messages("full", talk)  # so that its window is full from the first turn
+        for name in ("full", "by hand"):  # so that their windows are full from the first turn
+            scope.add_messages(name, talk)
         short = (f"short {n // 10}" for n in range(1 << 30))
         recalled: list[int] = []
 
@@ -37,10 +38,17 @@ def measure(data: Path, folder: Path, count: int) -> dict[str, Any]:
             recalled.append(bool(taken.recalled))
             return taken.messages()
 
+        def by_hand(text: str) -> object:
+            said = [{"role": "user", "content": text}]
+            window = [message.content for message in scope.messages("by hand", last=60)]
+            context = scope.context(text, history=window[-6:], only_relevant=True)
+            return scope.add_messages("by hand", said), scope.observe(said), context.text
+
         subjects: dict[str, Callable[[str], object]] = {
             "search": lambda text: [hit.content for hit in scope.search_messages(text)],
             "turn, short chats": lambda text: turn(next(short), text),
             "turn, full window": partial(turn, "full"),
+            "four separate calls": by_hand,
             "add_message": partial(scope.add_message, "added", "user"),
         }
         # No two calls get the same text, or the second would find its vector in the cache.
@@ -48,7 +56,7 @@ def measure(data: Path, folder: Path, count: int) -> dict[str, Any]:
         timed = {name: partial(_with_next, call, texts) for name, call in subjects.items()}
         ms = in_turns(timed, range(count + WARM_UP), WARM_UP)
         for conversation in list(scope.conversations()):
-            if conversation.id.startswith(("short ", "full", "added")):
+            if conversation.id.startswith(("short ", "full", "by hand", "added")):
                 scope.delete_conversation(conversation.id)
     ratios = {f"{name} / search": ms[name]["p50"] / ms["search"]["p50"] for name in [*ms][1:]}
     return {**ms, **ratios, "turns that recall": sum(recalled) / len(recalled)}

@@ -208,6 +208,8 @@ class Index:
                 if change.old_position:
                     present[change.old_position] = False
                 present[change.position] = change.operation != format_pb2.OPERATION_DELETE
+        if not present and not embedded:  # the commits were of other kinds
+            return
         gone = self.rows_at(set(present))
         self.live.values[gone] = False
         self.live_count -= len(gone)
