@@ -11,6 +11,7 @@ from memgrpc.times import micros
 from memgrpc.v1.common_pb2 import Filter
 from memgrpc.v1.conversation_pb2 import Message
 
+INSTRUCTING_ROLES = ("system", "developer")
 SPEAKING_ROLES = ("user", "assistant")
 _REPLY_ROLES = ("assistant", "tool")
 _ALL = Filter()
@@ -99,7 +100,7 @@ class Transcript:
 def instructions_in(messages: list[Said]) -> int:
     """How many system and developer messages they start with."""
     roles = (said.message.role for said in messages)
-    return next((n for n, r in enumerate(roles) if r not in ("system", "developer")), len(messages))
+    return next((n for n, r in enumerate(roles) if r not in INSTRUCTING_ROLES), len(messages))
 
 
 def replies_start(messages: list[Said]) -> int:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from memgrpc.errors import quoted
 from memgrpc.models.token_counting import Counter
-from memgrpc.services.turn.said import Said
+from memgrpc.services.turn.said import INSTRUCTING_ROLES, Said
 
 
 class Window(NamedTuple):
@@ -76,7 +76,7 @@ def _exchange_start(messages: list[Said]) -> int:
         chat = messages[at].chat
         awaited.update(chat.results)
         awaited.difference_update(chat.calls)
-        is_asked |= not messages[at].is_reply
+        is_asked |= not messages[at].is_reply and chat.role not in INSTRUCTING_ROLES
         if is_asked and not awaited:
             return at
     return len(messages)

@@ -11,14 +11,22 @@ from openai.types.chat import (
 from pydantic import TypeAdapter
 
 from memgrpc.errors import AlreadyExists, InvalidArgument
+from memgrpc.maintenance.verify import verify_store
+from memgrpc.v1.transfer_pb2 import ImportRecordsRequest
+from tests.support import app_of, eventually, exported
 from tests.support.chats import ANTHROPIC, OPENAI, assistant, calling, result, user
 
 CHATS = pytest.mark.parametrize("chat", [OPENAI, ANTHROPIC], ids=["openai", "anthropic"])
 
 
 def test_the_sample_is_what_openais_sdk_takes():
-    for message in TypeAdapter(list[ChatCompletionMessageParam]).validate_python(OPENAI):
-        assert message["role"]
+    def listed(value):  # the SDK's iterables are checked only as they are read
+        if isinstance(value, dict):
+            return {name: listed(item) for name, item in value.items()}
+        return value if isinstance(value, str | None) else list(map(listed, value))
+
+    adapter = TypeAdapter(list[ChatCompletionMessageParam])
+    assert listed(adapter.validate_python(OPENAI)) == OPENAI
 
 
 @CHATS
@@ -30,6 +38,18 @@ def test_messages_come_back_the_same(ana, chat):
     assert ana.turn("b").window == chat
     hit = ana.search_messages("catamaran")[0]
     assert (hit.role, hit.content) == ("tool", "The catamaran leaves at 09:40")
+
+
+def test_they_survive_an_export_and_the_store_verifies(local):
+    source, target = (local.scope(name, "assistant") for name in ("exported", "imported"))
+    source.turn("a", OPENAI)
+    records, embedder = exported(local, user_id="exported")
+    for record in records:
+        record.scope.user_id = "imported"
+    local.call(ImportRecordsRequest(records=records, embedder=embedder))
+    eventually(lambda: not local.health().embedder.pending_count)
+    assert target.turn("a").window == OPENAI
+    assert not verify_store(app_of(local).store).problems
 
 
 def test_a_stored_message_has_its_calls_and_its_name(bo):
