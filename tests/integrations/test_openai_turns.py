@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 import memgrpc
 from memgrpc.integrations.openai import with_memory
-from tests.support.chats import assistant, calling, result, user
+from tests.support.providers import assistant, calling, result, user
 from tests.support.scripted_llm import ScriptedLlm
 
 SYSTEM = {"role": "system", "content": "Be brief."}

@@ -4,7 +4,7 @@ import asyncio
 
 import memgrpc
 from tests.support import app_of
-from tests.support.chats import ANTHROPIC, assistant, calling, result, user
+from tests.support.providers import ANTHROPIC, assistant, calling, result, user
 
 FERRY = "The ferry to Hydra leaves at 09:40 from gate E8."
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from memgrpc import times
 from tests.support import app_of
-from tests.support.chats import assistant, calling, result, user
+from tests.support.providers import assistant, calling, result, user
 
 
 def test_caught_up_equals_read_afresh(wordy, bo):

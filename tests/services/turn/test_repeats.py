@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.chats import ANTHROPIC, assistant, calling, result, user
+from tests.support.providers import ANTHROPIC, assistant, calling, result, user
 
 
 def chat(letters):

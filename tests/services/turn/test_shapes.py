@@ -14,7 +14,7 @@ from memgrpc.errors import AlreadyExists, InvalidArgument
 from memgrpc.maintenance.verify import verify_store
 from memgrpc.v1.transfer_pb2 import ImportRecordsRequest
 from tests.support import app_of, eventually, exported
-from tests.support.chats import ANTHROPIC, OPENAI, assistant, calling, result, user
+from tests.support.providers import ANTHROPIC, OPENAI, assistant, calling, result, user
 
 CHATS = pytest.mark.parametrize("chat", [OPENAI, ANTHROPIC], ids=["openai", "anthropic"])
 
