@@ -9,7 +9,7 @@ from bench.harness import arguments, report, workplace
 from bench.quality import datasets
 
 # The rules were written with these users' chats in view, and not the others'.
-IN_VIEW = ("academic_researcher", "financial_analyst")
+IN_VIEW = ("academic_researcher", "content_writer", "financial_analyst")
 
 
 def holds(text: str, item: str) -> bool:

@@ -15,6 +15,7 @@ _LIGHT = frozenset(
     much""".split()  # noqa: SIM905
 )
 _ITEMS = re.compile(r"(, (?:and )?| and | or |[、和])")
+_CENTURY = re.compile(r"\b19(?=\d0s)")  # "the 1980s" are "the 80s"
 _AFTER_HEAD = re.compile(r" (?:with|in|on|from|of|by|for|at|named|called) |,")
 
 
@@ -23,7 +24,7 @@ class Wording:
     analyzer: Analyzer
 
     def keywords(self, text: str) -> list[str]:
-        words = self.analyzer.query_words(text)
+        words = self.analyzer.query_words(_CENTURY.sub("", text))
         return [term for term, word in words.items() if word not in _LIGHT] or list(words)
 
     def without(self, part: str, retraction: Retraction) -> str:
@@ -54,5 +55,5 @@ class Wording:
             return True
         if theirs < ours:  # "pizza" takes in "pepperoni pizza", but "coffee" not "coffee cake"
             head = self.keywords(_AFTER_HEAD.split(held)[0])[-1:]
-            return theirs.issuperset(head) or (is_presupposed and len(theirs) > 1)
+            return is_presupposed or theirs.issuperset(head)
         return is_presupposed and (ours < theirs or len(ours & theirs) * 2 > len(ours | theirs))

@@ -31,6 +31,8 @@ from tests.support.profiles import says
         ("I've grown to love jazz", {"interest/music": "jazz"}),
         ("I prefer tea to coffee", {"interest/foods": "tea"}),
         ("I tried sushi and I really like it.", {"interest/foods": "sushi"}),
+        ("I watched 'Star Wars'. It was amazing.", {"interest/movies": "Star Wars"}),
+        ("Jazz has really grown on me", {"interest/music": "Jazz"}),
         ("I hate olives", {"interest/dislikes": "olives"}),
         ("When I'm not working at Lidl, I rest.", {"work/company": "Lidl"}),
         ("我叫小明，我住在上海。", {"basic_info/name": "小明", "contact_info/city": "上海"}),

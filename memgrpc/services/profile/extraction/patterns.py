@@ -15,6 +15,7 @@ from memgrpc.services.profile.extraction.phrases import (
     MONTH,
     MY,
     NUMBER,
+    PRAISE,
     SUBJECT,
     VALUE,
     WEEKDAY,
@@ -77,7 +78,6 @@ _SINGLE = r"(?P<value>(?:re)?married|single|divorced|engaged(?! in| with)|widowe
 _FAVOURITE = r"(?:all[ -]time |absolute |new |current |very )?(?:favou?rite|fave?)s?"
 _MEDIUM = r"(?:band|singer|artist|song|album|movie|film|show|book|novel|author|writer|food|dish|meal|game|sport)"
 _COME_TO = r"(?:come|came|grown|grew|started|starting|begun|began|beginning|learned) to"
-_PRAISE = r"(?:fascinating|captivating|delightful|enjoyable|relaxing|delicious|wonderful)"
 
 
 class Pattern(NamedTuple):
@@ -367,10 +367,12 @@ PATTERNS = [
         rf"(?:{SUBJECT}{LIKE}(?: to)?|{BE}{FOND}|{SUBJECT}(?:listen to|play(?! (?:on|with|it|at|in|for)\b)|collect)) {VALUE}",
         rf"(?:{HAVE}|{BE}){_COME_TO} {ADVERBS}(?:{LIKE}|appreciate|get into) {VALUE}",
         rf"(?:{HAVE}(?:found|find)|{BE}finding) myself {ADVERBS}(?:{FOND}|enjoying|loving|preferring|(?:gravitating|leaning) towards?|getting into|listening to) {VALUE}",
-        rf"{HAVE}(?:(?:become|became|grown|gotten|got) {ADVERBS}{FOND}|gravitate towards?|taken up|took up|(?:developed|discovered|have) an? (?:\w+ )?(?:love|passion|taste|soft spot|fondness|liking|appreciation) (?:for|of)|started (?:enjoying|liking|loving)) {VALUE}",
+        rf"{HAVE}(?:(?:become|became|grown|gotten|got) {ADVERBS}{FOND}|gravitate towards?|taken up|took up|(?:developed|discovered|have) an? (?:\w+ ){{0,2}}(?:love|passion|taste|soft spot|fondness|liking|appreciation) (?:for|of)|started {ADVERBS}(?:enjoying|liking|loving|getting into)|(?:come|came) (?:a)?round to|warmed (?:up )?to) {VALUE}",
         rf"(?:{SUBJECT}have {ADVERBS}been {ADVERBS}(?:enjoying|listening to)|{BE}(?:loving|getting into|gravitating towards?)|{SUBJECT}(?:have always (?:{LIKED}|admired)|(?:cannot|can not) get enough of)) {VALUE}",
-        rf"{SUBJECT}(?:{LIKED}|admire|appreciate) (?:reading |watching |visiting |the {_MEDIUM} )?(?=[\"“]|(?-i:[A-Z])){VALUE}",
-        rf"{HAVE}(?:find|found) (?P<value>(?:[\w'-]+ ){{1,5}}?){ADVERBS}{_PRAISE}\b",
+        rf"{SUBJECT}(?:{LIKED}|admire|appreciate) (?:reading |watching |visiting |listening to |my (?:trip|visit) to )?(?=(?:the (?:{_MEDIUM} |\w+ (?:of|from|by) (?:the )?)?)?(?:[\"“']|\d+s|(?-i:[A-Z]))){VALUE}",
+        rf"{SUBJECT}{LIKE} (?:how|the way) (?P<value>(?-i:[A-Z][\w.'-]+(?: [A-Z][\w.'-]+){{1,2}})) \w+s\b",
+        rf"^(?P<value>(?:[\w'-]+ ){{1,4}}?)(?:has|have|is|are) {ADVERBS}(?:grown on me|growing on me|won me over)",
+        rf"{HAVE}(?:find|found) (?P<value>(?:[\w'-]+ ){{1,5}}?){ADVERBS}{PRAISE}\b",
         rf"{MY}(?:tastes?|preferences?|interests?)(?: in \w+)? (?:has|have) {ADVERBS}(?:shifted|moved|turned) {ADVERBS}to(?:wards?)? {VALUE}",
         rf"{BE}an? (?:big|huge|massive|avid|lifelong) (?P<value>(?:[\w'-]+ ){{1,3}})(?:fan|lover|buff|enthusiast)\b",
         rf"(?:{MY}|^|\band ){_FAVOURITE}(?: \w+){{0,3}}? (?:is|are|has to be|would be) {VALUE}",

@@ -22,7 +22,8 @@ LIKE = r"(?:love|like|enjoy|adore|prefer)"
 LIKED = r"(?:loved|liked|enjoyed|adored|preferred)"
 FOND = (
     r"(?:into|(?:such |quite )?an? (?:big |bigger |huge |massive |real |great |lifelong )?(?:fan|admirer|lover) of|fond of"
-    r"|obsessed with|passionate about|interested in|addicted to|drawn to(?:wards?)?|keen on|hooked on|partial to"
+    r"|obsessed with|passionate about|interested in|addicted to|(?:drawn|attracted) (?:more )?to(?:wards?)?|keen on|hooked on|partial to"
     r"|(?:crazy|mad) about|all about|a sucker for|big on|(?:fascinated|captivated) (?:by|with))"
 )
 DISLIKE = r"(?:dislike|hate|detest|loathe|despise|(?:cannot|can not) (?:stand|bear))"
+PRAISE = r"(?:fascinating|captivating|delightful|enjoyable|relaxing|delicious|wonderful|amazing|fantastic|brilliant|incredible|superb)"

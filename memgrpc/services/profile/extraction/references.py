@@ -9,12 +9,13 @@ from memgrpc.services.profile.extraction.phrases import (
     FOND,
     LIKE,
     LIKED,
+    PRAISE,
     SUBJECT,
 )
 
 _I = re.IGNORECASE
 _OPINION = re.compile(
-    rf"\b(?:{LIKE}|{LIKED}|loving|enjoying|appreciate|{DISLIKE}|{FOND}|find|found|gone off) "
+    rf"\b(?:{LIKE}|{LIKED}|loving|liking|enjoying|appreciate|{DISLIKE}|{FOND}|find|found|gone off) "
     r"(?P<pronoun>(?:it|them|him|her)(?=$|,| (?:now|anymore|any more|a lot|so|too|again|these|lately|really|quite|pretty|very|and)\b)"
     r"|(?:his|her|their) (?:work|writing|books|novels|music|songs|films|movies|acting|style|voice|stuff)\b)",
     _I,
@@ -33,6 +34,9 @@ _RELATIVE = re.compile(
     r"(?P<thing>\b[A-Z][\w'.-]{0,20}(?: (?:(?:of|the|and|in|on) ){0,2}[A-Z][\w'.-]{0,20}){0,6})\"?,? "
     rf"(?:which|whom?) (?P<opinion>(?i:{SUBJECT}(?:{LIKE}|{LIKED})))$"
 )
+_PRAISED = re.compile(
+    rf"(?:^|\band |, )(?:it|they)(?:'s| is| was| are| were) {ADVERBS}{PRAISE}\b", _I
+)
 _VAGUE = re.compile(
     r"(?:it|that|this|these|those|them|you|your|my|what|how|the (?-i:[a-z]{1,20}(?![a-z]| [A-Z\"])))",
     _I,
@@ -49,7 +53,9 @@ def resolved(clauses: Iterable[str], before: str) -> Iterator[str]:
         yield clause
         if relative := _RELATIVE.search(clause):
             yield f"{relative['opinion']} {relative['thing']}"
-        thing = _introduced(clause)
+        earlier, thing = thing, _introduced(clause)
+        if (praised := _PRAISED.search(clause)) and (own := thing if praised.start() else earlier):
+            yield f"I loved {own}"
 
 
 def _introduced(clause: str) -> str:

@@ -23,6 +23,7 @@ from memgrpc.services.profile.extraction.phrases import (
     HAVE,
     LIKED,
     MY,
+    PRAISE,
     SUBJECT,
     VALUE,
 )
@@ -70,7 +71,9 @@ _LONG_AGO = re.compile(
     r"|when i was|(?:first|previous|old|former) (?:job|company|employer))\b",
     _I,
 )
-_BRIEF = re.compile(r"\b(?:left(?! my job)|stopped)\b", _I)  # what may be only until tomorrow
+_BRIEF = re.compile(
+    r"\b(?:left(?! my job)|stopped|done with|tired of)\b", _I
+)  # what may be only until tomorrow
 _FOR_A_WHILE = re.compile(
     r"\b(?:early|late|at \d|at noon|tonight|this (?:morning|afternoon|evening)|for (?:the day|today|lunch|a (?:\w{1,9} )?(?:bit|while|moment|day|week))"
     r"|(?:minutes?|hours?) ago)",
@@ -79,6 +82,8 @@ _FOR_A_WHILE = re.compile(
 _AT_TIMES = re.compile(
     r"\b(?:when|whenever|while|until|before|sometimes|days?|times?|why|almost|nearly) $", _I
 )
+# To stop "hiking in the rain" is not to stop hiking.
+_CIRCUMSTANCE = re.compile(r" (?:in|on|at|after|before|during) ")
 _JOB = r"(?:job|position|role|post|employer)"
 _FROM = rf"(?: (?:from|by|at|with) (?!(?:work|my job|the end)\b)(?:my {_JOB} at )?{VALUE})?"
 _GO_OFF = (
@@ -103,6 +108,8 @@ _ENDINGS = [
         rf"{HAVE}(?:was|got|been|am being) {ADVERBS}(?:laid off|fired(?! up)|sacked|let go|made redundant)\b{_FROM}",
         rf"{HAVE}(?:(?:lost|quit|left) (?:my {_JOB}|the (?:company|firm))|resigned(?! myself| to)|handed in my (?:notice|resignation))\b{_FROM}",
         r"\b(?:laid me off|fired me(?! up)|made me redundant)\b",
+        rf"{HAVE}(?:changed|switched) (?:jobs|employers|companies)\b",
+        rf"{BE}(?:no longer (?:at|with) |not (?:at|with) (?=.{{1,60}} any ?more)){VALUE}",
         rf"{BE}(?:unemployed|jobless|between jobs|out of (?:work|a job))\b",
         rf"{SUBJECT}(?:no longer work (?:there|for them)|do not (?:work(?: there| for them)? any ?more|have a job)|used to work there)\b",
         r"我(?:已经|刚刚?)?(?:辞职|离职|失业|被裁员?|被解雇)了",
@@ -113,7 +120,7 @@ _ENDINGS = [
     *_endings(
         _HOME,
         rf"{HAVE}moved (?:out of|away from) {VALUE}",
-        rf"{HAVE}left (?P<value>.{{1,60}}) for good\b",
+        rf"{HAVE}left (?P<value>.{{1,60}}) (?:for good|last year|(?:months|a year) ago)\b",
         rf"{SUBJECT}(?:no longer live|do not live|used to live) there\b",
     ),
     *_endings(
@@ -138,7 +145,10 @@ _ENDINGS = [
     ),
     *_endings(
         LIKES,
-        rf"{HAVE}{_GO_OFF} {VALUE}",
+        rf"{HAVE}(?:{_GO_OFF}|never {ADVERBS}{LIKED}) {VALUE}",
+        rf"{SUBJECT}(?:no longer (?:eat|drink) |do not {ADVERBS}(?:eat|drink|read|watch) (?=.{{1,60}} any ?more)){VALUE}",
+        rf"{SUBJECT}(?:used to|no longer) {ADVERBS}(?:read|watch|follow|admire|appreciate) (?:a lot of |lots of )?{VALUE}",
+        rf"{SUBJECT}used to think (?P<value>.{{1,60}}?) (?:was|were|would be) {ADVERBS}(?:{PRAISE}|great|the best|fun)\b",
         rf"{BE}(?:over|done with|tired of|sick of|bored (?:of|with)|less (?:into|keen on|interested in)|losing interest in) {VALUE}",
         rf"{MY}(?:interest in|love (?:for|of)|taste for|passion for|enthusiasm for) (?P<value>.{{1,60}}?) (?:has|is) {ADVERBS}(?:faded|waned|gone|cooled|worn off|fading|waning)",
         rf"^(?P<value>.{{1,60}}?) {ADVERBS}(?:is|are) {ADVERBS}(?:not|no longer) {ADVERBS}(?:my (?:thing|cup of tea|favou?rite|style)|for me)\b",
@@ -156,6 +166,10 @@ _MEANT = re.compile(
 )
 _SWAPPED = re.compile(
     rf"(?:{_SORRY}(?:i meant?|make that)|{_APOLOGY}{{1,4}}it(?:'s| is)) (?:actually )?(?P<new>{_TERM}),? not (?P<old>{_TERM})[.!]?",
+    _I,
+)
+_RENAMED = re.compile(
+    rf"{_SORRY}(?:my (?:\w{{1,20}} ){{1,2}}is|i am|i live) not (?:in )?(?P<old>{_TERM})(?:[,;] it(?:'s| is)|,? but) (?:in )?(?=(?-i:[A-Z\d]))(?P<new>{_TERM})[.!]?",
     _I,
 )
 _UNSAID = re.compile(
@@ -186,6 +200,8 @@ def denial_in(clause: str) -> Denial | None:
 def correction_in(sentence: str) -> Correction | None:
     if found := _SWAPPED.fullmatch(sentence):
         return Correction(found["old"].rstrip("."), found["new"])
+    if found := _RENAMED.fullmatch(sentence):
+        return Correction(found["old"], found["new"].rstrip("."))
     if found := _MEANT.fullmatch(sentence):
         return Correction("", found["new"].rstrip("."))
     return Correction("", "") if _UNSAID.fullmatch(sentence) else None
@@ -207,7 +223,7 @@ def retractions_in(clause: str, source: EntrySource) -> Iterator[Retraction]:
             continue
         if named := found.groupdict().get("value"):
             if value := thing_in(named):
-                yield Retraction(slots, value, [source], is_presupposed=True)
+                yield Retraction(slots, value, [source], not _CIRCUMSTANCE.search(value))
         elif not _LONG_AGO.search(clause):
             yield Retraction(slots, "", [source])
 

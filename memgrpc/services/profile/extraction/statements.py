@@ -59,10 +59,10 @@ _QUESTION = re.compile(
 )
 # From one of these on, the rest of the sentence is not the speaker's own assertion.
 _UNREAL = re.compile(
-    r"\b(?:(?<!sorry )if|unless|whether|wish(?:ed)?|hope|hoping|dream(?:t|ed|ing)?|(?<=my )fantasy|(?<=a )fantasy(?= world| where)|suppose|pretend(?:ing)?|assume"
+    r"\b(?:(?<!sorry )if(?! i am (?:being )?honest)|unless|whether|wish(?:ed)?|hope|hoping|dream(?:t|ed|ing)?|(?<=my )fantasy|(?<=a )fantasy(?= world| where)|suppose|pretend(?:ing)?|assume"
     r"|imagin(?:e|ing)(?!(?-i: [A-Z][a-z]))|maybe|perhaps|someday|one day|doubt|role-?play|translate|rewrite|(?<!\bi )(?<!like to )(?<!love to )write"
     r"|lied?|not (?:true|think|mean|saying|sure|(?:like|that)(?= i\b| we\b| my\b))|never said"
-    r"|(?<!\bi )(?<!\bi used to )(?<!\bmakes me )(?<!\bi have to )(?<!\bi must )(?:say|says|said|told|tells|thinks?|thought|claims?|believes?|asked|wrote))\b"
+    r"|(?<!\bi )(?<!\bi used to )(?<!\bmakes me )(?<!\bi have to )(?<!\bi must )(?<!\bi would )(?:say|says|said|told|tells|thinks?|thought|claims?|believes?(?! it or not)|asked|wrote))\b"
     r"|如果|假如|要是|希望|但愿|假设|说",
     _I,
 )

@@ -38,7 +38,7 @@ _SPOKEN_OF = re.compile(
     r"|countryside|piano|guitar|violin|drums|cello|flute|clarinet|saxophone|trumpet|(?:\w{1,20} ){1,2}(?:(?:of|by|from|in) (?:the )?)?[A-Z\d\"])[a-z]"
 )
 _NARROWED = re.compile(r"\w{1,20} (?:with|that|who|where) (?!i\b|you\b)", _I)
-_TITLE = re.compile(r'["“]([^"“”]{1,80})["”]')
+_TITLE = re.compile(r"(?:the (?:\w{1,12} ){1,2})?(?:[\"“]([^\"“”]{1,80})[\"”]|'(.{1,80}?)'(?!\w))")
 _NOT_A_PLACE = re.compile(
     r"(?:an? |the (?:past|moment|present|future|middle|same|next|basement|other)|fear|hope|peace|denial|pain)",
     _I,
@@ -78,7 +78,7 @@ def thing_in(words: str) -> str:
 def _interest_in(found: re.Match[str]) -> str:
     words = found["value"]
     if title := _TITLE.match(words):
-        return title[1]
+        return title[1] or title[2]
     # "Films with subtitles" are not all films.
     narrowed = _NARROWED.match(words)
     start = narrowed.end() if narrowed else 0
