@@ -24,12 +24,13 @@ def fill(scope, text="tea " * 40):
 def test_at_its_limit_a_store_takes_only_deletions_and_stays_critical(tmp_path):
     with memgrpc.open(tmp_path, embedder="none", max_store_bytes=1 << 20) as client:
         ana = client.scope("ana", "m")
-        ana.create_user()
+        ana.turn("chat", [{"role": "user", "content": f"I love {x} pizza", "id": x} for x in "ab"])
         fill(ana)
         with pytest.raises(ResourceExhausted):
             ana.update_user({"notes": "x" * 50_000})
         assert ana.forget_where(tags="none has it") == 0
         ana.forget(next(ana.memories()).id)
+        assert ana.delete_messages(["a"]) == 1  # which also rewrites its blob
         ana.delete_user()
         assert client.health().status == "critical"
         assert ana.forget_where(all=True) > 1000
