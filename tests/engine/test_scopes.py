@@ -25,6 +25,7 @@ NEIGHBOURS = [
 def fill(scope, word):
     scope.remember(f"{word} v1", id="id", key="k", tags=word, request_id="r", due_time="2020-01-01")
     scope.update("id", f"{word} v2")
+    scope.remember(f"{word} v2", id="twin")
     scope.add_message(word, "user", word, id="id")
     scope.log_tool_call(word, id="id")
 
@@ -66,6 +67,9 @@ def calls(scope, blob, job, entry, event):
         lambda: list(scope.events()),
         lambda: scope.search_events("secret"),
     ], [
+        lambda: scope.merge(["id", "twin"]),
+        lambda: scope.review(),
+        lambda: scope.turn("chat", [{"role": "user", "content": "pizza"}], only_relevant=False),
         lambda: scope.update("id", "changed"),
         lambda: scope.forget("id"),
         lambda: scope.delete_conversation("secret"),

@@ -23,7 +23,7 @@ from tests.support.server import Server
 # Written out, so that a new method fails the walk until someone has decided what it needs.
 NEEDS = {
     "read": """GetHealth ListScopes GetMemory ListMemories ListMemoryVersions SearchMemories
-        ListReminders ListSetAsideItems GetMessages
+        ListReminders ListSetAsideItems GetMessages ReviewMemories
         GetMemoryStats ListMessages ListConversations SearchMessages ListToolCalls SearchToolCalls
         GetToolStats Reflect Recall BuildContext FindThemes GetUser ListUsers GetBlob ListBlobs
         GetJob GetBuffer GetProfile ListEvents SearchEvents GetProfileConfig GetUsage ListWorkspaces
@@ -32,7 +32,7 @@ NEEDS = {
         AppendMessages DeleteConversation LogToolCall DeleteToolCalls CreateUser UpdateUser
         DeleteUser InsertBlob DeleteBlob FlushBuffer CreateEntry UpdateEntry DeleteEntry UpdateEvent
         DeleteEvent AddWorkspace RemoveWorkspace SyncWorkspace PushFiles ImportRecords
-        RetrySetAsideItem DeleteSetAsideItem DeleteMessages Turn""",
+        RetrySetAsideItem DeleteSetAsideItem DeleteMessages Turn MergeMemories""",
     "admin": "EraseUser SetProfileConfig CreateToken ListTokens RevokeToken ListAuditEntries",
     "owner": "StopServer",
 }
