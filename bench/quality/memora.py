@@ -8,8 +8,8 @@ import memgrpc
 from bench.harness import arguments, report, workplace
 from bench.quality import datasets
 
-# The rules were written with these users' chats in view, and not the others'.
-IN_VIEW = ("academic_researcher", "content_writer", "financial_analyst")
+# The rules were written with these users' chats in view, and no other's.
+IN_VIEW = ("academic_researcher", "content_writer", "financial_analyst", "marketing_manager")
 
 
 def holds(text: str, item: str) -> bool:

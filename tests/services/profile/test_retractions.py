@@ -114,6 +114,10 @@ def test_a_like_and_a_dislike_end_each_other(user):
     assert says(user, "I used to hate jazz, but now I love it.") == {"interest/music": "jazz"}
 
 
+def test_a_change_of_heart_needs_no_second_naming(user):
+    assert says(user, "I used to hate jazz, but now I'm a big fan!") == {"interest/music": "jazz"}
+
+
 def test_an_ended_entry_is_only_history(user):
     says(user, AT_SIEMENS, id="hired")
     says(user, "I was laid off.", id="fired")

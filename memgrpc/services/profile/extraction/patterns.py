@@ -388,7 +388,7 @@ PATTERNS = [
         rf"\b(?:listening to|watching|reading|eating) (?P<value>(?:[\w'-]+,? ){{1,4}}?){MY}{_FAVOURITE}(?: {_MEDIUM})?$",
         r"^(?P<value>(?:[\w'-]+ ){1,4})takes? up (?:most|all|a lot) of my (?:free |spare )time",
         rf"{MY}hobb(?:y is|ies are|ies include) {VALUE}",
-        rf"(?:^|, )(?P<value>(?:[\w'-]+ ){{1,4}})(?:is|are|ha(?:s|ve) become) {ADVERBS}(?:one of )?{MY}(?:{_FAVOURITE}|hobby|passion|(?:main )?interest)",
+        rf"(?:^|, |\b(?:and|think) (?=(?-i:[A-Z])))(?P<value>(?:[\w'-]+ ){{1,4}})(?:is|are|ha(?:s|ve) become) {ADVERBS}(?:one of )?{MY}(?:{_FAVOURITE}|hobby|passion|(?:main )?interest)",
         rf"我(?:很|最|非常|也|特别)*(?:喜欢|热爱){_CLAUSE}",
         adds=True,
         kinds=INTERESTS,

@@ -26,4 +26,4 @@ FOND = (
     r"|(?:crazy|mad) about|all about|a sucker for|big on|(?:fascinated|captivated) (?:by|with))"
 )
 DISLIKE = r"(?:dislike|hate|detest|loathe|despise|(?:cannot|can not) (?:stand|bear))"
-PRAISE = r"(?:fascinating|captivating|delightful|enjoyable|relaxing|delicious|wonderful|amazing|fantastic|brilliant|incredible|superb)"
+PRAISE = r"(?:fascinating|captivating|delightful|enjoyable|relaxing|delicious|wonderful|amazing|fantastic|brilliant|incredible|superb|stunning|breathtaking|gorgeous|beautiful|excellent|awesome|magical|mind-blowing|unforgettable)"

@@ -87,12 +87,13 @@ def _interest_in(found: re.Match[str]) -> str:
         return ""
     value = re.split(r" (?:the (?:best|most)|really|is|are)\b", value)[0]
     value = re.sub(
-        r"^(?:to |go(?:ing)? (?:to |on |for )?|be(?:ing)? (?=out|in |at )|do(?:ing)? |(?:all|any|most) (?:kind|sort|type)s? of |both |all (?=\w+s\b|things))+",
+        r"^(?:to |go(?:ing)? (?:to |on |for )?|be(?:ing)? (?=out|in |at )|do(?:ing)? |(?:all|any|most) (?:kind|sort|type)s? of |both |(?:a lot|lots|tons) (?:of|more) |all (?=\w+s\b|things))+",
         "",
         value,
     )
     if "prefer" in found[0].lower():  # to something that is not liked
         value = re.split(r" (?:over|to) ", value)[0]
+    value = re.split(r" over (?=[A-Z])", value)[0]
     is_cased = not re.search(r"\bi\b", found.string)  # or else names look like other words
     if is_cased and _SPOKEN_OF.match(words) and "favo" not in found[0].lower():
         return ""
