@@ -5,7 +5,7 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -46,6 +46,14 @@ SHORT = """What is 17 times 23? | Tell me a joke | capital of Mongolia | Define 
 | What do penguins eat? | How big is Jupiter? | Where did I park? | What is my locker code?
 | When did the Titanic sink? | Who was the first pharaoh? | Sing something | Kilimanjaro"""
 
+# Model-labelled: ways to ramble, so that the length of a turn says less about its answer.
+RAMBLES = [
+    "It has been a hectic stretch and my head is all over the place, so bear with me here. {}",
+    "{} I honestly can't recall, and somebody is waiting for a reply, so keep it brief.",
+    "Before I forget, and sorry for jumping between subjects like this, one more question: {}",
+    "{} No rush, I only want to get this sorted before things get complicated again.",
+]
+
 
 @dataclass
 class Turn:
@@ -74,6 +82,14 @@ def chatter(data: Path, is_for_fitting: bool) -> tuple[list[str], list[str]]:
 
 def for_fitting(client: memgrpc.Client, data: Path) -> Iterator[Turn]:
     """Nothing here is from LoCoMo or XQuAD."""
+    chance = random.Random(2)
+    for turn in _plain_turns(client, data):
+        yield turn
+        if turn.source in ("facts", "many facts", "persona") and chance.random() < 0.35:
+            yield replace(turn, text=chance.choice(RAMBLES).format(turn.text))
+
+
+def _plain_turns(client: memgrpc.Client, data: Path) -> Iterator[Turn]:
     chance, short_chance = random.Random(0), random.Random(1)
     ends, questions = chatter(data, is_for_fitting=True)
     others = [

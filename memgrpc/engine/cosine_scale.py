@@ -8,6 +8,9 @@ from memgrpc.search import Scale
 
 # For vectors that callers supply, whose model cannot be asked.
 ASSUMED = Scale(unrelated=0.05, related=0.6)
+# In standard deviations of the unrelated. With a model whose answers lead by less, the best of many
+# unrelated records would pass for an answer.
+_LEAST_LEAD = 5
 
 # Each statement answers its own question, and none of the others.
 _PAIRS = [
@@ -31,4 +34,5 @@ def scale_of(encoder: Encoder, prefixes: Prefixes) -> Scale:
     asked = encoder.encode([prefixes.query + question for question, _ in _PAIRS])
     told = encoder.encode([prefixes.document + statement for _, statement in _PAIRS])
     cosines, is_pair = asked @ told.T, np.eye(len(_PAIRS), dtype=bool)
-    return Scale(float(cosines[~is_pair].mean()), float(cosines[is_pair].mean()))
+    unrelated, noise = float(cosines[~is_pair].mean()), float(cosines[~is_pair].std())
+    return Scale(unrelated, max(float(cosines[is_pair].mean()), unrelated + _LEAST_LEAD * noise))

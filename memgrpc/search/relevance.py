@@ -9,6 +9,7 @@ import json
 import math
 from dataclasses import replace
 from importlib.resources import files
+from itertools import islice
 
 from memgrpc.search._ranking import Ranked
 from memgrpc.search.keywords import rarity_of
@@ -18,6 +19,7 @@ from memgrpc.search.ranking import rank
 from memgrpc.search.selection import Selection
 from memgrpc.search.threads import threads_of
 from memgrpc.text.cues import Asks
+from memgrpc.text.small_talk import is_small_talk
 
 # A model for each kind of evidence that a search may have: "both", "words" and "meaning".
 _WEIGHTS: dict[str, dict[str, float]] = json.loads(
@@ -49,7 +51,15 @@ def relevant(rankers: Rankers, selection: Selection, plan: Plan) -> list[Ranked]
         found = {(ranked.source, ranked.row) for ranked in kept}
         more = _judged(rankers, selection, joined, len(plan.terms))
         kept += [ranked for ranked in more if (ranked.source, ranked.row) not in found]
-    return kept[: plan.limit]
+    return list(islice((one for one in kept if not _says_nothing(selection, one)), plan.limit))
+
+
+def _says_nothing(selection: Selection, ranked: Ranked) -> bool:
+    """A bare "yes" counts only if it answers a question that matches, or matches by its words."""
+    kind = selection.views[ranked.source].kind
+    if not kind.is_turn or ranked.signals.get("bursts") or ranked.keyword_score:
+        return False
+    return is_small_talk(kind.text(selection.read(ranked)[0]))
 
 
 def features(
@@ -123,10 +133,17 @@ def _near_the_best(plan: Plan, ranking: list[Ranked]) -> list[Ranked]:
     closenesses = [_closeness(ranked, scale) if scale else 0 for ranked in ranking]
     least_match = _SHARE_OF_MATCH * max(match or 0 for match in matches)
     least_closeness = _SHARE_OF_CLOSENESS * max(closenesses)
+    most_words = max(ranked.signals.get("neighbours_words", 0) for ranked in ranking)
+
+    def answers_the_best(ranked: Ranked) -> bool:
+        """However short it is, since a question without its answer misleads."""
+        words = ranked.signals.get("neighbours_words")
+        return words == most_words and bool(words and ranked.signals.get("bursts"))
+
     return [
         ranked
         for ranked, match, closeness in zip(ranking, matches, closenesses, strict=True)
-        if (match or 0) > least_match or closeness > least_closeness
+        if (match or 0) > least_match or closeness > least_closeness or answers_the_best(ranked)
     ]
 
 

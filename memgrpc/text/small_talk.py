@@ -18,6 +18,7 @@ _COURTESIES = frozenset(
     totally understood noted gotcha got see sense interesting fascinating funny helpful glad happy
     pleasure wow oh ah aha hm uh um huh lol lmao omg congrats congratulations luck well going done
     wait hang hold brb help helps helped works worked you ya u
+    insightful informative impressive certainly
     hola gracias adios vale buenos buenas dias noches muchas bonjour salut merci beaucoup oui
     hallo danke vielen dank tschuss guten morgen ja nein ciao grazie ola obrigado obrigada
     привет спасибо пока да нет хорошо 你好 谢谢 再见 好的 ありがとう こんにちは""").split()
@@ -30,7 +31,9 @@ _FILLER = FUNCTION_WORDS | frozenset(
     moment sec second minute asking explaining explanation info information answer point idea
     job work love like clear clears useful friend mate buddy man everyone yourself new far
     rest let anyway though through getting started starting busy enjoy enjoying enjoyed enjoyable
-    conversation insights wondering curious yours""".split()  # noqa: SIM905
+    conversation insights wondering curious yours sharing clarifying clarifies clearly discussing
+    discussion understand understanding insight perspective summary overview tip thought actually
+    probably always keep look looking forward afraid leave another usual way put""".split()  # noqa: SIM905
 )
 _WORD = re.compile(r"\w+")
 _NOISE = re.compile(r"(?:h[aeo]){2,}h?|hm+|m+|o+h+|a+h+|aw+|u+m+|o+k+|y+a+y+|he+y+|hi+")

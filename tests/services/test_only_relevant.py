@@ -95,6 +95,15 @@ def test_a_follow_up_takes_its_subject_from_the_history(known, offline):
         assert relevant(scope, "Who painted Guernica?", history=history) == []
 
 
+def test_stored_small_talk_is_given_only_as_an_answer(offline):
+    scope = offline.scope("ana", "assistant")
+    for name, texts in {"a": [FERRY, "Great, thanks!"], "b": ["Is the kiln hot?", "Nope"]}.items():
+        scope.add_message(name, "assistant", texts[0])
+        scope.add_message(name, "user", texts[1])
+    assert relevant(scope, "ferry") == [FERRY]
+    assert relevant(scope, "kiln") == ["Is the kiln hot?", "Nope"]
+
+
 def test_a_question_about_a_day_finds_that_day(offline):
     scope, now = offline.scope("ana", "assistant"), datetime.now(UTC)
     for days, text in ((1, "The kiln cracked"), (30, "The glaze ran")):
