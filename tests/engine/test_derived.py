@@ -59,6 +59,8 @@ CHESS = value("chess", "a=chess")
         ([ACME, value("Beta", "b=Beta", "c"), value("")], "b", ["Acme", ""]),
         ([value("chess; go", "a=chess b=go", "c"), value("go", "b=go")], "c", ["chess; go"]),
         ([value("chess; go", "a=chess b=go", "c"), value("go", "b=go")], "b", ["chess", ""]),
+        ([value("go+chess", "a=go+chess", "b"), value("go", "a=go")], "b", ["go+chess"]),
+        ([value("go+chess", "a=go+chess", "b"), value("go", "a=go c=go")], "b", ["go+chess", "go"]),
         # As early releases stored them, with no parts and no ends.
         ([value("chess", "a"), value("chess; go", "a b")], "a", ["go"]),
         ([value("chess", "a"), value("chess; go", "a b")], "b", ["chess"]),
@@ -114,6 +116,18 @@ def test_every_route_reaches_every_kind(tmp_path, delete):
         assert "Zyx" not in everything(client) + ana.context("Zyxcorp").text
         assert contents(ana.profile()) == ["Lisbon"] and not ana.buffer().blobs
         assert [(m.content, m.source_ids) for m in ana.memories()] == [("Said twice", ["b"])]
+
+
+def test_half_of_a_phrase_holds_again_once_what_took_it_back_is_deleted(offline):
+    ana = offline.scope("ana", "m")
+    say(ana, "first", a="I love sushi and pizza")
+    say(ana, "second", b="I don't like pizza anymore")
+    ana.flush()
+    assert contents(ana.profile()) == ["sushi"]
+    ana.delete_conversation("second")
+    assert contents(ana.profile()) == ["sushi and pizza"]
+    ana.delete_conversation("first")
+    assert "sushi" not in everything(offline)
 
 
 def test_retention_reaches_them_too(tmp_path):

@@ -66,8 +66,14 @@ def _adds_nothing(
 ) -> bool:
     """Whether the value before holds on in this one's place."""
     if is_reopened:
-        return set(_parts(own)) <= set(_parts(last))
+        return all(part in _parts(last) or _is_rest(part, own, last) for part in _parts(own))
     return own.content != whole.content and own.content in ("", last.content)
+
+
+def _is_rest(part: str, own: EarlierValue, last: EarlierValue) -> bool:
+    """Whether it is only what was left of a longer part, as "sushi" of "sushi and pizza"."""
+    naming = _ids(source for source in own.sources if part in source.parts)
+    return bool(naming) and naming <= _ids(last.sources)
 
 
 def _lasting_parts(values: Sequence[EarlierValue], gone: Set[str]) -> Iterator[list[str]]:
