@@ -6,6 +6,7 @@ from typing import Any
 
 from memgrpc.api import Proto
 from memgrpc.client.results import Result, chat_dict
+from memgrpc.errors import invalid
 
 Json = dict[str, Any]
 INSTRUCTING_ROLES = ("system", "developer")
@@ -22,9 +23,11 @@ class Turn(Result):
     window_token_count: int
     warnings: list[str]
 
-    def __init__(self, proto: Proto, instructions: Sequence[Mapping[str, Any]] = ()) -> None:
+    def __init__(
+        self, proto: Proto, instructions: Sequence[Mapping[str, Any]] = (), store_only: bool = False
+    ) -> None:
         super().__init__(proto)
-        self._instructions = instructions
+        self._instructions, self._store_only = instructions, store_only
 
     @cached_property
     def window(self) -> list[Json]:
@@ -41,6 +44,8 @@ class Turn(Result):
 
         `system` defaults to the system or developer messages that the turn began with.
         """
+        if self._store_only:
+            raise invalid("store_only", "was set, so this turn has no prompt")
         given = [{"role": "system", "content": system}] if system else self._instructions
         leading = [dict(message) for message in given]
         if standing := self.proto.standing:

@@ -63,7 +63,8 @@ class TurnOperations(Scoped):
         if reply.omitted_pinned_ids:
             log.warning("pinned memories do not fit in a turn's %s tokens", max_tokens)
         chats = (chat_dict(write.message) for write in writes)
-        return Turn(reply, list(takewhile(lambda chat: chat["role"] in INSTRUCTING_ROLES, chats)))
+        instructions = list(takewhile(lambda chat: chat["role"] in INSTRUCTING_ROLES, chats))
+        return Turn(reply, instructions, store_only)
 
 
 def _writes(messages: Iterable[Any]) -> list[MessageWrite]:

@@ -28,6 +28,7 @@ class Recaller:
         call: Call,
         request: TurnRequest,
         shown: list[Said],
+        replaced: list[Said],
         earlier: tuple[object, Standing] | None,
         reply: TurnResponse,
     ) -> tuple[object, Standing] | None:
@@ -55,7 +56,9 @@ class Recaller:
             self._complete(asked.query, request, shown)
             stored = [said.message for said in shown if said.message.HasField("create_time")]
             call.at_hand = stored[-2 * _HISTORY_TURNS :]
-            parts.append(self.contexts.recalled(call, asked, standing, stored))
+            # The replies that this turn replaces are not deleted until it writes.
+            unwanted = stored + [said.message for said in replaced]
+            parts.append(self.contexts.recalled(call, asked, standing, unwanted))
             reply.recalled = parts[1].text
         reply.standing, reply.counter = parts[0].text, parts[0].counter
         reply.omitted_pinned_ids.extend(parts[0].omitted_pinned_ids)

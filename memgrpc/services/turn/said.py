@@ -13,6 +13,8 @@ from memgrpc.v1.conversation_pb2 import Message
 
 INSTRUCTING_ROLES = ("system", "developer")
 SPEAKING_ROLES = ("user", "assistant")
+RESULT_ROLES = ("tool", "function")
+ROLES = (*SPEAKING_ROLES, *INSTRUCTING_ROLES, *RESULT_ROLES)
 _REPLY_ROLES = ("assistant", "tool")
 _ALL = Filter()
 _MESSAGE_TOKENS = 4  # for its role and the marks around it

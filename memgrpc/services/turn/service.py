@@ -18,13 +18,21 @@ from memgrpc.engine import (
 )
 from memgrpc.engine.kinds import MESSAGE
 from memgrpc.engine.scopes import NOWHERE
+from memgrpc.errors import invalid, quoted
 from memgrpc.services.profile.blobs import put_blob
 from memgrpc.services.profile.flusher import Flusher
 from memgrpc.services.recall.contexts import Standing
 from memgrpc.services.turn.recalling import Recaller
 from memgrpc.services.turn.recent import Recent, RecentTurns, State, state_of
 from memgrpc.services.turn.repeats import Placement, place
-from memgrpc.services.turn.said import SPEAKING_ROLES, Said, Transcript, instructions_in
+from memgrpc.services.turn.said import (
+    RESULT_ROLES,
+    ROLES,
+    SPEAKING_ROLES,
+    Said,
+    Transcript,
+    instructions_in,
+)
 from memgrpc.services.turn.window import Window, window_of
 from memgrpc.v1 import turn_pb2 as pb
 from memgrpc.v1.profile_pb2 import Blob
@@ -65,7 +73,8 @@ class TurnService:
             window = self._window(call, request, draft, [sent[at] for at in draft.new])
             shown = window.overflow + window.messages
             self.checks.reply_size(sum([said.size for said in shown]))
-            standing = self.recaller.recall(call, request, shown, draft.standing, reply)
+            replaced = draft.placement.replaced
+            standing = self.recaller.recall(call, request, shown, replaced, draft.standing, reply)
             self._keep(call, request, draft, standing, len(shown))
         stored: list[Said] | None = None
         final, wakes_flusher = draft, False
@@ -112,6 +121,7 @@ class TurnService:
         sent = [Said(copy_of(write.message)) for write in request.messages]
         for at, said in enumerate(sent):
             MESSAGE.check(checks, f"messages[{at}]", said.message)
+            _check_role(f"messages[{at}]", said)
         return sent
 
     def _recent(self, scope: ScopeId, request: pb.TurnRequest) -> Recent:
@@ -216,6 +226,15 @@ class TurnService:
             return False
         tokens = sum(count(message.content) for message in blob.messages)
         return put_blob(transaction, self.flusher, blob, tokens).changes_plans
+
+
+def _check_role(field: str, said: Said) -> None:
+    """Any other role would be no query, feed no profile, and be refused by the provider."""
+    role = said.message.role
+    if role not in ROLES:
+        raise invalid(f"{field}.role", f"is {quoted(role)}; choose from {', '.join(ROLES)}")
+    if role in RESULT_ROLES and not said.chat.results:
+        raise invalid(f"{field}.{'tool_call_id' if role == 'tool' else 'name'}", "is required")
 
 
 def _is_stored(transaction: Transaction, request: pb.TurnRequest, said: Said) -> bool:

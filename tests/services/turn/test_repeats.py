@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from memgrpc.errors import InvalidArgument
 from tests.support.providers import ANTHROPIC, assistant, calling, result, user
 
 
@@ -62,6 +63,21 @@ def test_a_caller_can_say_that_it_regenerates(bo, letters, options, kept):
     first = bo.turn("c", [user("A"), calling("t"), result("t"), assistant("a")])
     turn = bo.turn("c", chat(letters), **options)
     assert (stored(bo), turn.window, turn.replaced_ids) == (kept, chat(kept), first.stored_ids[1:])
+
+
+@pytest.mark.parametrize("only_relevant", [True, False])
+def test_a_reply_that_is_being_replaced_is_not_recalled(bo, only_relevant):
+    kept = bo.remember("My boat is green")
+    bo.turn("c", [user("Name my boat"), assistant("I name the boat Seagull")])
+    turn = bo.turn("c", regenerate=True, only_relevant=only_relevant)
+    assert turn.ids == [kept.id] and "Seagull" not in turn.recalled
+
+
+def test_a_turn_that_only_stored_gives_no_empty_prompt(bo):
+    turn = bo.turn("c", chat("A"), store_only=True)
+    for prompt in (turn.messages, turn.for_anthropic):
+        with pytest.raises(InvalidArgument, match="store_only"):
+            prompt(system="Be brief")
 
 
 def test_ids_and_times_tell_messages_apart(bo):

@@ -96,6 +96,9 @@ def test_a_tools_result_is_not_the_users_word(bo):
         (assistant(None, tool_calls="a"), "tool_calls must be a list"),
         (calling("a", "a"), "the same id"),
         (result(None), "tool_call_id is required"),
+        ({"role": "tool", "content": "x"}, "tool_call_id is required"),
+        ({"role": "function", "content": "x"}, "name is required"),
+        ({"role": "human", "content": "x"}, "role is 'human'; choose from user, assistant"),
     ],
 )
 def test_a_refused_turn_names_its_message_and_stores_nothing(bo, bad, fault):
