@@ -248,7 +248,8 @@ def _check_lists(prefix: str, message: Proto, most: int) -> None:
 
 def check_range(field: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
-        raise invalid(field, f"must be from {low:,.15g} to {high:,.15g}, not {value}")
+        ends = (f"{end:,}" if isinstance(end, int) else f"{end:,.15g}" for end in (low, high))
+        raise invalid(field, f"must be from {' to '.join(ends)}, not {value}")
 
 
 def check_enum(field: str, message: Proto, name: str) -> None:

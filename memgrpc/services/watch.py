@@ -104,7 +104,7 @@ def _within(head: Head, start: _Place) -> _Place:
 
 def _start(request: pb.WatchRequest) -> _Place | None:
     if request.HasField("after"):
-        check_range("after", request.after, 0, 2**63)
+        check_range("after", request.after, 0, 2**63 - 1)
         return _Place(0, request.after)
     if not request.HasField("resume_token"):
         return None

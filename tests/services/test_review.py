@@ -111,7 +111,7 @@ def test_a_merge_that_is_refused_changes_nothing(bo):
     one, other = bo.remember("x"), bo.remember("x")
     (group,) = bo.review()
     bo.update(other.id, "y")
-    with pytest.raises(Aborted):
+    with pytest.raises(Aborted, match=f"{other.id}. has changed"):
         bo.merge(group)
     with pytest.raises(NotFound, match=r"memory_ids\[1\]"):
         bo.merge([one.id, "nothing"])

@@ -119,6 +119,11 @@ def test_bad_arguments_are_refused_at_once(ana, arguments, field):
     assert failure.value.field == field
 
 
+def test_a_large_bound_is_told_in_whole_numbers(ana):
+    with pytest.raises(errors.InvalidArgument, match="from 0 to 9,223,372,036,854,775,807, not -1"):
+        ana.watch(after=-1)
+
+
 def test_streams_are_bounded_and_a_namespace_leaves_room(tmp_path):
     with memgrpc.open(tmp_path, embedder="none", max_streams=4) as client:
         ours, theirs = (client.scope("ana", "m", name) for name in ("ours", "theirs"))

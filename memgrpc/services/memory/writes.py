@@ -62,7 +62,8 @@ def existing(versions: Versions, memory_id: str, field: str, etag: str = "") -> 
 
 def check_etag(version: Memory, etag: str) -> None:
     if etag and etag != version.etag:
-        raise Aborted("the memory has changed since that etag", reason="STALE_ETAG", field="etag")
+        problem = f"the memory {quoted(version.id)} has changed since it was read; read it again"
+        raise Aborted(problem, reason="STALE_ETAG", field="etag")
 
 
 def held(versions: Versions, last: Memory, moment: int | None) -> Memory:
