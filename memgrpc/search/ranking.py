@@ -25,7 +25,7 @@ def rank(rankers: Rankers, selection: Selection, plan: Plan) -> list[Ranked]:
     if names_periods or not recency.ask_for_rivals(search, plan):
         return search.run(plan.limit, depth)[0]
     ranking, rivals = search.run(max(plan.limit, recency.COMPARED), depth)
-    return recency.reordered(selection, plan, ranking, rivals)[: plan.limit]
+    return recency.reordered(rankers.analyzer, selection, plan, ranking, rivals)[: plan.limit]
 
 
 def depth_of(plan: Plan) -> int:

@@ -132,6 +132,25 @@ def test_the_newer_of_two_facts_is_first_unless_the_past_is_asked_about(ana):
     assert first("Where do I live now?", disabled_signals="recency") == "Lisbon"
 
 
+@pytest.mark.parametrize(
+    ("query", "older", "newer"),
+    [
+        ("48206", "The roof repair cost 48,206 kronor", "The roof repair cost 73,950 kronor"),
+        ("Ruby 3.1", "The shop runs on Ruby 3.1.4", "The shop runs on Ruby 3.2.1"),
+        ("failed", "deploy \x1b[31mfailed\x1b[0m again", "deploy passed again"),
+    ],
+)
+def test_a_newer_look_alike_does_not_pass_the_one_that_the_query_names(ana, query, older, newer):
+    ana.remember_many({"content": text} for text in [older, newer, *FILLER])
+    assert ana.search(query)[0].content == older
+
+
+def test_the_newer_number_is_first_if_the_query_names_neither(ana):
+    facts = [f"Flat 12 costs {rent} euros a month" for rent in (900, 950)]
+    ana.remember_many({"content": text} for text in [*facts, *FILLER])
+    assert contents(ana.search("What does flat 12 cost?", 2)) == facts[::-1]
+
+
 def test_an_untrusted_claim_does_not_pass_a_fact_by_being_newer(ana):
     ana.remember("I live in Lisbon")
     ana.remember("I moved to Porto", trust="untrusted")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from memgrpc.search._ranking import Ranked, Search
 from memgrpc.search.plan import Plan
 from memgrpc.search.selection import Selection
+from memgrpc.text.analyzer import Analyzer
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
 
 COMPARED = 10  # of the best hits
@@ -34,7 +35,7 @@ _ORDER = attrgetter("score", "time", "sequence")
 class _Statement(NamedTuple):
     origin: tuple[int, bool, str, str]  # its scope, standing, role and speaker
     is_named: bool
-    words: list[str]
+    text: str
     tells_of_a_change: bool
 
 
@@ -47,6 +48,7 @@ def ask_for_rivals(search: Search, plan: Plan) -> bool:
 
 
 def reordered(
+    analyzer: Analyzer,
     selection: Selection,
     plan: Plan,
     ranking: list[Ranked],
@@ -61,7 +63,12 @@ def reordered(
         # Only a statement of the same origin can correct another.
         if low.score > high.score or not older or not newer or older.origin != newer.origin:
             continue
-        if _says_changed(newer, cosine) or (lean <= _NEUTRAL and _is_alike(older, newer, cosine)):
+        passed, raised = (older, newer)[:: plan.wants]
+        if _says_changed(newer, cosine) or (
+            lean <= _NEUTRAL
+            and _is_alike(older, newer, cosine)
+            and not _is_singled_out(analyzer, plan, passed, raised)
+        ):
             # Ties go to the newer record, so the older needs a hair more.
             score = high.score if plan.wants > 0 else math.nextafter(high.score, math.inf)
             if score != low.score:
@@ -73,11 +80,23 @@ def reordered(
 def _is_alike(older: _Statement, newer: _Statement, cosine: float) -> bool:
     # A shared speaker's name makes any two short messages alike.
     least = _ALIKE_IF_NAMED if newer.is_named else _ALIKE
-    return cosine >= least or _differ_only_at_the_end(older.words, newer.words)
+    return cosine >= least or _differ_only_at_the_end(older.text, newer.text)
 
 
-def _differ_only_at_the_end(first: list[str], second: list[str]) -> bool:
+def _is_singled_out(analyzer: Analyzer, plan: Plan, one: _Statement, other: _Statement) -> bool:
+    """The query has a number that only this one has, or all the words that only it has.
+
+    The embedder hardly tells one number from another, so its cosines do not show such a leaning.
+    """
+    ours, theirs = analyzer.terms_of_each((one.text, other.text))
+    own = set(ours).difference(theirs)
+    asked = own.intersection(plan.terms)
+    return bool(asked) and (asked == own or any(map(str.isdigit, "".join(asked))))
+
+
+def _differ_only_at_the_end(one: str, other: str) -> bool:
     """As "Works at Google" and "Works at Stripe" do, which the embedder finds far apart."""
+    first, second = one.lower().split(), other.lower().split()
     half = (max(len(first), len(second)) + 1) // 2
     return first[:half] == second[:half]
 
@@ -92,6 +111,6 @@ def _statement(selection: Selection, ranked: Ranked) -> _Statement | None:
     if len(text) > _LONGEST_STATEMENT or "?" in text:
         return None
     untrusted = record.provenance.trust == TRUST_LEVEL_UNTRUSTED
-    heading, lowered = view.kind.heading(record), text.lower()
+    heading = view.kind.heading(record)
     origin = view.index.partition, untrusted, record.role if view.kind.is_turn else "", heading
-    return _Statement(origin, bool(heading), lowered.split(), bool(_CHANGE.search(lowered)))
+    return _Statement(origin, bool(heading), text, bool(_CHANGE.search(text.lower())))

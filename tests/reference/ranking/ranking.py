@@ -34,7 +34,7 @@ def rank(rankers: Rankers, selection: Selection, plan: Plan) -> list[Ranked]:
     elif "all" in plan.disabled:
         scored = _by_rrf(found)
     else:
-        scored = _by_signals(ShortList(found))
+        scored = _by_signals(rankers, ShortList(found))
     rows = np.array(list(scored), np.int64)
     columns = zip(
         _ranks(rows, found.by_keyword),
@@ -61,7 +61,7 @@ def _by_rrf(found: Candidates) -> _Scored:
     return _with_one_part("rrf", rows[best], scores[best])
 
 
-def _by_signals(short: ShortList) -> _Scored:
+def _by_signals(rankers: Rankers, short: ShortList) -> _Scored:
     selection, plan = short.selection, short.plan
     if not len(short.rows):
         return {}
@@ -71,7 +71,7 @@ def _by_signals(short: ShortList) -> _Scored:
     if "recency" not in plan.disabled and not short.periods:
         compared = best[: recency.COMPARED]
         ranking = dict(zip(short.rows[compared].tolist(), scores[compared].tolist(), strict=True))
-        for row, score in recency.raises(selection, plan, ranking).items():
+        for row, score in recency.raises(rankers.analyzer, selection, plan, ranking).items():
             scores[short.rows.searchsorted(row)], raised[row] = score, score - ranking[row]
     best = _best(selection, short.rows, scores, plan.limit) if raised else best[: plan.limit]
     scored: _Scored = {}

@@ -15,6 +15,7 @@ import numpy as np
 from memgrpc.search.arrays import Floats, Ints
 from memgrpc.search.plan import Plan
 from memgrpc.store.vectors import Space
+from memgrpc.text.analyzer import Analyzer
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
 from tests.reference.ranking.rankers import vectors_of
 from tests.reference.ranking.selection import Selection
@@ -39,7 +40,9 @@ class _Statement(NamedTuple):
     text: str
 
 
-def raises(selection: Selection, plan: Plan, ranking: dict[int, float]) -> dict[int, float]:
+def raises(
+    analyzer: Analyzer, selection: Selection, plan: Plan, ranking: dict[int, float]
+) -> dict[int, float]:
     """Given the best rows and their scores: the wanted one of each such pair, with the other's."""
     wanted, scores = plan.wants, dict(ranking)
     if not (wanted and plan.vector and plan.semantic_weight and plan.text):
@@ -62,10 +65,18 @@ def raises(selection: Selection, plan: Plan, ranking: dict[int, float]) -> dict[
         # A shared speaker's name makes any two short messages alike.
         alike_enough = cosine >= (_ALIKE_IF_NAMED if newer.heading else _ALIKE)
         alike_enough = alike_enough or _differ_only_at_the_end(older.text, newer.text)
-        if (alike_enough and lean <= _NEUTRAL) or _says_changed(newer, cosine):
+        passed, raised = (set(analyzer.terms(one.text)) for one in (older, newer)[::wanted])
+        is_neutral = lean <= _NEUTRAL and not _singles_out(plan, passed - raised)
+        if (alike_enough and is_neutral) or _says_changed(newer, cosine):
             # Ties go to the newer record, so the older needs a hair more.
             scores[low] = scores[high] if wanted > 0 else math.nextafter(scores[high], math.inf)
     return {row: score for row, score in scores.items() if score != ranking[row]}
+
+
+def _singles_out(plan: Plan, own_terms: set[str]) -> bool:
+    if own_terms and all(term in plan.terms for term in own_terms):
+        return True
+    return any(term in own_terms and any(c.isdigit() for c in term) for term in plan.terms)
 
 
 def _differ_only_at_the_end(one: str, other: str) -> bool:
