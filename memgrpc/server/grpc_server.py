@@ -66,7 +66,8 @@ class GrpcServer:
         settings = self._settings
         # A request waits at the pipeline's gate, in a thread. The spare ones are for health
         # checks and for turning requests away. A stream has a thread of its own.
-        threads = settings.workers + settings.max_waiting + settings.max_streams + _SPARE_THREADS
+        for_calls = settings.workers + settings.max_waiting + _SPARE_THREADS
+        threads = for_calls + settings.max_streams
         options = [
             ("grpc.so_reuseport", 0),  # or a second server would share the port in silence
             # Past this many that Python has yet to look at, gRPC itself cancels a call.
@@ -83,7 +84,7 @@ class GrpcServer:
         pool = tasks.pool("request", threads)
         self._loop = Loop(options, pool, threads, self._serve, self._refuse)
         tasks.repeat("slow replies", self._loop.tidy, 0.5)
-        self._bodies, self._shedder = Bodies(threads), Shedder()
+        self._bodies, self._shedder = Bodies(for_calls), Shedder()
         self._overloaded = _status_of(overloaded("too many requests are waiting (max_waiting)"))
         self._standard = StandardServices([service.full_name for service in SERVICES], self._bodies)
         handlers = self._standard.handlers()

@@ -30,9 +30,9 @@ def test_both_clients_have_the_same_methods():
 @pytest.mark.parametrize("owner", [memgrpc.Scope, memgrpc.AsyncScope])
 def test_an_operation_is_an_ordinary_method(owner):
     scope = owner(mock.Mock(), None)
-    assert list(inspect.signature(scope.get).parameters) == ["memory_id"]
+    assert list(inspect.signature(scope.get).parameters) == ["memory_id", "key", "as_of"]
     assert inspect.iscoroutinefunction(owner.get) == (owner is memgrpc.AsyncScope)
-    assert "Returns a memory, or raises NotFound." in pydoc.render_doc(owner)
+    assert "Returns the version that holds now" in pydoc.render_doc(owner)
     with mock.patch.object(owner, "memories", autospec=True, return_value=["mocked"]):
         assert scope.memories(page_size=1) == ["mocked"]
     assert inspect.isfunction(owner.memories)

@@ -27,6 +27,7 @@ SMALL = {
     "max_message_bytes": 200_000,
 }
 EXEMPT = {
+    "max_streams": "it bounds open streams, not a request; test_watch.py reaches it",
     "max_store_bytes": "is on the store, not on an input: see test_folder.py",
     "max_waiting": "is on load, not on an input: see test_a_full_queue_refuses_at_once",
     "max_sub_topics": "shapes a profile and refuses nothing: see test_profiles.py",

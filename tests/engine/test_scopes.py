@@ -25,7 +25,6 @@ NEIGHBOURS = [
 def fill(scope, word):
     scope.remember(f"{word} v1", id="id", key="k", tags=word, request_id="r", due_time="2020-01-01")
     scope.update("id", f"{word} v2")
-    scope.remember(f"{word} v2", id="twin")
     scope.add_message(word, "user", word, id="id")
     scope.log_tool_call(word, id="id")
 
@@ -93,6 +92,7 @@ def test_nothing_crosses_scopes_on_any_call(tmp_path, monkeypatch):
     with memgrpc.open(tmp_path) as client:
         owner = client.scope(*OWNER)
         fill(owner, "secret")
+        owner.remember("secret v2", id="twin")
         secrets = fill_profile(owner, "secret")
         eventually(lambda: not client.health().embedder.pending_count)
         before = [repr(read()) for read in calls(owner, *secrets)[0]]

@@ -28,7 +28,7 @@ def test_a_follow_up_finds_its_subject_and_the_turns_are_not_logged(data):
             for tool in TOOLS:
                 assert "inland" not in await text(tool, history="")
                 assert "inland" in await text(tool, history=["My secret taipan"])
-            follow_up = {"history": ["My secret taipan"], "only_relevant": True}
+            follow_up = {"history": ["The taipan lives where?"], "only_relevant": True}
             assert "inland" in await text("get_context", **follow_up)
             assert "inland" not in await text(
                 "get_context", **follow_up, query="thanks, it is good"
