@@ -101,7 +101,7 @@ def test_events_are_searched_edited_and_deleted(ana):
     (event_id,) = ana.flush().event_ids
     (gist,) = ana.search_events("a new pet", 1, gists=True, mode="semantic")
     assert (gist.content, gist.event_id) == ("I adopted a ferret yesterday.", event_id)
-    assert sorted(hit.kind for hit in ana.recall("ferret")) == ["entry", "event"]
+    assert [hit.kind for hit in ana.recall("ferret")] == ["event"]
     assert "- [2021-08-10] I adopted a ferret yesterday (2021-08-09)." in ana.context("pet").text
     ana.update_event(event_id, "- Bought a kiln", tags={"mood": "glad"})
     assert [hit.content for hit in ana.search_events("pottery", gists=True, tags="mood=glad")] == [

@@ -334,7 +334,7 @@ PATTERNS = [
     ),
     *_patterns(
         "demographics/pets",
-        rf"{HAVE}(?:have|own|adopted|got|rescued) (?P<value>{NUMBER} {_ADJECTIVES}{_PET}(?:,? (?:named|called) \w+)?)(?! ?(?:allerg|walk|sitt|food|problem|question))",
+        rf"{HAVE}(?:have|own|got) (?P<value>{NUMBER} {_ADJECTIVES}{_PET}(?:,? (?:named|called) \w+)?)(?! ?(?:allerg|walk|sitt|food|problem|question))",
         adds=True,
     ),
     *_patterns(
