@@ -1,7 +1,9 @@
 """Sentence embeddings from an ONNX file, by the native encoder or by onnxruntime."""
 
+import atexit
 import logging
 import re
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,11 @@ CHECK_START = (
     -138, 13, 45, 78, 26, -44, 4, 21, 28, -38, 56, 45, 10, 14, 73, -30,
 )  # fmt: skip
 
+# Nobody waits for the thread that loads a model, and onnxruntime aborts the process if Python ends
+# that thread inside it. So an exit waits for the session that is being built, and allows no other.
+_building = threading.RLock()
+atexit.register(_building.acquire)
+
 
 class Session:
     """A BERT-like graph that runs in the caller's thread, with helpers if threads is over 1."""
@@ -50,9 +57,10 @@ class Session:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 3
         try:
-            self._session = onnxruntime.InferenceSession(
-                str(path), options, providers=["CPUExecutionProvider"]
-            )
+            with _building:
+                self._session = onnxruntime.InferenceSession(
+                    str(path), options, providers=["CPUExecutionProvider"]
+                )
         except Exception as error:
             raise ModelError(f"{path} is damaged or not an ONNX model: {error}") from error
         self._inputs = [given.name for given in self._session.get_inputs()]
