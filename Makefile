@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUF := npx --yes @bufbuild/buf@1.76.0
 # Generated code refuses a runtime older than its generator, so use the oldest that is supported.
-GENERATOR := grpcio-tools==1.76.0
+GENERATOR := grpcio-tools==1.71.0
 RELEASED_API := proto/released.binpb
 PROTOS := $(shell find proto -name '*.proto' | sort)
 COMPILED := $(wildcard csrc/*/* memgrpc/*/*.pyx memgrpc/*/*.pxd)

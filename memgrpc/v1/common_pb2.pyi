@@ -1,12 +1,9 @@
-import datetime
-
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Iterable as _Iterable, Mapping as _Mapping
-from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -92,7 +89,7 @@ class Filter(_message.Message):
     tool_status: ToolStatus
     keys: _containers.RepeatedScalarFieldContainer[str]
     pinned: bool
-    def __init__(self, banks: _Optional[_Iterable[str]] = ..., categories: _Optional[_Iterable[str]] = ..., tags: _Optional[_Iterable[str]] = ..., any_tags: _Optional[_Iterable[str]] = ..., sources: _Optional[_Iterable[str]] = ..., agents: _Optional[_Iterable[str]] = ..., trust_levels: _Optional[_Iterable[_Union[TrustLevel, str]]] = ..., min_trust: _Optional[_Union[TrustLevel, str]] = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., metadata: _Optional[_Iterable[_Union[MetadataCondition, _Mapping]]] = ..., min_importance: _Optional[int] = ..., conversation_ids: _Optional[_Iterable[str]] = ..., roles: _Optional[_Iterable[str]] = ..., speakers: _Optional[_Iterable[str]] = ..., tool_names: _Optional[_Iterable[str]] = ..., tool_status: _Optional[_Union[ToolStatus, str]] = ..., keys: _Optional[_Iterable[str]] = ..., pinned: bool = ...) -> None: ...
+    def __init__(self, banks: _Optional[_Iterable[str]] = ..., categories: _Optional[_Iterable[str]] = ..., tags: _Optional[_Iterable[str]] = ..., any_tags: _Optional[_Iterable[str]] = ..., sources: _Optional[_Iterable[str]] = ..., agents: _Optional[_Iterable[str]] = ..., trust_levels: _Optional[_Iterable[_Union[TrustLevel, str]]] = ..., min_trust: _Optional[_Union[TrustLevel, str]] = ..., start_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., metadata: _Optional[_Iterable[_Union[MetadataCondition, _Mapping]]] = ..., min_importance: _Optional[int] = ..., conversation_ids: _Optional[_Iterable[str]] = ..., roles: _Optional[_Iterable[str]] = ..., speakers: _Optional[_Iterable[str]] = ..., tool_names: _Optional[_Iterable[str]] = ..., tool_status: _Optional[_Union[ToolStatus, str]] = ..., keys: _Optional[_Iterable[str]] = ..., pinned: bool = ...) -> None: ...
 
 class MetadataCondition(_message.Message):
     __slots__ = ("key", "equals_json", "in_json", "range", "exists")

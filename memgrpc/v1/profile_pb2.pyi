@@ -1,5 +1,3 @@
-import datetime
-
 from google.protobuf import field_mask_pb2 as _field_mask_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from memgrpc.v1 import access_pb2 as _access_pb2
@@ -10,8 +8,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Iterable as _Iterable, Mapping as _Mapping
-from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -40,7 +37,7 @@ class User(_message.Message):
     update_time: _timestamp_pb2.Timestamp
     entry_count: int
     event_count: int
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., data_json: _Optional[str] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., entry_count: _Optional[int] = ..., event_count: _Optional[int] = ...) -> None: ...
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., data_json: _Optional[str] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., entry_count: _Optional[int] = ..., event_count: _Optional[int] = ...) -> None: ...
 
 class Blob(_message.Message):
     __slots__ = ("id", "type", "messages", "summary", "data_json", "metadata_json", "event_time", "create_time")
@@ -60,7 +57,7 @@ class Blob(_message.Message):
     metadata_json: str
     event_time: _timestamp_pb2.Timestamp
     create_time: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., type: _Optional[str] = ..., messages: _Optional[_Iterable[_Union[_conversation_pb2.Message, _Mapping]]] = ..., summary: _Optional[str] = ..., data_json: _Optional[str] = ..., metadata_json: _Optional[str] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., type: _Optional[str] = ..., messages: _Optional[_Iterable[_Union[_conversation_pb2.Message, _Mapping]]] = ..., summary: _Optional[str] = ..., data_json: _Optional[str] = ..., metadata_json: _Optional[str] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class BufferedBlob(_message.Message):
     __slots__ = ("id", "type", "token_count", "job_id")
@@ -102,7 +99,7 @@ class Job(_message.Message):
     input_tokens: int
     output_tokens: int
     memory_ids: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., reason: _Optional[str] = ..., blobs: _Optional[_Iterable[_Union[BufferedBlob, _Mapping]]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., event_ids: _Optional[_Iterable[str]] = ..., added_entry_ids: _Optional[_Iterable[str]] = ..., updated_entry_ids: _Optional[_Iterable[str]] = ..., llm_calls: _Optional[int] = ..., input_tokens: _Optional[int] = ..., output_tokens: _Optional[int] = ..., memory_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., reason: _Optional[str] = ..., blobs: _Optional[_Iterable[_Union[BufferedBlob, _Mapping]]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., end_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., event_ids: _Optional[_Iterable[str]] = ..., added_entry_ids: _Optional[_Iterable[str]] = ..., updated_entry_ids: _Optional[_Iterable[str]] = ..., llm_calls: _Optional[int] = ..., input_tokens: _Optional[int] = ..., output_tokens: _Optional[int] = ..., memory_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EntrySource(_message.Message):
     __slots__ = ("blob_id", "message_id", "event_time", "parts")
@@ -114,7 +111,7 @@ class EntrySource(_message.Message):
     message_id: str
     event_time: _timestamp_pb2.Timestamp
     parts: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, blob_id: _Optional[str] = ..., message_id: _Optional[str] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., parts: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, blob_id: _Optional[str] = ..., message_id: _Optional[str] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., parts: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EarlierValue(_message.Message):
     __slots__ = ("content", "sources", "event_time", "ended_by")
@@ -126,7 +123,7 @@ class EarlierValue(_message.Message):
     sources: _containers.RepeatedCompositeFieldContainer[EntrySource]
     event_time: _timestamp_pb2.Timestamp
     ended_by: _containers.RepeatedCompositeFieldContainer[EntrySource]
-    def __init__(self, content: _Optional[str] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., ended_by: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ...) -> None: ...
+    def __init__(self, content: _Optional[str] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_by: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ...) -> None: ...
 
 class Entry(_message.Message):
     __slots__ = ("id", "topic", "sub_topic", "content", "sources", "history", "update_count", "metadata_json", "provenance", "event_time", "create_time", "update_time")
@@ -154,7 +151,7 @@ class Entry(_message.Message):
     event_time: _timestamp_pb2.Timestamp
     create_time: _timestamp_pb2.Timestamp
     update_time: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., topic: _Optional[str] = ..., sub_topic: _Optional[str] = ..., content: _Optional[str] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ..., history: _Optional[_Iterable[_Union[EarlierValue, _Mapping]]] = ..., update_count: _Optional[int] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., topic: _Optional[str] = ..., sub_topic: _Optional[str] = ..., content: _Optional[str] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ..., history: _Optional[_Iterable[_Union[EarlierValue, _Mapping]]] = ..., update_count: _Optional[int] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class ProfileChange(_message.Message):
     __slots__ = ("topic", "sub_topic", "content", "removed", "sources")
@@ -200,7 +197,7 @@ class Event(_message.Message):
     create_time: _timestamp_pb2.Timestamp
     update_time: _timestamp_pb2.Timestamp
     sources: _containers.RepeatedCompositeFieldContainer[EntrySource]
-    def __init__(self, id: _Optional[str] = ..., summary: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[ProfileChange, _Mapping]]] = ..., tags: _Optional[_Iterable[_Union[EventTag, _Mapping]]] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., summary: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[ProfileChange, _Mapping]]] = ..., tags: _Optional[_Iterable[_Union[EventTag, _Mapping]]] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., update_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., sources: _Optional[_Iterable[_Union[EntrySource, _Mapping]]] = ...) -> None: ...
 
 class Gist(_message.Message):
     __slots__ = ("id", "event_id", "content", "tags", "metadata_json", "provenance", "event_time", "create_time")
@@ -220,7 +217,7 @@ class Gist(_message.Message):
     provenance: _common_pb2.Provenance
     event_time: _timestamp_pb2.Timestamp
     create_time: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., event_id: _Optional[str] = ..., content: _Optional[str] = ..., tags: _Optional[_Iterable[_Union[EventTag, _Mapping]]] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., event_id: _Optional[str] = ..., content: _Optional[str] = ..., tags: _Optional[_Iterable[_Union[EventTag, _Mapping]]] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class EventHit(_message.Message):
     __slots__ = ("event", "gist", "match")
@@ -587,7 +584,7 @@ class SearchEventsRequest(_message.Message):
     query: _search_pb2.Query
     gists: bool
     created_after: _timestamp_pb2.Timestamp
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., gists: bool = ..., created_after: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., gists: bool = ..., created_after: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class SearchEventsResponse(_message.Message):
     __slots__ = ("hits", "info")

@@ -1,5 +1,3 @@
-import datetime
-
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from memgrpc.v1 import access_pb2 as _access_pb2
 from memgrpc.v1 import common_pb2 as _common_pb2
@@ -7,8 +5,7 @@ from memgrpc.v1 import search_pb2 as _search_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Iterable as _Iterable, Mapping as _Mapping
-from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -38,7 +35,7 @@ class ToolCall(_message.Message):
     event_time: _timestamp_pb2.Timestamp
     create_time: _timestamp_pb2.Timestamp
     status: _common_pb2.ToolStatus
-    def __init__(self, id: _Optional[str] = ..., tool_name: _Optional[str] = ..., arguments_json: _Optional[str] = ..., result_json: _Optional[str] = ..., error: _Optional[str] = ..., duration_ms: _Optional[float] = ..., conversation_id: _Optional[str] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., status: _Optional[_Union[_common_pb2.ToolStatus, str]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., tool_name: _Optional[str] = ..., arguments_json: _Optional[str] = ..., result_json: _Optional[str] = ..., error: _Optional[str] = ..., duration_ms: _Optional[float] = ..., conversation_id: _Optional[str] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., status: _Optional[_Union[_common_pb2.ToolStatus, str]] = ...) -> None: ...
 
 class ToolCallHit(_message.Message):
     __slots__ = ("tool_call", "match")
@@ -100,7 +97,7 @@ class RetryLoop(_message.Message):
     attempt_count: int
     recovered: bool
     start_time: _timestamp_pb2.Timestamp
-    def __init__(self, tool_name: _Optional[str] = ..., conversation_id: _Optional[str] = ..., attempt_count: _Optional[int] = ..., recovered: bool = ..., start_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    def __init__(self, tool_name: _Optional[str] = ..., conversation_id: _Optional[str] = ..., attempt_count: _Optional[int] = ..., recovered: bool = ..., start_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class LogToolCallRequest(_message.Message):
     __slots__ = ("scope", "tool_call", "request_id")
