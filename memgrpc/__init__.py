@@ -34,21 +34,26 @@ def open(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "Clie
 
     Keyword arguments are the server's settings, and `config` names a TOML file of them.
     """
+    app = _app(folder, settings)
     from memgrpc.client.blocking import Client
     from memgrpc.server.in_process import Opened
 
-    return Client(Opened(_app(folder, settings)), retry_seconds=0)
+    return Client(Opened(app), retry_seconds=0)
 
 
 def open_async(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "AsyncClient":
     """Like `open`, with methods to await."""
+    app = _app(folder, settings)
     from memgrpc.client.asynchronous import AsyncClient
     from memgrpc.server.in_process import AsyncOpened
 
-    return AsyncClient(AsyncOpened(_app(folder, settings)), retry_seconds=0)
+    return AsyncClient(AsyncOpened(app), retry_seconds=0)
 
 
 def _app(folder: str | os.PathLike[str] | None, settings: dict[str, Any]) -> "App":
+    from memgrpc.full_package import require_full_package
+
+    require_full_package("memgrpc.open")
     from memgrpc.server.app import App
     from memgrpc.settings import load_settings
 

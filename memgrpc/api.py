@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from memgrpc import v1
+from memgrpc.descriptors import is_repeated
 from memgrpc.v1 import access_pb2
 
 # A protobuf message whose type is known only at run time, such as a record of any kind.
@@ -77,7 +78,7 @@ class Method:
     def _first_scope_field(self) -> str:
         """Empty unless the first path is one of the request's own fields, and no list."""
         spec = self.request.DESCRIPTOR.fields_by_name.get(next(iter(self.rule.scopes), ""))
-        return "" if spec is None or spec.is_repeated else str(spec.name)
+        return "" if spec is None or is_repeated(spec) else str(spec.name)
 
     @cached_property
     def _scope_paths(self) -> list[list[str]]:

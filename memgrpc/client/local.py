@@ -12,6 +12,7 @@ from memgrpc.client.blocking import Client, GrpcTransport
 from memgrpc.client.channel import Target
 from memgrpc.client.watching import Replies
 from memgrpc.errors import FailedPrecondition, Unavailable
+from memgrpc.full_package import require_full_package
 from memgrpc.run_folder import answers, is_held, private_socket, starting
 from memgrpc.v1.admin_pb2 import StopServerRequest
 
@@ -54,6 +55,7 @@ class LocalTransport:
 
 
 def connect_local(data: Path, config: Path | None = None) -> Client:
+    require_full_package("Starting a server for a data folder")
     return Client(LocalTransport(data, config), timeout=_START_SECONDS, retry_seconds=30)
 
 

@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 
 from memgrpc import times
 from memgrpc.api import Proto, enum_word
+from memgrpc.descriptors import is_repeated
 from memgrpc.v1.recall_pb2 import RecallHit
 
 log = logging.getLogger("memgrpc")
@@ -283,7 +284,7 @@ def _readers(descriptor: Any, name: str) -> list[tuple[tuple[str, ...], Callable
     found: list[tuple[tuple[str, ...], Callable[[Proto], Any]]] = []
     if field := fields.get(name):
         is_plain = not (field.message_type or field.enum_type or field.has_presence)
-        is_plain = is_plain and not field.is_repeated
+        is_plain = is_plain and not is_repeated(field)
         found.append(
             ((), attrgetter(name) if is_plain else functools.partial(_value, field, False))
         )
@@ -310,7 +311,7 @@ def _value(field: Any, parse: bool, message: Proto) -> Any:
         return json.loads(value) if value else {} if field.name == "metadata_json" else None
     if field.message_type and field.message_type.GetOptions().map_entry:
         return dict(sorted(value.items()))
-    if field.is_repeated:
+    if is_repeated(field):
         return [_single(field, item) for item in value]
     if field.has_presence and not message.HasField(field.name):
         return None

@@ -10,6 +10,7 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from memgrpc.api import Method, Proto
+from memgrpc.descriptors import is_repeated
 from memgrpc.engine.scopes import DEFAULT_NAMESPACE, ScopeId
 from memgrpc.errors import FailedPrecondition, invalid, quoted
 from memgrpc.pacing import checkpoint
@@ -155,7 +156,7 @@ class Checks:
                 check_time(path, wanted, spec.name)
             elif spec.enum_type:
                 check_enum(path, wanted, spec.name)
-            elif spec.is_repeated:
+            elif is_repeated(spec):
                 self.within(path, len(value), "max_batch", "items")
                 for at, item in enumerate(value):
                     self.text(f"{path}[{at}]", item, "max_query_bytes")
@@ -226,19 +227,19 @@ def _check_length(field: str, items: Sized, most: int) -> None:
 @cache
 def _lists_and_messages(kind: Descriptor) -> list[FieldDescriptor]:
     """Reading any other field would copy it, and it may be a whole file."""
-    return [spec for spec in kind.fields if spec.is_repeated or spec.message_type]
+    return [spec for spec in kind.fields if is_repeated(spec) or spec.message_type]
 
 
 def _check_lists(prefix: str, message: Proto, most: int) -> None:
     for spec in _lists_and_messages(message.DESCRIPTOR):
-        if not spec.is_repeated and not message.HasField(spec.name):
+        if not is_repeated(spec) and not message.HasField(spec.name):
             continue
         value = getattr(message, spec.name)
-        if spec.is_repeated:
+        if is_repeated(spec):
             _check_length(prefix + spec.name, value, most)
         if not spec.message_type or spec.message_type.GetOptions().map_entry:
             continue
-        if spec.is_repeated:
+        if is_repeated(spec):
             for at, item in enumerate(value):
                 checkpoint()
                 _check_lists(f"{prefix}{spec.name}[{at}].", item, most)
@@ -254,12 +255,12 @@ def check_range(field: str, value: float, low: float, high: float) -> None:
 
 def check_enum(field: str, message: Proto, name: str) -> None:
     spec, value = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
-    if spec.is_repeated:
+    if is_repeated(spec):
         _check_length(field, value, _MOST_CHOICES)
-    for number in value if spec.is_repeated else [value]:
+    for number in value if is_repeated(spec) else [value]:
         if number not in spec.enum_type.values_by_number:
             raise invalid(field, f"is {number}, which is no {spec.enum_type.name}")
-        if spec.is_repeated and not number:
+        if is_repeated(spec) and not number:
             raise invalid(field, f"may not hold {spec.enum_type.values[0].name}")
 
 

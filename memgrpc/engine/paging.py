@@ -6,6 +6,7 @@ from hashlib import blake2b
 from typing import TypeVar
 
 from memgrpc.api import Proto
+from memgrpc.descriptors import is_repeated
 from memgrpc.engine.checks import Checks
 from memgrpc.engine.transaction import copy_of
 from memgrpc.errors import invalid
@@ -41,7 +42,7 @@ class Page:
 
     def fill(self, reply: R, items: Iterable[tuple[bytes, Proto]]) -> R:
         """Puts (position, message) items in a reply's one repeated field, and sets its token."""
-        (target,) = (getattr(reply, f.name) for f in reply.DESCRIPTOR.fields if f.is_repeated)
+        (target,) = (getattr(reply, f.name) for f in reply.DESCRIPTOR.fields if is_repeated(f))
         used, last = 0, b""
         for position, item in items:
             used += item.ByteSize()

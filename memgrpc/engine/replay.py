@@ -11,6 +11,7 @@ from typing import Any
 
 from memgrpc import times
 from memgrpc.api import METHODS, Proto
+from memgrpc.descriptors import is_repeated
 from memgrpc.engine.kinds import KIND_OF
 from memgrpc.engine.transaction import Transaction, copy_of
 from memgrpc.errors import AlreadyExists, quoted
@@ -90,8 +91,8 @@ def _holders_in(message: Proto) -> list[Proto]:
     if type(message) in _HOLDERS:
         return [message]
     found = []
-    for name, is_repeated in _nested_fields(message.DESCRIPTOR):
-        if is_repeated:
+    for name, is_list in _nested_fields(message.DESCRIPTOR):
+        if is_list:
             for item in getattr(message, name)[:]:
                 found += _holders_in(item)
         elif message.HasField(name):
@@ -102,7 +103,7 @@ def _holders_in(message: Proto) -> list[Proto]:
 @cache
 def _nested_fields(descriptor: Any) -> list[tuple[str, bool]]:
     return [
-        (field.name, field.is_repeated)
+        (field.name, is_repeated(field))
         for field in descriptor.fields
         if field.message_type and not field.message_type.GetOptions().map_entry
     ]

@@ -11,6 +11,8 @@ from collections import defaultdict, deque
 
 from google.protobuf.descriptor import FieldDescriptor as Field
 
+from memgrpc.descriptors import is_repeated
+
 DIMENSION = 384
 SENTENCES = [
     "I live in Porto",
@@ -104,10 +106,10 @@ class Generator:
         owner = re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
         self._seen[reply.DESCRIPTOR].append(reply)
         for field, value in reply.ListFields():
-            if field.type == Field.TYPE_STRING and not field.is_repeated:
+            if field.type == Field.TYPE_STRING and not is_repeated(field):
                 self._seen[f"{owner}_{field.name}"].append(value)
             elif field.message_type and not _is_map(field):
-                for item in value if field.is_repeated else [value]:
+                for item in value if is_repeated(field) else [value]:
                     self.learn(item)
 
     def request(self, request_type):
@@ -150,11 +152,11 @@ class Generator:
             for _ in range(count):
                 target[self._scalar(key)] = self._scalar(value)
         elif field.message_type:
-            for item in [target.add() for _ in range(count)] if field.is_repeated else [target]:
+            for item in [target.add() for _ in range(count)] if is_repeated(field) else [target]:
                 self._fill(item)
-        elif field.is_repeated and field.type == Field.TYPE_FLOAT:
+        elif is_repeated(field) and field.type == Field.TYPE_FLOAT:
             target.extend(self._vector())
-        elif field.is_repeated:
+        elif is_repeated(field):
             target.extend([self._scalar(field) for _ in range(count)])
         else:
             setattr(message, field.name, self._scalar(field))

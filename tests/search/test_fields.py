@@ -5,6 +5,7 @@ import random
 import pytest
 from google.protobuf.message import DecodeError
 
+from memgrpc.descriptors import is_repeated
 from memgrpc.engine.kinds import KINDS
 from memgrpc.search._fields import texts_of
 from memgrpc.search.keywords import searched_text
@@ -53,5 +54,5 @@ def test_a_missing_record_is_refused():
 @pytest.mark.parametrize("kind", [k for k in KINDS if k.searched_fields], ids=lambda k: k.name)
 def test_a_kinds_searched_fields_are_all_that_is_searched(kind):
     texts = [f for f in kind.message.DESCRIPTOR.fields if f.type == f.TYPE_STRING]
-    record = kind.message(**{f.name: [f.name] if f.is_repeated else f.name for f in texts})
+    record = kind.message(**{f.name: [f.name] if is_repeated(f) else f.name for f in texts})
     assert tuple(searched_text(kind, record).split()) == kind.searched_fields

@@ -1,5 +1,6 @@
 """Every list that the API pages through, with a way to fill it."""
 
+from memgrpc.descriptors import is_repeated
 from memgrpc.v1 import (
     access_pb2,
     admin_pb2,
@@ -48,7 +49,7 @@ def walk(client, request, page_size):
     asking.MergeFrom(request)
     while True:
         reply = client.call(asking)
-        (field,) = (field for field in reply.DESCRIPTOR.fields if field.is_repeated)
+        (field,) = (field for field in reply.DESCRIPTOR.fields if is_repeated(field))
         yield from getattr(reply, field.name)
         if not reply.next_page_token:
             return

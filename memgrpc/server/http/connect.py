@@ -10,6 +10,7 @@ from google.protobuf import json_format
 from google.protobuf.message import DecodeError
 
 from memgrpc.api import METHODS, Method, Proto
+from memgrpc.descriptors import is_repeated
 from memgrpc.engine import Call
 from memgrpc.errors import InvalidArgument, MemgrpcError, Unimplemented, invalid
 from memgrpc.server.http.port import HttpRequest, Reply, json_reply
@@ -101,7 +102,7 @@ def _check_shape(name: str, value: Any, message: Any) -> None:
         for key, given in value.items():
             field = message.fields_by_camelcase_name.get(key) or message.fields_by_name.get(key)
             if field and field.message_type and given is not None:
-                for item in given if field.is_repeated and isinstance(given, list) else [given]:
+                for item in given if is_repeated(field) and isinstance(given, list) else [given]:
                     _check_shape(key, item, field.message_type)
 
 

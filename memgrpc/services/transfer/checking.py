@@ -5,6 +5,7 @@ from datetime import date
 import numpy as np
 
 from memgrpc.api import Proto
+from memgrpc.descriptors import is_repeated
 from memgrpc.engine import Checks, check_enum, check_range, check_time
 from memgrpc.engine.kinds import KIND_NAMED, MEMORY
 from memgrpc.errors import invalid, quoted
@@ -77,7 +78,7 @@ def _check_fields(checks: Checks, field: str, message: Proto) -> None:
         elif spec.name.endswith("_json"):
             checks.json(path, value, "max_content_bytes")
         else:
-            for item in value if spec.is_repeated else [value]:
+            for item in value if is_repeated(spec) else [value]:
                 if spec.message_type:
                     _check_fields(checks, path, item)
                 elif isinstance(item, str):
