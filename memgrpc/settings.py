@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from memgrpc.addresses import DEFAULT_ADDRESS
 from memgrpc.errors import InvalidArgument, invalid, quoted
-from memgrpc.text_files import decode
+from memgrpc.text_files import decode, decode_utf8
 
 T = TypeVar("T")
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
@@ -217,14 +217,16 @@ def load_settings(config: str | os.PathLike[str] | None = None, **given: Any) ->
 def _read_file(path: Path) -> dict[str, Any]:
     import tomllib  # like difflib below, not on the path of a quick command
 
+    is_yaml = path.suffix.lower() in (".yaml", ".yml")
     try:
+        if not is_yaml:
+            return tomllib.loads(decode_utf8(path.read_bytes()))
         text = decode(path.read_bytes())
-        if path.suffix.lower() not in (".yaml", ".yml"):
-            return tomllib.loads(text)
     except OSError as error:
         raise InvalidArgument(f"cannot read the settings file {path}: {error.strerror}") from None
     except ValueError as error:
-        raise InvalidArgument(f"{path} is not valid TOML: {error}") from None
+        syntax = "YAML" if is_yaml else "TOML"
+        raise InvalidArgument(f"{path} is not valid {syntax}: {error}") from None
     from memgrpc.memobase_config import settings_in
 
     return settings_in(path, text)

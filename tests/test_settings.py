@@ -15,7 +15,15 @@ def test_flags_beat_variables_which_beat_the_file(tmp_path, monkeypatch):
     assert settings.data == tmp_path / "here"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize(("encoding", "line"), [("cp1250", 2), ("utf-16", 1), ("utf-16-be", 1)])
+def test_toml_must_be_utf8(tmp_path, encoding, line):
+    config = tmp_path / "memgrpc.toml"
+    config.write_bytes('workers = 2\ndefault_user_id = "Łucja"\n'.encode(encoding))
+    with pytest.raises(InvalidArgument, match=f"TOML: it must be UTF-8, and line {line} is not"):
+        load_settings(config)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_file_as_people_save_it(tmp_path, encoding):
     config = tmp_path / "memgrpc.toml"
     config.write_bytes('default_user_id = "Zoë"\r\nworkers = 2\r\n'.encode(encoding))

@@ -1,8 +1,9 @@
 import random
+import zipfile
 
 import pytest
 
-from memgrpc.text_files import decode, open_text
+from memgrpc.text_files import cut, decode, decode_utf8, open_text
 
 SAVED = {
     "cp1250": "Mieszka w Łodzi i lubi herbatę.\n",
@@ -50,11 +51,32 @@ def test_utf8_is_never_misread():
         assert decode(text.encode()) == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_may_come_late(tmp_path, encoding):
-    text = "Only ASCII so far, \x7f and all.\n" + "Likes tea.\n" * 100_000 + "Café\n"
+@pytest.mark.parametrize(
+    ("encoding", "end"),
+    [("utf-8", "Café\n"), ("cp1252", "Café\n"), *((e, text * 40) for e, text in SAVED.items())],
+    ids=lambda value: value[:9],
+)
+def test_the_first_accent_may_come_late(tmp_path, encoding, end):
+    text = "Only ASCII so far, \x7f and all.\n" + "Likes tea.\n" * 100_000 + end
     data = text.encode(encoding)
     assert decode(data) == streamed(tmp_path, data) == text
+
+
+def test_a_file_in_a_zip_is_streamed(tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("one.csv", SAVED["cp1251"].encode("cp1251"))
+    with open_text(zipfile.Path(tmp_path / "all.zip", "one.csv")) as file:
+        assert file.read() == SAVED["cp1251"]
+
+
+def test_a_format_that_fixes_its_encoding_is_not_guessed():
+    assert decode_utf8("\ufeffZoë\r\n".encode()) == "Zoë\r\n"
+    with pytest.raises(ValueError, match="must be UTF-8, and line 2 is not"):
+        decode_utf8("{\nZoë".encode("cp1252"))
+
+
+def test_a_cut_text_can_be_stored():
+    assert cut("a\n\ud83d é", 7) == "a \ufffd "
 
 
 @pytest.mark.parametrize("data", [b"\x89PNG\0\0\1", bytes(100), b"A long line of text and a \0"])
