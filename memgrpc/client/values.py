@@ -12,16 +12,19 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from memgrpc import times
 from memgrpc.api import enum_word
 from memgrpc.errors import invalid, quoted
+from memgrpc.surrogates import well_formed
 
 M = TypeVar("M")
 Time: TypeAlias = datetime | date | str  # with a time zone; a date alone is midnight in UTC
 Names: TypeAlias = str | Iterable[str]
 
 _WRONG_VALUE = (TypeError, ValueError, OverflowError, AttributeError)
+# Mending one of these could make two names into one, and so give one user another's records.
+_IDENTIFYING = ("id", "ids", "namespace", "key", "keys", "supersedes", "folder")
 
 
 def build(message: type[M], /, **fields: Any) -> M:
-    """A message from the fields that are not None."""
+    """A message from the fields that are not None. Half a surrogate pair in text is mended."""
     try:
         return message(**fields)
     except _WRONG_VALUE:
@@ -29,11 +32,13 @@ def build(message: type[M], /, **fields: Any) -> M:
             try:
                 message(**{name: value})
             except UnicodeError:
-                raise invalid(name, "is not valid Unicode text") from None
+                fields[name] = well_formed(value)
+                if fields[name] is value or name.rpartition("_")[2] in _IDENTIFYING:
+                    raise invalid(name, "is not valid Unicode text") from None
             except _WRONG_VALUE as error:
                 cause = "it must be text" if "bad argument type" in str(error) else error
                 raise invalid(name, f"cannot be {quoted(value)}: {cause}") from None
-        raise
+        return message(**fields)
 
 
 def timestamp(field: str, value: Time | None) -> Timestamp | None:

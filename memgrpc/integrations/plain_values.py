@@ -6,6 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from memgrpc.surrogates import well_formed
+
 _DEEPEST, _LONGEST = 12, 200_000  # characters: within the default limit in any script
 
 
@@ -17,12 +19,12 @@ def loggable(value: Any) -> Any:
 
 def shortened(text: str) -> str:
     cut = f"… (cut from {len(text):,} characters)" if len(text) > _LONGEST else ""
-    return text[:_LONGEST].encode(errors="replace").decode() + cut
+    return well_formed(text[:_LONGEST]) + cut
 
 
 def _plain(value: Any, parents: tuple[int, ...]) -> Any:
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()
+        return well_formed(value)
     if value is None or (isinstance(value, int | float) and abs(value) < math.inf):
         return value
     if id(value) in parents or len(parents) > _DEEPEST:

@@ -106,7 +106,7 @@ class ModelFiles:
 
         saved = cache_file(f"{self._repository.replace('/', '--')}.files")
         if saved.exists():
-            return saved.read_text().splitlines()
+            return saved.read_text("utf-8").splitlines()
         try:
             names = [
                 file.rfilename
@@ -117,7 +117,7 @@ class ModelFiles:
                 return []
             raise
         draft = saved.with_suffix(f".{os.getpid()}")
-        draft.write_text("\n".join(names))
+        draft.write_text("\n".join(names), "utf-8")
         draft.replace(saved)
         return names
 

@@ -16,6 +16,7 @@ from memgrpc.models.files import ModelError, PromptTooLong, TextRefused
 from memgrpc.models.prompt_cuts import LEAST_GROWTH, PADDING, may_be_cut
 from memgrpc.models.token_counting import estimate
 from memgrpc.settings import Settings
+from memgrpc.surrogates import well_formed
 
 T = TypeVar("T")
 
@@ -213,6 +214,5 @@ def _json_in(text: str, schema: dict[str, Any]) -> dict[str, Any]:
         except ValueError:
             continue
         if isinstance(value, dict) and value.keys() & schema["properties"].keys():
-            # Half a surrogate pair cannot be stored.
-            return dict(json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace")))
+            return well_formed(value)
     raise ValueError("no JSON")

@@ -23,7 +23,7 @@ from memgrpc.text.small_talk import is_small_talk
 
 # A model for each kind of evidence that a search may have: "both", "words" and "meaning".
 _WEIGHTS: dict[str, dict[str, float]] = json.loads(
-    files("memgrpc.search.signals").joinpath("relevance.json").read_text()
+    files("memgrpc.search.signals").joinpath("relevance.json").read_bytes()
 )
 _JUDGED = 25  # records at least, whatever the limit
 # Chance matches get closer as a scope grows, and true ones do not. Past this size, a higher bar

@@ -146,10 +146,9 @@ def test_stored_messages_serve_as_history(filled):
         (["a", None], r"history\[1\] must be text or a message"),
         ([{"text": "a"}], r"history\[0\] must be text or a message"),
         ([{"role": "user", "content": 5}], "must have text or a list of parts"),
-        (["\ud800"], "history is not valid Unicode"),
         (["a" * (2**20 + 1)], "history.*max_content_bytes"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_bad_history_is_refused_by_name(filled, history, problem):
     with pytest.raises(InvalidArgument, match=problem):

@@ -12,7 +12,7 @@ from memgrpc.v1 import common_pb2, conversation_pb2, memory_pb2, tool_log_pb2
     [
         (lambda s: s.remember(" \n"), "content is required"),
         (lambda s: s.remember(7), "content cannot be 7"),
-        (lambda s: s.remember("\ud800"), "content is not valid Unicode"),
+        (lambda s: s.remember("x", key="\ud800"), "key is not valid Unicode"),
         (lambda s: s.remember("x", tags=[""]), r"tags\[0\] is required"),
         (lambda s: s.remember("x", importance=0), "importance must be from 1 to 10"),
         (lambda s: s.remember("x", importance=2**40), "importance cannot be"),

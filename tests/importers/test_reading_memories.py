@@ -77,7 +77,6 @@ def test_engrams_folder(tmp_path):
         ('{"text": "a\n\n{"text": "ok"}', "line 1: is not JSON"),
         ('[\n{"text": "{ok", "n": {}},\n{"text": "a",\n"text": "b"}]', "line 3: 'text' is given"),
         ('["ok", 5]', "line 1, item 2: 5 is not an object"),
-        ('{"text": "ok"}\n{"text": "\\ud800"}', "line 2: content is not valid Unicode"),
         ('{"text": "ok"}\n{"text": "a", "n": 1, "metadata": {"n": 2}}', "line 2: 'n' has one"),
         ('{"text": "ok"}\n' + "[" * 5000, "line 2: is nested too deeply"),
     ],

@@ -36,7 +36,7 @@ def test_results_errors_and_any_value_are_logged(offline):
         "nan",
         ["…"],
         {"1": "b'x'"},
-        "?",
+        "\ufffd",
     ]
     assert calls[1].arguments == {"what": "nan", "seats": 2} and "cut from" in calls[5].result
     assert failed.error == "KeyError: 'no flights'" and failed.duration_ms >= 0

@@ -9,6 +9,7 @@ from memgrpc.client.requests import SearchOptions
 from memgrpc.client.results import Hit, Hits, Result, hits_of
 from memgrpc.client.steps import Pages, Steps
 from memgrpc.client.values import Names, build, listed
+from memgrpc.surrogates import well_formed
 from memgrpc.v1 import workspace_pb2 as pb
 
 
@@ -82,7 +83,7 @@ class WorkspaceOperations:
             build(
                 pb.PushedFile,
                 path=path,
-                content=content.encode(errors="replace") if isinstance(content, str) else content,
+                content=well_formed(content).encode() if isinstance(content, str) else content,
             )
             for path, content in (files or {}).items()
         ]
