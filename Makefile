@@ -48,6 +48,7 @@ define generate
 mkdir -p build
 .venv-protoc/bin/python -m grpc_tools.protoc -Iproto --include_source_info -o build/api.binpb $(PROTOS)
 PYTHONPATH=. .venv-protoc/bin/python proto/reference.py build/api.binpb >$1/docs/api.md
+PYTHONPATH=. .venv-protoc/bin/python proto/openapi.py build/api.binpb >$1/memgrpc/v1/openapi.json
 endef
 
 .venv/installed: pyproject.toml setup.py $(COMPILED)

@@ -55,6 +55,9 @@ class Settings:
     listen: str = setting(DEFAULT_ADDRESS, "HOST:PORT or unix:PATH. Port 0 takes a free one.")
     http: str = setting("", "HOST:PORT for the console, the JSON API and Memobase's API.")
     http_hosts: str = setting("", "More names that the HTTP port answers to, with commas between.")
+    cors_origins: str = setting(
+        "", "Origins whose pages may call the HTTP port, such as https://app.example, with commas."
+    )
     metrics: str = setting("", "HOST:PORT for metrics and health probes alone, with no token.")
     allow_insecure_remote: bool = setting(
         False, "Listen beyond loopback with no tokens: whoever reaches the port reads everything."

@@ -39,12 +39,22 @@ def type_of(field: Any, message: Any) -> str:
     return f"repeated {name}" if field.label == field.LABEL_REPEATED else name
 
 
-def sections(file: Any) -> Iterator[tuple[bool, str, str]]:
-    """Whether each is a service, its name and its text. A path's numbers are descriptor.proto's."""
-    comments = {
-        tuple(place.path): " ".join(place.leading_comments.split()).replace("*", r"\*")
+def api_files(descriptor_set: str) -> list[Any]:
+    files = FileDescriptorSet.FromString(Path(descriptor_set).read_bytes()).file
+    return [file for file in files if file.package == "memgrpc.v1"]
+
+
+def comments_in(file: Any) -> dict[tuple[int, ...], str]:
+    """By path, whose numbers are those of the fields in descriptor.proto."""
+    return {
+        tuple(place.path): " ".join(place.leading_comments.split())
         for place in file.source_code_info.location
     }
+
+
+def sections(file: Any) -> Iterator[tuple[bool, str, str]]:
+    """Whether each is a service, its name and its text."""
+    comments = {path: text.replace("*", r"\*") for path, text in comments_in(file).items()}
 
     def section(path: tuple[int, int], name: str, head: str, rows: list[str]) -> str:
         lines = [f"| {row} | {comments[*path, 2, at]} |" for at, row in enumerate(rows)]
@@ -69,8 +79,7 @@ def sections(file: Any) -> Iterator[tuple[bool, str, str]]:
 
 
 if __name__ == "__main__":
-    files = FileDescriptorSet.FromString(Path(sys.argv[1]).read_bytes()).file
-    found = sorted(s for file in files if file.package == "memgrpc.v1" for s in sections(file))
+    found = sorted(section for file in api_files(sys.argv[1]) for section in sections(file))
     services = [text for is_service, _, text in found if is_service]
     types = [text for is_service, _, text in found if not is_service]
     print("\n".join([HEAD, "## Services\n", *services, "## Types\n", *types]), end="")

@@ -5,15 +5,15 @@ import math
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from memgrpc.api import Proto
 from memgrpc.engine import Call
 from memgrpc.errors import FailedPrecondition
 from memgrpc.server.app import App
+from memgrpc.server.async_stream import AsyncStream
 from memgrpc.server.pipeline import Pipeline
-from memgrpc.server.streams import LOOK_SECONDS, Stream
+from memgrpc.server.streams import Stream
 
 
 class InProcess:
@@ -76,44 +76,8 @@ class AsyncOpened:
     async def send(self, request: Proto, timeout: float) -> Proto:
         return await asyncio.to_thread(self._blocking.send, request, timeout)
 
-    def stream(self, request: Proto, timeout: float | None) -> "_AsyncStream":
-        return _AsyncStream(partial(self._blocking.stream, request, timeout))
+    def stream(self, request: Proto, timeout: float | None) -> AsyncStream:
+        return AsyncStream(partial(self._blocking.stream, request, timeout))
 
     async def close(self) -> None:
         await asyncio.to_thread(self._blocking.close)
-
-
-class _AsyncStream:
-    """It waits in the event loop, and borrows a thread only to read the store."""
-
-    def __init__(self, begin: Callable[[Callable[[], None]], Stream]) -> None:
-        self._begin, self._loop, self._is_due = begin, asyncio.get_running_loop(), asyncio.Event()
-        self._stream: Stream | None = None
-        self._is_closed = False
-
-    async def read(self) -> Proto:
-        while True:
-            self._is_due.clear()
-            stream, reply = await asyncio.to_thread(self._poll)
-            if reply:
-                return reply
-            while not self._is_due.is_set():
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(LOOK_SECONDS):
-                        await self._is_due.wait()
-                stream.check()
-
-    def close(self) -> None:
-        self._is_closed = True
-        if self._stream:
-            self._stream.close()
-
-    def _poll(self) -> tuple[Stream, Proto]:
-        self._stream = self._stream or self._begin(self._wake)
-        if self._is_closed:  # while it was being opened
-            self._stream.close()
-        return self._stream, self._stream.poll()
-
-    def _wake(self) -> None:
-        with suppress(RuntimeError):  # the loop has been closed
-            self._loop.call_soon_threadsafe(self._is_due.set)

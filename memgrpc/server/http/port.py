@@ -5,8 +5,10 @@ import json
 import socket
 import ssl
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol, TypeAlias
 
@@ -16,6 +18,7 @@ from memgrpc.addresses import bearer
 from memgrpc.engine import Tasks
 from memgrpc.errors import FailedPrecondition, MemgrpcError, ResourceExhausted
 from memgrpc.server.door import GREETING_SECONDS, Caller, Door
+from memgrpc.server.http.compression import Unpacker, packed
 from memgrpc.server.http.connections import Connection, Connections
 from memgrpc.server.room import SMALL
 from memgrpc.settings import Settings
@@ -47,6 +50,8 @@ class Reply:
     body: bytes
     content_type: str = "application/json"
     headers: dict[str, str] = field(default_factory=dict)
+    # For a reply that streams: makes its body's pieces, given threads to borrow.
+    pieces: Callable[[Executor], AsyncGenerator[bytes]] | None = None
 
 
 def json_reply(status: int, value: Any) -> Reply:
@@ -56,6 +61,9 @@ def json_reply(status: int, value: Any) -> Reply:
 class Routes(Protocol):
     def at_once(self, request: HttpRequest) -> Reply | None:
         """A reply that needs no body and no waiting, and so comes under any load."""
+
+    def headers(self, request: HttpRequest) -> dict[str, str]:
+        """Those that every reply to the request gets."""
 
     def needs_token(self, request: HttpRequest) -> bool: ...
 
@@ -134,13 +142,34 @@ class HttpServer:
         if reply.status == 401:
             self._door.forget(request.secret)
         request.body, caller = b"", connection.caller or Caller()
+        reply = replace(reply, headers=reply.headers | self._routes.headers(request))
         connection.allow(self._settings.body_seconds)
         self._door.count_unsent(caller, len(reply.body))
         try:
-            await _send(reply, send)
+            await send(_start(reply))
+            if reply.pieces:
+                await self._stream(reply.pieces(self._pool), request, connection, receive, send)
+            await _send_body(reply.body, send)
         finally:
             self._door.count_unsent(caller, -len(reply.body))
             connection.await_request()
+
+    async def _stream(
+        self,
+        pieces: AsyncGenerator[bytes],
+        request: HttpRequest,
+        connection: Connection,
+        receive: Receive,
+        send: Send,
+    ) -> None:
+        """It holds no place while it waits. `max_streams` bounds the number of these."""
+        with _while_wanted(request, connection, receive):
+            async with aclosing(pieces):
+                async for piece in pieces:
+                    connection.allow(self._settings.body_seconds)
+                    await send({"type": "http.response.body", "body": piece, "more_body": True})
+                    connection.allow(None)
+        connection.allow(self._settings.body_seconds)
 
     async def _in_turn(
         self, request: HttpRequest, connection: Connection, receive: Receive
@@ -164,14 +193,15 @@ class HttpServer:
 
     async def _read(self, request: HttpRequest, caller: Caller, receive: Receive) -> None:
         self._reserve(request, caller, int(request.headers.get("content-length", 0)))
+        unpacker = Unpacker(request.headers.get("content-encoding", "identity"))
         body, more = bytearray(), True
         while more:
             part = await receive()
             if part["type"] != "http.request":
                 raise TimeoutError
-            body += part["body"]
-            more = part["more_body"]
-            if len(body) > request.size:  # it comes in chunks
+            more, left = part["more_body"], self._settings.max_message_bytes - len(body)
+            body += unpacker.unpack(part["body"], left, is_last=not more)
+            if len(body) > request.size:  # it comes in chunks, or packed
                 self._reserve(request, caller, len(body))
         request.body = bytes(body)
 
@@ -197,18 +227,33 @@ class HttpServer:
         if self._running.total() >= self._places or self._running[group] >= share:
             raise _Refused(429, "the server is overloaded (max_waiting)")
         self._running[group] += 1
-        connection.allow(None)
-        gone = asyncio.ensure_future(_disconnection(receive))
-        request.is_wanted = lambda: not gone.done()
         try:
-            return await asyncio.wrap_future(self._pool.submit(self._routes.answer, request))
+            with _while_wanted(request, connection, receive):
+                return await asyncio.wrap_future(self._pool.submit(self._answer, request))
         finally:
-            gone.cancel()
             self._running -= Counter([group])
+
+    def _answer(self, request: HttpRequest) -> Reply:
+        reply = self._routes.answer(request)
+        if body := packed(reply.body, request.headers.get("accept-encoding", "")):
+            return replace(reply, body=body, headers=reply.headers | {"content-encoding": "gzip"})
+        return reply
 
 
 class _Refused(Exception):
     """Holds a status and a problem."""
+
+
+@contextmanager
+def _while_wanted(request: HttpRequest, connection: Connection, receive: Receive) -> Iterator[None]:
+    """For a step that is ours, in which the request tells whether its caller is still there."""
+    connection.allow(None)
+    gone = asyncio.ensure_future(_disconnection(receive))
+    request.is_wanted = lambda: not gone.done()
+    try:
+        yield
+    finally:
+        gone.cancel()
 
 
 async def _disconnection(receive: Receive) -> None:
@@ -216,18 +261,24 @@ async def _disconnection(receive: Receive) -> None:
         pass
 
 
-async def _send(reply: Reply, send: Send) -> None:
+def _start(reply: Reply) -> dict[str, Any]:
     headers = reply.headers | {
         "content-type": reply.content_type,
-        "content-length": str(len(reply.body)),
         "x-content-type-options": "nosniff",
         "cache-control": "no-store",
     }
+    if reply.pieces:
+        headers["x-accel-buffering"] = "no"  # or nginx holds the pieces back
+    else:
+        headers["content-length"] = str(len(reply.body))
     if reply.status == 401:
         headers["www-authenticate"] = "Bearer"
     pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
-    await send({"type": "http.response.start", "status": reply.status, "headers": pairs})
+    return {"type": "http.response.start", "status": reply.status, "headers": pairs}
+
+
+async def _send_body(body: bytes, send: Send) -> None:
     # In pieces, each of which waits until the caller has taken those before it.
-    for start in range(0, len(reply.body) or 1, SMALL):
-        piece, more = reply.body[start : start + SMALL], start + SMALL < len(reply.body)
+    for start in range(0, len(body) or 1, SMALL):
+        piece, more = body[start : start + SMALL], start + SMALL < len(body)
         await send({"type": "http.response.body", "body": piece, "more_body": more})

@@ -2,15 +2,45 @@
 
 import ipaddress
 from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.resources import files
 from urllib.parse import urlsplit
 
 from memgrpc.addresses import is_loopback
 from memgrpc.errors import MemgrpcError
 from memgrpc.server.http import connect, memobase
 from memgrpc.server.http.console import console_files
+from memgrpc.server.http.cors import Cors
 from memgrpc.server.http.metrics import CONTENT_TYPE, Metrics
-from memgrpc.server.http.port import HttpRequest, Reply, json_reply
+from memgrpc.server.http.port import HttpRequest, Reply
 from memgrpc.server.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """An API on the HTTP port. Each has its own form for errors."""
+
+    prefixes: tuple[str, ...]  # of its paths
+    answer: Callable[[Pipeline, HttpRequest], Reply]
+    failure: Callable[[MemgrpcError], Reply]  # for a request that the door turns away
+    refusal: Callable[[int, str], Reply]  # from a status and a problem
+    open_paths: tuple[str, ...] = ()  # which need no token
+
+
+_FRONT_ENDS = (
+    FrontEnd((connect.PREFIX,), connect.answer, connect.failure, connect.refusal),
+    FrontEnd(
+        (f"{memobase.PREFIX}/",),
+        memobase.answer,
+        memobase.failure,
+        memobase.refusal,
+        open_paths=(f"{memobase.PREFIX}/healthcheck",),
+    ),
+)
+
+
+def _front_end(request: HttpRequest) -> FrontEnd | None:
+    return next((end for end in _FRONT_ENDS if request.path.startswith(end.prefixes)), None)
 
 
 class OperatorRoutes:
@@ -26,6 +56,9 @@ class OperatorRoutes:
             return Reply(503, b"not ready\n", "text/plain")
         return Reply(200, b"ok\n", "text/plain")
 
+    def headers(self, request: HttpRequest) -> dict[str, str]:
+        return {}
+
     def needs_token(self, request: HttpRequest) -> bool:
         return False
 
@@ -38,7 +71,7 @@ class OperatorRoutes:
         return Reply(200, self._metrics.text(), CONTENT_TYPE)
 
     def refusal(self, request: HttpRequest, status: int, problem: str) -> Reply:
-        return json_reply(status, memobase.envelope(status, problem))
+        return memobase.refusal(status, problem)
 
 
 class ApiRoutes(OperatorRoutes):
@@ -49,40 +82,48 @@ class ApiRoutes(OperatorRoutes):
         self._pipeline, self._console = pipeline, console_files()
         self._is_local = is_loopback(host)
         self._hosts = pipeline.settings.http_hosts.lower().replace(",", " ").split()
+        self._cors = Cors(pipeline.settings.cors_origins)
 
     def at_once(self, request: HttpRequest) -> Reply | None:
         # A page gives itself away by its Origin or, if it has rebound its name to us, by Host.
         host = request.headers.get("host", "localhost")
         if not self._is_ours(host):
             return self.refusal(request, 403, "the Host is not this server's; see http_hosts")
-        if request.headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
-            return self.refusal(request, 403, "requests from web pages on other hosts are refused")
-        return self._console.get(request.path) or super().at_once(request)
+        own_origins = (None, f"http://{host}", f"https://{host}")
+        if request.headers.get("origin") not in own_origins and not self._cors.allows(request):
+            problem = "requests from web pages on other hosts are refused; see cors_origins"
+            return self.refusal(request, 403, problem)
+        return (
+            self._cors.preflight(request)
+            or self._console.get(request.path)
+            or super().at_once(request)
+        )
+
+    def headers(self, request: HttpRequest) -> dict[str, str]:
+        return self._cors.headers(request)
 
     def refusal(self, request: HttpRequest, status: int, problem: str) -> Reply:
-        if request.path.startswith(connect.PREFIX):
-            return connect.refusal(status, problem)
+        if end := _front_end(request):
+            return end.refusal(status, problem)
         return super().refusal(request, status, problem)
 
     def needs_token(self, request: HttpRequest) -> bool:
-        is_api = request.path.startswith((connect.PREFIX, f"{memobase.PREFIX}/"))
-        is_probe = request.path == f"{memobase.PREFIX}/healthcheck"
-        return (is_api and not is_probe) or request.path == "/metrics"
+        if end := _front_end(request):
+            return request.path not in end.open_paths
+        return request.path == "/metrics"
 
     def failure(self, request: HttpRequest, error: MemgrpcError) -> Reply:
         if name := connect.method_name(request.path):
             self._pipeline.note_refusal(name, error)
-        if request.path.startswith(connect.PREFIX):
-            return connect.failure(error)
-        if request.path.startswith(f"{memobase.PREFIX}/"):
-            return memobase.failure(error)
+        if end := _front_end(request):
+            return end.failure(error)
         return super().failure(request, error)
 
     def answer(self, request: HttpRequest) -> Reply:
-        if request.path.startswith(connect.PREFIX):
-            return connect.answer(self._pipeline, request)
-        if request.path.startswith(f"{memobase.PREFIX}/"):
-            return memobase.answer(self._pipeline, request)
+        if end := _front_end(request):
+            return end.answer(self._pipeline, request)
+        if request.path == "/openapi.json":
+            return Reply(200, (files("memgrpc.v1") / "openapi.json").read_bytes())
         if request.path == "/metrics" and (token := self._pipeline.admit_request(request.secret)):
             return Reply(200, self._metrics.text_for(token), CONTENT_TYPE)
         return super().answer(request)

@@ -21,6 +21,10 @@ def envelope(errno: int = 0, problem: str = "", data: Any = None) -> dict[str, A
     }
 
 
+def refusal(status: int, problem: str) -> Reply:
+    return json_reply(status, envelope(status, problem))
+
+
 def failure(error: MemgrpcError) -> Reply:
     """As in Memobase, a failure of the application is HTTP 200, and only a refused token is not."""
     errno = 429 if error.reason == "RATE_LIMITED" else _ERRNOS.get(error.code, 500)
@@ -37,7 +41,7 @@ def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
                 data = handler(Request(pipeline, found.groupdict(), given))
                 return json_reply(200, envelope(data=data))
             except Malformed as error:
-                return json_reply(422, envelope(422, str(error)))
+                return refusal(422, str(error))
             except MemgrpcError as error:
                 return failure(error)
-    return json_reply(404, envelope(404, "there is no such route"))
+    return refusal(404, "there is no such route")
