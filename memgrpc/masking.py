@@ -1,0 +1,181 @@
+"""Takes secrets, and text marked <private>, out of text that is about to be stored.
+
+A coding agent's hook runs this on every prompt. So a pattern is compiled, and `re` imported, only
+once the text is seen to hold a word that the pattern needs. Every pattern takes linear time.
+"""
+
+TYPE_CHECKING = False  # not from typing, which is slow to import
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from re import Match, Pattern
+    from typing import Any
+
+MASK = "[masked]"
+
+# A word also starts after an escape in JSON text, a terminal's colour code, or a URL's escape.
+_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=\\u\w{4})|(?<=\[\dm)|(?<=[\[;]\d\dm)|(?<=%[23][0-9A-D]))"
+_BASE62 = "[A-Za-z0-9]"
+# The prefixes that providers give their keys, and what follows them.
+_KEYS = {
+    "sk-": rf"(?:(?:proj|svcacct|admin|ant|or|lf)-[\w-]{{16}}|{_BASE62}{{20}})[\w-]*",
+    "sk_live_ sk_test_ rk_live_ rk_test_ whsec_": rf"{_BASE62}{{16,}}",  # Stripe
+    "ghp_ gho_ ghu_ ghs_ ghr_": rf"{_BASE62}{{20}}\w*",  # GitHub
+    "github_pat_": r"\w{30,}",
+    "glpat- gldt- glrt- glptt-": r"[\w-]{20,}(?:\.[\w-]+)*",  # GitLab
+    "AKIA ASIA": r"[A-Z0-9]{16}\b",  # AWS
+    "AIza ya29. GOCSPX-": r"[\w-]{24,}",  # Google
+    "xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xapp-": r"\d[\w-]{10,}",  # Slack
+    "hf_ gsk_ r8_ xai- pplx- npm_": rf"{_BASE62}{{30,}}",  # model hosts, and npm
+    "pypi-AgE": r"[\w-]{30,}",
+    "dckr_pat_ sb_secret_ lin_api_ sntrys_ sntryu_ hvs.": r"[\w-]{24,}",
+    "dop_v1_ doo_v1_ shpat_ shpss_ sbp_": r"[0-9a-f]{32,}",  # DigitalOcean, Shopify, Supabase
+    "SG.": r"[\w-]{16,}+\.[\w-]{16,}",  # SendGrid
+    "AGE-SECRET-KEY-1": r"[A-Z0-9]{40,}",
+    "mg_": r"(?![a-z0-9_]{43})[\w-]{43}(?![\w-])",  # our own
+    "eyJ": r"[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",  # a JSON Web Token
+}
+_KEY_LINE = "[A-Za-z0-9+/=]{16,}+"
+_TO_DASHES = r"(?:(?!-----)[\s\S])"
+# What the text must hold, and a pattern whose group 1 stays, while the rest is masked.
+_SHAPES = {
+    "PRIVATE KEY": (
+        r"()-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        rf"(?:(?={_TO_DASHES}*?{_KEY_LINE}){_TO_DASHES}*+-----END [A-Z0-9 ]{{1,40}}-----"
+        rf"|(?:(?:[\s\d→]{{1,12}}(?<!\d)|\\++[nr])*+{_KEY_LINE})++)"  # or it was cut short
+    ),
+    "hooks.slack.com/": r"(hooks\.slack\.com/(?:services|workflows|triggers)/)[\w/]{20,}",
+    "/api/webhooks/": r"(discord(?:app)?\.com/api/webhooks/\d++/)[\w-]{20,}",
+}
+_URL_PASSWORD = r"""(://[^\s/:"\\]*+:)(?![${<]|\d++[?#,])[^\s/"\\]+(?=@)"""
+_HEADER = (
+    r"""(?i)(authorization[\\"']{0,4} ?[:=] ?[\\"']{0,4}(?:bearer|basic|token) """
+    r"|bearer (?=[a-z_.-]{0,40}\d))[\w.~+/=-]{12,}"
+)
+
+# A secret with no shape of its own is known by the name that it is given.
+_NAME_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "_auth", "_salt")
+_NAME = (
+    r"(?i:(?P<password>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd))|secret(?:_key_base)?|token"
+    r"|(?:api|access|account|secret|private|signing|encryption|master)[_-]?key|credentials?)"
+    r"|(?<=_)(?P<vague>KEY|AUTH|SALT)"
+)
+_SIGN = r"""(?P<sign>[\\"']{0,4} {0,8}(?::=|=>|[:=]) {0,8}| is | )"""
+_NAMED = rf"(?:{_NAME})(?:_?\d\d?)?{_SIGN}"
+_QUOTED = (
+    r"""(?P<quote>\\{0,3}["'])(?![\s,:)}\]])"""
+    r"""(?P<value>(?:(?!(?P=quote)|"[,:}\]])\\?[^\n])++)"""
+)
+_BARE = r"""(?P<value>(?:[^\s"'`\\%s]|\\++[^\s"'nrt])++)"""
+_CODE = r"[A-Za-z_][\w.]*+[(\[]|[A-Za-z_]++(?:\.[A-Za-z_]\w*+)++[,;)]*$|[A-Za-z_]++[,)]++$"
+_NO_SECRET = ("true", "false", "none", "null", "undefined", "string", "...", "0", "1")
+
+
+def mask(text: str) -> str:
+    """The text with each secret replaced by MASK, and without what is marked <private>."""
+    lower = text.lower()
+    if "<private>" in lower:
+        text = _without_private(text)
+        lower = text.lower()
+    for needed, pattern in _SHAPES.items():
+        if needed in text:
+            text = _compiled(pattern).sub(rf"\1{MASK}", text)
+    for prefixes, rest in _KEYS.items():
+        for prefix in prefixes.split():
+            if prefix in text:
+                start = prefix.replace(".", r"\.")
+                text = _compiled(f"(?={start}){_START}{start}{rest}").sub(MASK, text)
+    if "://" in text and "@" in text:
+        text = _compiled(_URL_PASSWORD).sub(rf"\1{MASK}", text)
+    if "bearer " in lower or "authorization" in lower:
+        text = _compiled(_HEADER).sub(rf"\1{MASK}", text)
+    may_assign = any(sign in text for sign in ("=", ":", " is ", "--"))
+    if may_assign and any(word in lower for word in _NAME_WORDS):
+        text = "".join(_without_named_values(text))
+    return text
+
+
+def mask_json(value: "Any") -> "Any":
+    """Masks every string in parsed JSON, and keeps its structure. A key counts as a name."""
+    if isinstance(value, dict):
+        return {mask(key): _mask_member(key, each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [mask_json(each) for each in value]
+    return mask(value) if isinstance(value, str) else value
+
+
+def _mask_member(key: str, value: "Any") -> "Any":
+    if isinstance(value, str) and any(word in key.lower() for word in _NAME_WORDS):
+        member = f'"{key}": "{value}"'
+        name = _compiled(_NAMED).search(member, max(len(key) - 20, 0), len(key) + 4)
+        if name and name.end() == len(key) + 4 and _is_secret(name, value, is_quoted=True):
+            return MASK
+    return mask_json(value)
+
+
+def _compiled(pattern: str) -> "Pattern[str]":
+    import re
+
+    return re.compile(pattern, re.ASCII)  # so that a key ends where Chinese text begins
+
+
+def _without_private(text: str) -> str:
+    """Marks may nest, and one that is never closed hides the rest. `Key<Private>` is code."""
+    kept, position, depth = [], 0, 0
+    for mark in _compiled(r"(?!(?<=\w)<Private>)(?i:<(/?)private>)").finditer(text):
+        if mark[1] and not depth:
+            continue
+        if not depth:
+            kept.append(text[position : mark.start()])
+        depth += -1 if mark[1] else 1
+        position = mark.end()
+    return "".join(kept) + ("" if depth else text[position:])
+
+
+def _without_named_values(text: str) -> "Iterable[str]":
+    kept = position = 0
+    while name := _compiled(_NAMED).search(text, position):
+        position = name.end()
+        if name["sign"] == " " and not _whole_name(name).startswith("--"):
+            continue
+        quoted = _compiled(_QUOTED).match(text, position)
+        ends = "" if _is_variable(name) else "&,;"
+        found = quoted or _compiled(_BARE % ends).match(text, position)
+        if found and _is_secret(name, found["value"], is_quoted=bool(quoted)):
+            yield text[kept : found.start("value")] + MASK
+            kept = position = found.end()
+        elif found and not quoted:
+            position = found.end()
+    yield text[kept:]
+
+
+def _whole_name(name: "Match[str]") -> str:
+    before = name.string[max(name.start() - 60, 0) : name.start("sign")]
+    backwards = _compiled(r"(?:(?![nrt]\\)[\w-])*").match(before[::-1])
+    return backwards[0][::-1] if backwards else ""
+
+
+def _is_variable(name: "Match[str]") -> bool:
+    """Whether this is NAME=value, as in a shell or a .env file, where any value is a literal."""
+    if name["sign"] != "=":
+        return False
+    whole = _whole_name(name)
+    start = name.start("sign") - len(whole)
+    starts_line = not start or name.string.endswith(("\n", "\\n", "export "), 0, start)
+    return whole.isupper() or starts_line
+
+
+def _is_secret(name: "Match[str]", value: str, is_quoted: bool) -> bool:
+    is_reference = value.startswith(("${", "$(", "{", "<", "=", MASK)) or (
+        value.startswith("$") and value[1:].isidentifier()
+    )
+    if not value or is_reference or value.lower() in _NO_SECRET:
+        return False
+    if not is_quoted and _compiled(_CODE).match(value):
+        return False
+    if _is_variable(name):
+        return not name["vague"] or len(value) >= 8
+    if name["password"] and (is_quoted or _whole_name(name).isupper() or name["sign"] == " "):
+        return is_quoted or not value.replace("_", "").isalpha()
+    # What is left may be a word or a name in code, which seldom mix letters and digits.
+    is_mixed = any(map(str.isdigit, value)) and not value.isdigit() and " " not in value
+    return is_mixed and len(value) >= (6 if name["password"] else 16 if name["vague"] else 10)
