@@ -26,7 +26,8 @@ _COMMANDS = {
     "extract": "extract",
     "bench": "bench",
     **dict.fromkeys(["import", "export"], "transfer"),
-    **dict.fromkeys(["mcp", "completion"], "setup"),
+    "mcp": "mcp",
+    "completion": "completion",
 }
 
 

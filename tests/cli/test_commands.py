@@ -194,10 +194,11 @@ def test_mcp_config_is_merged_with_a_backup(tmp_path, notes):
     text = '{\r\n// mine\r\n"mcpServers": {"other": {"url": "http://x/,}"},}, "theme": 1}'
     before = text.encode("utf-8-sig")
     file.write_bytes(before)
-    assert "comments" in run(*words, "--write", env=env, cwd=tmp_path).stderr
     run(*words, "--write", env=env, cwd=tmp_path)
-    servers = {"other": {"url": "http://x/,}"}, "memgrpc": entry}
-    assert json.loads(file.read_text()) == {"mcpServers": servers, "theme": 1}
+    run(*words, "--write", env=env, cwd=tmp_path)
+    others, _, ours = file.read_bytes().partition(b'"memgrpc":')
+    assert before.startswith(others.rstrip()) and ours.endswith(b',}, "theme": 1}')
+    assert json.JSONDecoder().raw_decode(ours.decode().strip())[0] == entry
     assert file.with_name("mcp.json.bak").read_bytes() == before
 
     file.write_text('{"broken": ')

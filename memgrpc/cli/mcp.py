@@ -1,4 +1,4 @@
-"""The commands that connect memgrpc to an editor or a shell."""
+"""The commands that serve MCP, and that tell an editor how to start that server."""
 
 import json
 import logging
@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.shell_completion import get_completion_class
 
 from memgrpc.addresses import socket_path
 from memgrpc.cli import output
 from memgrpc.cli.session import FOLDER, Session, json_option, options, target_options
 from memgrpc.errors import FailedPrecondition
+from memgrpc.integrations.config_files import change_config
 from memgrpc.integrations.mcp import DEFAULT_SETS, SETS, chosen_sets, configuration
 
 mcp_options = options(
@@ -99,26 +99,9 @@ def config(client: str, write: bool, file: Path | None, as_json: bool, **given: 
         click.echo(json.dumps(entry, indent=2))
         output.note(f"This belongs in {file}; --write puts it there.")
         return
-    backup, had_comments = configuration.merge_into(file, entry)
-    if had_comments:
-        output.warn([f"the comments of {file} are now only in its backup"])
+    backup = change_config(file, lambda content: configuration.merge(content, entry)).backup
     if as_json:
         output.print_json({"file": str(file), "backup": backup and str(backup)})
     else:
         click.echo(f"Wrote {file}" + (f", after copying it to {backup}." if backup else "."))
         click.echo("Restart the client to load it.")
-
-
-@click.command()
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-@click.pass_context
-def completion(context: click.Context, shell: str) -> None:
-    """Print a shell's script for completing commands with Tab.
-
-    \b
-    Example:
-      eval "$(memgrpc completion bash)"
-    """
-    completer = get_completion_class(shell)
-    assert completer
-    click.echo(completer(context.find_root().command, {}, "memgrpc", "_MEMGRPC_COMPLETE").source())
