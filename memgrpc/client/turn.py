@@ -78,6 +78,20 @@ class Turn(Result):
         return chat
 
 
+class TurnPreview(Result):
+    standing_token_count: int
+    standing_hits: list[Any]
+    recalled_hits: list[Any]
+    query: str
+    silence_reason: str | None
+    silence: str
+    closest_hits: list[Any]
+
+    def __init__(self, proto: Proto, instructions: Sequence[Mapping[str, Any]] = ()) -> None:
+        super().__init__(proto)
+        self.turn = Turn(proto.turn, instructions)
+
+
 def joined(content: Any, text: str) -> Any:
     """A message's content with a paragraph added."""
     if not content:

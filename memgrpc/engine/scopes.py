@@ -72,6 +72,11 @@ class Catalogue:
                 return
             place, count = some[-1][0], min(2 * count, _AT_ONCE)
 
+    def last_partition(self) -> int:
+        """Every scope that is made from now on lies beyond it."""
+        with self._store.read(keys.SYSTEM) as system:
+            return int(system.get(keys.LAST_PARTITION) or 0)
+
     def retired(self, namespace: str | None = None) -> list[int]:
         with self._store.read(keys.SYSTEM) as system:
             drops = list(system.scan(keys.DROPS))

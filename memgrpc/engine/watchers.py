@@ -20,6 +20,7 @@ class Watcher:
     scope: ScopeId
     secret: str | None  # None for the owner, who needs no token
     wake: Callable[[], None]  # it must not wait
+    hears_of_scopes: bool = False  # that are new, besides its own scope's changes
     end: MemgrpcError | None = None  # why the stream cannot go on
     # As `look` last saw them.
     partition: int | None = None
@@ -99,7 +100,8 @@ class Watchers:
         except Unauthenticated as error:
             _end(watcher, error)
             return
-        if watcher.partition != (partition := self._catalogue.find(watcher.scope)):
+        partition = self._catalogue.find(watcher.scope)
+        if watcher.partition != partition or watcher.hears_of_scopes:
             watcher.partition = partition
             watcher.wake()
 

@@ -13,6 +13,7 @@ from memgrpc.engine import Call, copy_of
 from memgrpc.engine.watchers import Watcher
 from memgrpc.errors import DeadlineExceeded
 from memgrpc.server.pipeline import Pipeline
+from memgrpc.services.watch import SCOPE_KIND
 from memgrpc.times import Stopwatch
 from memgrpc.v1.watch_pb2 import WatchRequest, WatchResponse
 
@@ -34,7 +35,8 @@ class Stream:
         self._on_wake, self._is_due = on_wake, threading.Event()
         self._first: WatchResponse | None = self._fetch()  # so a refused caller takes no place
         secret = None if call.is_owner and not call.secret else call.secret
-        self._watcher = Watcher(pipeline.checks.scope(self._request.scope), secret, self._wake)
+        scope = pipeline.checks.scope(self._request.scope)
+        self._watcher = Watcher(scope, secret, self._wake, SCOPE_KIND in request.kinds)
         pipeline.watchers.add(self._watcher)
         self._is_due.set()
 

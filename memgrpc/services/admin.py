@@ -133,11 +133,14 @@ class AdminService:
     def list_scopes(self, request: pb.ListScopesRequest, call: Call) -> pb.ListScopesResponse:
         self.checks.name("namespace", request.namespace)
         self.checks.name("user_id", request.user_id)
+        self.checks.name("search", request.search)
         page, leading_ids = Page(self.checks, request), filter(None, [request.namespace])
+        search = request.search.casefold()
         items = (
             (keys.position(0, entry.partition), self._summary(entry))
             for entry in self.catalogue.entries_after(page.after_partition, *leading_ids)
             if entry.user_id and request.user_id in ("", entry.user_id)
+            if search in entry.user_id.casefold()
         )
         return page.fill(pb.ListScopesResponse(), items)
 

@@ -27,7 +27,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/access.proto\x12\nmemgrpc.v1\x1a google/protobuf/descriptor.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\"\xc5\x01\n\nMethodRule\x12\'\n\x06\x61\x63\x63\x65ss\x18\x01 \x01(\x0e\x32\x17.memgrpc.v1.AccessLevel\x12\x13\n\x06writes\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x0e\n\x06scopes\x18\x03 \x03(\t\x12\x13\n\x0bserver_wide\x18\x04 \x01(\x08\x12\x0e\n\x06shared\x18\x05 \x03(\t\x12\x12\n\nnames_user\x18\x06 \x01(\x08\x12\x10\n\x08waits_if\x18\x07 \x01(\t\x12\x13\n\x0bskips_queue\x18\x08 \x01(\x08\x42\t\n\x07_writes\"\x9e\x01\n\x05Token\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0f\n\x07user_id\x18\x03 \x01(\t\x12&\n\x05level\x18\x04 \x01(\x0e\x32\x17.memgrpc.v1.AccessLevel\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04name\x18\x06 \x01(\t\"\xab\x01\n\nAuditEntry\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61\x63tor\x18\x02 \x01(\t\x12 \n\x05scope\x18\x03 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x0c\n\x04kind\x18\x05 \x01(\t\x12\x11\n\toperation\x18\x06 \x01(\t\x12\x11\n\trecord_id\x18\x07 \x01(\t\"\x82\x01\n\x12\x43reateTokenRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12&\n\x05level\x18\x03 \x01(\x0e\x32\x17.memgrpc.v1.AccessLevel\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"G\n\x13\x43reateTokenResponse\x12 \n\x05token\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Token\x12\x0e\n\x06secret\x18\x02 \x01(\t\"^\n\x11ListTokensRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"P\n\x12ListTokensResponse\x12!\n\x06tokens\x18\x01 \x03(\x0b\x32\x11.memgrpc.v1.Token\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"^\n\x12RevokeTokenRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x10\n\x08token_id\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x15\n\x13RevokeTokenResponse\"\xb6\x01\n\x17ListAuditEntriesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\trecord_id\x18\x03 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x04 \x01(\t\x12.\n\nstart_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x06 \x01(\x05\x12\x12\n\npage_token\x18\x07 \x01(\t\"\\\n\x18ListAuditEntriesResponse\x12\'\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x16.memgrpc.v1.AuditEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*r\n\x0b\x41\x63\x63\x65ssLevel\x12\x1c\n\x18\x41\x43\x43\x45SS_LEVEL_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41\x43\x43\x45SS_LEVEL_READ\x10\x01\x12\x16\n\x12\x41\x43\x43\x45SS_LEVEL_WRITE\x10\x02\x12\x16\n\x12\x41\x43\x43\x45SS_LEVEL_ADMIN\x10\x03\x32\x8f\x03\n\rAccessService\x12[\n\x0b\x43reateToken\x12\x1e.memgrpc.v1.CreateTokenRequest\x1a\x1f.memgrpc.v1.CreateTokenResponse\"\x0b\x9a\xb8\x18\x07\x08\x03\x10\x01\x1a\x01.\x12X\n\nListTokens\x12\x1d.memgrpc.v1.ListTokensRequest\x1a\x1e.memgrpc.v1.ListTokensResponse\"\x0b\x9a\xb8\x18\x07\x08\x03\x10\x00\x1a\x01.\x12[\n\x0bRevokeToken\x12\x1e.memgrpc.v1.RevokeTokenRequest\x1a\x1f.memgrpc.v1.RevokeTokenResponse\"\x0b\x9a\xb8\x18\x07\x08\x03\x10\x01\x1a\x01.\x12j\n\x10ListAuditEntries\x12#.memgrpc.v1.ListAuditEntriesRequest\x1a$.memgrpc.v1.ListAuditEntriesResponse\"\x0b\x9a\xb8\x18\x07\x08\x03\x10\x00\x1a\x01.:F\n\x04rule\x12\x1e.google.protobuf.MethodOptions\x18\x83\x87\x03 \x01(\x0b\x32\x16.memgrpc.v1.MethodRuleBM\n\rio.memgrpc.v1B\x0b\x41\x63\x63\x65ssProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17memgrpc/v1/access.proto\x12\nmemgrpc.v1\x1a google/protobuf/descriptor.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/common.proto\"\xc5\x01\n\nMethodRule\x12\'\n\x06\x61\x63\x63\x65ss\x18\x01 \x01(\x0e\x32\x17.memgrpc.v1.AccessLevel\x12\x13\n\x06writes\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x0e\n\x06scopes\x18\x03 \x03(\t\x12\x13\n\x0bserver_wide\x18\x04 \x01(\x08\x12\x0e\n\x06shared\x18\x05 \x03(\t\x12\x12\n\nnames_user\x18\x06 \x01(\x08\x12\x10\n\x08waits_if\x18\x07 \x01(\t\x12\x13\n\x0bskips_queue\x18\x08 \x01(\x08\x42\t\n\x07_writes\"\x9e\x01\n\x05Token\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0f\n\x07user_id\x18\x03 \x01(\t\x12&\n\x05level\x18\x04 \x01(\x0e\x32\x17.memgrpc.v1.AccessLevel\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04name\x18\x06 \x01(\t\"\xab\x01\n\nAuditEntry\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61\x63tor\x18\x02 \x01(\t\x12 \n\x05scope\x18\x03 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x0c\n\x04kind\x18\x05 \x01(\t\x12\x11\n\toperation\x18\x06 \x01(\t\x12\x11\n\trecord_id\x18\x07 \x01(\t\"\x12\n\x10GetCallerRequest\"]\n\x11GetCallerResponse\x12&\n\x05level\x18\x01 \x01(\x0e\x32\x17.memgrpc.v1.AccessLevel\x12 \n\x05token\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Token\"\x82\x01\n\x12\x43reateTokenRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12&\n\x05level\x18\x03 \x01(\x0e\x32\x17.memgrpc.v1.AccessLevel\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"G\n\x13\x43reateTokenResponse\x12 \n\x05token\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Token\x12\x0e\n\x06secret\x18\x02 \x01(\t\"^\n\x11ListTokensRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"P\n\x12ListTokensResponse\x12!\n\x06tokens\x18\x01 \x03(\x0b\x32\x11.memgrpc.v1.Token\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"^\n\x12RevokeTokenRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x10\n\x08token_id\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x15\n\x13RevokeTokenResponse\"\xb6\x01\n\x17ListAuditEntriesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\trecord_id\x18\x03 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x04 \x01(\t\x12.\n\nstart_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x06 \x01(\x05\x12\x12\n\npage_token\x18\x07 \x01(\t\"\\\n\x18ListAuditEntriesResponse\x12\'\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x16.memgrpc.v1.AuditEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*r\n\x0b\x41\x63\x63\x65ssLevel\x12\x1c\n\x18\x41\x43\x43\x45SS_LEVEL_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41\x43\x43\x45SS_LEVEL_READ\x10\x01\x12\x16\n\x12\x41\x43\x43\x45SS_LEVEL_WRITE\x10\x02\x12\x16\n\x12\x41\x43\x43\x45SS_LEVEL_ADMIN\x10\x03\x32\xe5\x03\n\rAccessService\x12T\n\tGetCaller\x12\x1c.memgrpc.v1.GetCallerRequest\x1a\x1d.memgrpc.v1.GetCallerResponse\"\n\x9a\xb8\x18\x06\x08\x01\x10\x00 \x01\x12[\n\x0b\x43reateToken\x12\x1e.memgrpc.v1.CreateTokenRequest\x1a\x1f.memgrpc.v1.CreateTokenResponse\"\x0b\x9a\xb8\x18\x07\x08\x03\x10\x01\x1a\x01.\x12X\n\nListTokens\x12\x1d.memgrpc.v1.ListTokensRequest\x1a\x1e.memgrpc.v1.ListTokensResponse\"\x0b\x9a\xb8\x18\x07\x08\x03\x10\x00\x1a\x01.\x12[\n\x0bRevokeToken\x12\x1e.memgrpc.v1.RevokeTokenRequest\x1a\x1f.memgrpc.v1.RevokeTokenResponse\"\x0b\x9a\xb8\x18\x07\x08\x03\x10\x01\x1a\x01.\x12j\n\x10ListAuditEntries\x12#.memgrpc.v1.ListAuditEntriesRequest\x1a$.memgrpc.v1.ListAuditEntriesResponse\"\x0b\x9a\xb8\x18\x07\x08\x03\x10\x00\x1a\x01.:F\n\x04rule\x12\x1e.google.protobuf.MethodOptions\x18\x83\x87\x03 \x01(\x0b\x32\x16.memgrpc.v1.MethodRuleBM\n\rio.memgrpc.v1B\x0b\x41\x63\x63\x65ssProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,6 +35,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memgrpc.v1.access_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rio.memgrpc.v1B\013AccessProtoP\001Z memgrpc/gen/memgrpc/v1;memgrpcv1\252\002\nMemgrpc.V1'
+  _globals['_ACCESSSERVICE'].methods_by_name['GetCaller']._loaded_options = None
+  _globals['_ACCESSSERVICE'].methods_by_name['GetCaller']._serialized_options = b'\232\270\030\006\010\001\020\000 \001'
   _globals['_ACCESSSERVICE'].methods_by_name['CreateToken']._loaded_options = None
   _globals['_ACCESSSERVICE'].methods_by_name['CreateToken']._serialized_options = b'\232\270\030\007\010\003\020\001\032\001.'
   _globals['_ACCESSSERVICE'].methods_by_name['ListTokens']._loaded_options = None
@@ -43,30 +45,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ACCESSSERVICE'].methods_by_name['RevokeToken']._serialized_options = b'\232\270\030\007\010\003\020\001\032\001.'
   _globals['_ACCESSSERVICE'].methods_by_name['ListAuditEntries']._loaded_options = None
   _globals['_ACCESSSERVICE'].methods_by_name['ListAuditEntries']._serialized_options = b'\232\270\030\007\010\003\020\000\032\001.'
-  _globals['_ACCESSLEVEL']._serialized_start=1448
-  _globals['_ACCESSLEVEL']._serialized_end=1562
+  _globals['_ACCESSLEVEL']._serialized_start=1563
+  _globals['_ACCESSLEVEL']._serialized_end=1677
   _globals['_METHODRULE']._serialized_start=132
   _globals['_METHODRULE']._serialized_end=329
   _globals['_TOKEN']._serialized_start=332
   _globals['_TOKEN']._serialized_end=490
   _globals['_AUDITENTRY']._serialized_start=493
   _globals['_AUDITENTRY']._serialized_end=664
-  _globals['_CREATETOKENREQUEST']._serialized_start=667
-  _globals['_CREATETOKENREQUEST']._serialized_end=797
-  _globals['_CREATETOKENRESPONSE']._serialized_start=799
-  _globals['_CREATETOKENRESPONSE']._serialized_end=870
-  _globals['_LISTTOKENSREQUEST']._serialized_start=872
-  _globals['_LISTTOKENSREQUEST']._serialized_end=966
-  _globals['_LISTTOKENSRESPONSE']._serialized_start=968
-  _globals['_LISTTOKENSRESPONSE']._serialized_end=1048
-  _globals['_REVOKETOKENREQUEST']._serialized_start=1050
-  _globals['_REVOKETOKENREQUEST']._serialized_end=1144
-  _globals['_REVOKETOKENRESPONSE']._serialized_start=1146
-  _globals['_REVOKETOKENRESPONSE']._serialized_end=1167
-  _globals['_LISTAUDITENTRIESREQUEST']._serialized_start=1170
-  _globals['_LISTAUDITENTRIESREQUEST']._serialized_end=1352
-  _globals['_LISTAUDITENTRIESRESPONSE']._serialized_start=1354
-  _globals['_LISTAUDITENTRIESRESPONSE']._serialized_end=1446
-  _globals['_ACCESSSERVICE']._serialized_start=1565
-  _globals['_ACCESSSERVICE']._serialized_end=1964
+  _globals['_GETCALLERREQUEST']._serialized_start=666
+  _globals['_GETCALLERREQUEST']._serialized_end=684
+  _globals['_GETCALLERRESPONSE']._serialized_start=686
+  _globals['_GETCALLERRESPONSE']._serialized_end=779
+  _globals['_CREATETOKENREQUEST']._serialized_start=782
+  _globals['_CREATETOKENREQUEST']._serialized_end=912
+  _globals['_CREATETOKENRESPONSE']._serialized_start=914
+  _globals['_CREATETOKENRESPONSE']._serialized_end=985
+  _globals['_LISTTOKENSREQUEST']._serialized_start=987
+  _globals['_LISTTOKENSREQUEST']._serialized_end=1081
+  _globals['_LISTTOKENSRESPONSE']._serialized_start=1083
+  _globals['_LISTTOKENSRESPONSE']._serialized_end=1163
+  _globals['_REVOKETOKENREQUEST']._serialized_start=1165
+  _globals['_REVOKETOKENREQUEST']._serialized_end=1259
+  _globals['_REVOKETOKENRESPONSE']._serialized_start=1261
+  _globals['_REVOKETOKENRESPONSE']._serialized_end=1282
+  _globals['_LISTAUDITENTRIESREQUEST']._serialized_start=1285
+  _globals['_LISTAUDITENTRIESREQUEST']._serialized_end=1467
+  _globals['_LISTAUDITENTRIESRESPONSE']._serialized_start=1469
+  _globals['_LISTAUDITENTRIESRESPONSE']._serialized_end=1561
+  _globals['_ACCESSSERVICE']._serialized_start=1680
+  _globals['_ACCESSSERVICE']._serialized_end=2165
 # @@protoc_insertion_point(module_scope)

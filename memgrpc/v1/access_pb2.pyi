@@ -76,6 +76,18 @@ class AuditEntry(_message.Message):
     record_id: str
     def __init__(self, time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., actor: _Optional[str] = ..., scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., method: _Optional[str] = ..., kind: _Optional[str] = ..., operation: _Optional[str] = ..., record_id: _Optional[str] = ...) -> None: ...
 
+class GetCallerRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetCallerResponse(_message.Message):
+    __slots__ = ("level", "token")
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    level: AccessLevel
+    token: Token
+    def __init__(self, level: _Optional[_Union[AccessLevel, str]] = ..., token: _Optional[_Union[Token, _Mapping]] = ...) -> None: ...
+
 class CreateTokenRequest(_message.Message):
     __slots__ = ("namespace", "user_id", "level", "name", "request_id")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]

@@ -36,6 +36,11 @@ class AccessServiceStub(object):
         Args:
             channel: A grpc.Channel.
         """
+        self.GetCaller = channel.unary_unary(
+                '/memgrpc.v1.AccessService/GetCaller',
+                request_serializer=memgrpc_dot_v1_dot_access__pb2.GetCallerRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_access__pb2.GetCallerResponse.FromString,
+                _registered_method=True)
         self.CreateToken = channel.unary_unary(
                 '/memgrpc.v1.AccessService/CreateToken',
                 request_serializer=memgrpc_dot_v1_dot_access__pb2.CreateTokenRequest.SerializeToString,
@@ -62,6 +67,13 @@ class AccessServiceServicer(object):
     """Who may do what, and who did. Once a token has been created, every call needs one, sent as the
     header "authorization: Bearer SECRET". Only the server's private socket needs none.
     """
+
+    def GetCaller(self, request, context):
+        """Says what the caller may do.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def CreateToken(self, request, context):
         """Makes a token, which works at once. Its secret is not kept, and cannot be shown again.
@@ -94,6 +106,11 @@ class AccessServiceServicer(object):
 
 def add_AccessServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'GetCaller': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCaller,
+                    request_deserializer=memgrpc_dot_v1_dot_access__pb2.GetCallerRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_access__pb2.GetCallerResponse.SerializeToString,
+            ),
             'CreateToken': grpc.unary_unary_rpc_method_handler(
                     servicer.CreateToken,
                     request_deserializer=memgrpc_dot_v1_dot_access__pb2.CreateTokenRequest.FromString,
@@ -126,6 +143,33 @@ class AccessService(object):
     """Who may do what, and who did. Once a token has been created, every call needs one, sent as the
     header "authorization: Bearer SECRET". Only the server's private socket needs none.
     """
+
+    @staticmethod
+    def GetCaller(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.AccessService/GetCaller',
+            memgrpc_dot_v1_dot_access__pb2.GetCallerRequest.SerializeToString,
+            memgrpc_dot_v1_dot_access__pb2.GetCallerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def CreateToken(request,

@@ -27,7 +27,7 @@ from memgrpc.v1 import access_pb2 as memgrpc_dot_v1_dot_access__pb2
 from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16memgrpc/v1/admin.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\"\x98\x01\n\x0e\x45mbedderStatus\x12(\n\x05state\x18\x01 \x01(\x0e\x32\x19.memgrpc.v1.EmbedderState\x12\r\n\x05model\x18\x02 \x01(\t\x12\x11\n\tdimension\x18\x03 \x01(\x05\x12\x12\n\ncache_size\x18\x04 \x01(\x03\x12\x15\n\rpending_count\x18\x05 \x01(\x03\x12\x0f\n\x07variant\x18\x06 \x01(\t\"\xa8\x01\n\x0cScopeSummary\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x41\n\rrecord_counts\x18\x02 \x03(\x0b\x32*.memgrpc.v1.ScopeSummary.RecordCountsEntry\x1a\x33\n\x11RecordCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x12\n\x10GetHealthRequest\"\xa6\x03\n\x11GetHealthResponse\x12(\n\x06status\x18\x01 \x01(\x0e\x32\x18.memgrpc.v1.HealthStatus\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x46\n\rrecord_counts\x18\x03 \x03(\x0b\x32/.memgrpc.v1.GetHealthResponse.RecordCountsEntry\x12\x13\n\x0bscope_count\x18\x04 \x01(\x03\x12,\n\x08\x65mbedder\x18\x05 \x01(\x0b\x32\x1a.memgrpc.v1.EmbedderStatus\x12\x0e\n\x06kernel\x18\x06 \x01(\t\x12\x19\n\x11index_cache_bytes\x18\x07 \x01(\x03\x12\x13\n\x0bgraph_count\x18\x08 \x01(\x03\x12\x0f\n\x07version\x18\t \x01(\t\x12\x15\n\rin_background\x18\n \x01(\x08\x12\x16\n\x0ereminder_count\x18\x0b \x01(\x03\x12\x17\n\x0fset_aside_count\x18\x0c \x01(\x03\x1a\x33\n\x11RecordCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"^\n\x11ListScopesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"W\n\x12ListScopesResponse\x12(\n\x06scopes\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.ScopeSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"J\n\x10\x45raseUserRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\xba\x01\n\x11\x45raseUserResponse\x12\x13\n\x0bscope_count\x18\x01 \x01(\x03\x12\x46\n\rrecord_counts\x18\x02 \x03(\x0b\x32/.memgrpc.v1.EraseUserResponse.RecordCountsEntry\x12\x13\n\x0btoken_count\x18\x03 \x01(\x03\x1a\x33\n\x11RecordCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"@\n\x11StopServerRequest\x12\x17\n\x0fonly_background\x18\x01 \x01(\x08\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"&\n\x12StopServerResponse\x12\x10\n\x08stopping\x18\x01 \x01(\x08\"\xc4\x01\n\x0cSetAsideItem\x12\n\n\x02id\x18\x01 \x01(\t\x12 \n\x05scope\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12$\n\x03job\x18\x03 \x01(\x0e\x32\x17.memgrpc.v1.SetAsideJob\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x11\n\trecord_id\x18\x05 \x01(\t\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"e\n\x18ListSetAsideItemsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"]\n\x19ListSetAsideItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.SetAsideItem\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"c\n\x18RetrySetAsideItemRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x0f\n\x07item_id\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x1b\n\x19RetrySetAsideItemResponse\"d\n\x19\x44\x65leteSetAsideItemRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x0f\n\x07item_id\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x1c\n\x1a\x44\x65leteSetAsideItemResponse*\x80\x01\n\x0cHealthStatus\x12\x1d\n\x19HEALTH_STATUS_UNSPECIFIED\x10\x00\x12\x19\n\x15HEALTH_STATUS_HEALTHY\x10\x01\x12\x1a\n\x16HEALTH_STATUS_DEGRADED\x10\x02\x12\x1a\n\x16HEALTH_STATUS_CRITICAL\x10\x03*\x98\x01\n\rEmbedderState\x12\x1e\n\x1a\x45MBEDDER_STATE_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x45MBEDDER_STATE_LOADING\x10\x01\x12\x18\n\x14\x45MBEDDER_STATE_READY\x10\x02\x12\x19\n\x15\x45MBEDDER_STATE_FAILED\x10\x03\x12\x16\n\x12\x45MBEDDER_STATE_OFF\x10\x04*\xcb\x01\n\x0bSetAsideJob\x12\x1d\n\x19SET_ASIDE_JOB_UNSPECIFIED\x10\x00\x12\x17\n\x13SET_ASIDE_JOB_FLUSH\x10\x01\x12\x1b\n\x17SET_ASIDE_JOB_EMBEDDING\x10\x02\x12\x18\n\x14SET_ASIDE_JOB_IMPORT\x10\x03\x12\x18\n\x14SET_ASIDE_JOB_EXPIRY\x10\x04\x12\x1b\n\x17SET_ASIDE_JOB_RETENTION\x10\x05\x12\x16\n\x12SET_ASIDE_JOB_SYNC\x10\x06\x32\xc2\x05\n\x0c\x41\x64minService\x12V\n\tGetHealth\x12\x1c.memgrpc.v1.GetHealthRequest\x1a\x1d.memgrpc.v1.GetHealthResponse\"\x0c\x9a\xb8\x18\x08\x08\x01\x10\x00 \x01@\x01\x12X\n\nListScopes\x12\x1d.memgrpc.v1.ListScopesRequest\x1a\x1e.memgrpc.v1.ListScopesResponse\"\x0b\x9a\xb8\x18\x07\x08\x01\x10\x00\x1a\x01.\x12W\n\tEraseUser\x12\x1c.memgrpc.v1.EraseUserRequest\x1a\x1d.memgrpc.v1.EraseUserResponse\"\r\x9a\xb8\x18\t\x08\x03\x10\x01\x1a\x01.0\x01\x12m\n\x11ListSetAsideItems\x12$.memgrpc.v1.ListSetAsideItemsRequest\x1a%.memgrpc.v1.ListSetAsideItemsResponse\"\x0b\x9a\xb8\x18\x07\x08\x01\x10\x00\x1a\x01.\x12m\n\x11RetrySetAsideItem\x12$.memgrpc.v1.RetrySetAsideItemRequest\x1a%.memgrpc.v1.RetrySetAsideItemResponse\"\x0b\x9a\xb8\x18\x07\x08\x02\x10\x01\x1a\x01.\x12p\n\x12\x44\x65leteSetAsideItem\x12%.memgrpc.v1.DeleteSetAsideItemRequest\x1a&.memgrpc.v1.DeleteSetAsideItemResponse\"\x0b\x9a\xb8\x18\x07\x08\x02\x10\x01\x1a\x01.\x12W\n\nStopServer\x12\x1d.memgrpc.v1.StopServerRequest\x1a\x1e.memgrpc.v1.StopServerResponse\"\n\x9a\xb8\x18\x06\x08\x03\x10\x01 \x01\x42L\n\rio.memgrpc.v1B\nAdminProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16memgrpc/v1/admin.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\"\x98\x01\n\x0e\x45mbedderStatus\x12(\n\x05state\x18\x01 \x01(\x0e\x32\x19.memgrpc.v1.EmbedderState\x12\r\n\x05model\x18\x02 \x01(\t\x12\x11\n\tdimension\x18\x03 \x01(\x05\x12\x12\n\ncache_size\x18\x04 \x01(\x03\x12\x15\n\rpending_count\x18\x05 \x01(\x03\x12\x0f\n\x07variant\x18\x06 \x01(\t\"\xa8\x01\n\x0cScopeSummary\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x41\n\rrecord_counts\x18\x02 \x03(\x0b\x32*.memgrpc.v1.ScopeSummary.RecordCountsEntry\x1a\x33\n\x11RecordCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x12\n\x10GetHealthRequest\"\xa6\x03\n\x11GetHealthResponse\x12(\n\x06status\x18\x01 \x01(\x0e\x32\x18.memgrpc.v1.HealthStatus\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x46\n\rrecord_counts\x18\x03 \x03(\x0b\x32/.memgrpc.v1.GetHealthResponse.RecordCountsEntry\x12\x13\n\x0bscope_count\x18\x04 \x01(\x03\x12,\n\x08\x65mbedder\x18\x05 \x01(\x0b\x32\x1a.memgrpc.v1.EmbedderStatus\x12\x0e\n\x06kernel\x18\x06 \x01(\t\x12\x19\n\x11index_cache_bytes\x18\x07 \x01(\x03\x12\x13\n\x0bgraph_count\x18\x08 \x01(\x03\x12\x0f\n\x07version\x18\t \x01(\t\x12\x15\n\rin_background\x18\n \x01(\x08\x12\x16\n\x0ereminder_count\x18\x0b \x01(\x03\x12\x17\n\x0fset_aside_count\x18\x0c \x01(\x03\x1a\x33\n\x11RecordCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"n\n\x11ListScopesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x0e\n\x06search\x18\x05 \x01(\t\"W\n\x12ListScopesResponse\x12(\n\x06scopes\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.ScopeSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"J\n\x10\x45raseUserRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\xba\x01\n\x11\x45raseUserResponse\x12\x13\n\x0bscope_count\x18\x01 \x01(\x03\x12\x46\n\rrecord_counts\x18\x02 \x03(\x0b\x32/.memgrpc.v1.EraseUserResponse.RecordCountsEntry\x12\x13\n\x0btoken_count\x18\x03 \x01(\x03\x1a\x33\n\x11RecordCountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"@\n\x11StopServerRequest\x12\x17\n\x0fonly_background\x18\x01 \x01(\x08\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"&\n\x12StopServerResponse\x12\x10\n\x08stopping\x18\x01 \x01(\x08\"\xc4\x01\n\x0cSetAsideItem\x12\n\n\x02id\x18\x01 \x01(\t\x12 \n\x05scope\x18\x02 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12$\n\x03job\x18\x03 \x01(\x0e\x32\x17.memgrpc.v1.SetAsideJob\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x11\n\trecord_id\x18\x05 \x01(\t\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"e\n\x18ListSetAsideItemsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"]\n\x19ListSetAsideItemsResponse\x12\'\n\x05items\x18\x01 \x03(\x0b\x32\x18.memgrpc.v1.SetAsideItem\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"c\n\x18RetrySetAsideItemRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x0f\n\x07item_id\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x1b\n\x19RetrySetAsideItemResponse\"d\n\x19\x44\x65leteSetAsideItemRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x0f\n\x07item_id\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x1c\n\x1a\x44\x65leteSetAsideItemResponse*\x80\x01\n\x0cHealthStatus\x12\x1d\n\x19HEALTH_STATUS_UNSPECIFIED\x10\x00\x12\x19\n\x15HEALTH_STATUS_HEALTHY\x10\x01\x12\x1a\n\x16HEALTH_STATUS_DEGRADED\x10\x02\x12\x1a\n\x16HEALTH_STATUS_CRITICAL\x10\x03*\x98\x01\n\rEmbedderState\x12\x1e\n\x1a\x45MBEDDER_STATE_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x45MBEDDER_STATE_LOADING\x10\x01\x12\x18\n\x14\x45MBEDDER_STATE_READY\x10\x02\x12\x19\n\x15\x45MBEDDER_STATE_FAILED\x10\x03\x12\x16\n\x12\x45MBEDDER_STATE_OFF\x10\x04*\xcb\x01\n\x0bSetAsideJob\x12\x1d\n\x19SET_ASIDE_JOB_UNSPECIFIED\x10\x00\x12\x17\n\x13SET_ASIDE_JOB_FLUSH\x10\x01\x12\x1b\n\x17SET_ASIDE_JOB_EMBEDDING\x10\x02\x12\x18\n\x14SET_ASIDE_JOB_IMPORT\x10\x03\x12\x18\n\x14SET_ASIDE_JOB_EXPIRY\x10\x04\x12\x1b\n\x17SET_ASIDE_JOB_RETENTION\x10\x05\x12\x16\n\x12SET_ASIDE_JOB_SYNC\x10\x06\x32\xc2\x05\n\x0c\x41\x64minService\x12V\n\tGetHealth\x12\x1c.memgrpc.v1.GetHealthRequest\x1a\x1d.memgrpc.v1.GetHealthResponse\"\x0c\x9a\xb8\x18\x08\x08\x01\x10\x00 \x01@\x01\x12X\n\nListScopes\x12\x1d.memgrpc.v1.ListScopesRequest\x1a\x1e.memgrpc.v1.ListScopesResponse\"\x0b\x9a\xb8\x18\x07\x08\x01\x10\x00\x1a\x01.\x12W\n\tEraseUser\x12\x1c.memgrpc.v1.EraseUserRequest\x1a\x1d.memgrpc.v1.EraseUserResponse\"\r\x9a\xb8\x18\t\x08\x03\x10\x01\x1a\x01.0\x01\x12m\n\x11ListSetAsideItems\x12$.memgrpc.v1.ListSetAsideItemsRequest\x1a%.memgrpc.v1.ListSetAsideItemsResponse\"\x0b\x9a\xb8\x18\x07\x08\x01\x10\x00\x1a\x01.\x12m\n\x11RetrySetAsideItem\x12$.memgrpc.v1.RetrySetAsideItemRequest\x1a%.memgrpc.v1.RetrySetAsideItemResponse\"\x0b\x9a\xb8\x18\x07\x08\x02\x10\x01\x1a\x01.\x12p\n\x12\x44\x65leteSetAsideItem\x12%.memgrpc.v1.DeleteSetAsideItemRequest\x1a&.memgrpc.v1.DeleteSetAsideItemResponse\"\x0b\x9a\xb8\x18\x07\x08\x02\x10\x01\x1a\x01.\x12W\n\nStopServer\x12\x1d.memgrpc.v1.StopServerRequest\x1a\x1e.memgrpc.v1.StopServerResponse\"\n\x9a\xb8\x18\x06\x08\x03\x10\x01 \x01\x42L\n\rio.memgrpc.v1B\nAdminProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -55,12 +55,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ADMINSERVICE'].methods_by_name['DeleteSetAsideItem']._serialized_options = b'\232\270\030\007\010\002\020\001\032\001.'
   _globals['_ADMINSERVICE'].methods_by_name['StopServer']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['StopServer']._serialized_options = b'\232\270\030\006\010\003\020\001 \001'
-  _globals['_HEALTHSTATUS']._serialized_start=2108
-  _globals['_HEALTHSTATUS']._serialized_end=2236
-  _globals['_EMBEDDERSTATE']._serialized_start=2239
-  _globals['_EMBEDDERSTATE']._serialized_end=2391
-  _globals['_SETASIDEJOB']._serialized_start=2394
-  _globals['_SETASIDEJOB']._serialized_end=2597
+  _globals['_HEALTHSTATUS']._serialized_start=2124
+  _globals['_HEALTHSTATUS']._serialized_end=2252
+  _globals['_EMBEDDERSTATE']._serialized_start=2255
+  _globals['_EMBEDDERSTATE']._serialized_end=2407
+  _globals['_SETASIDEJOB']._serialized_start=2410
+  _globals['_SETASIDEJOB']._serialized_end=2613
   _globals['_EMBEDDERSTATUS']._serialized_start=122
   _globals['_EMBEDDERSTATUS']._serialized_end=274
   _globals['_SCOPESUMMARY']._serialized_start=277
@@ -74,33 +74,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETHEALTHRESPONSE_RECORDCOUNTSENTRY']._serialized_start=394
   _globals['_GETHEALTHRESPONSE_RECORDCOUNTSENTRY']._serialized_end=445
   _globals['_LISTSCOPESREQUEST']._serialized_start=892
-  _globals['_LISTSCOPESREQUEST']._serialized_end=986
-  _globals['_LISTSCOPESRESPONSE']._serialized_start=988
-  _globals['_LISTSCOPESRESPONSE']._serialized_end=1075
-  _globals['_ERASEUSERREQUEST']._serialized_start=1077
-  _globals['_ERASEUSERREQUEST']._serialized_end=1151
-  _globals['_ERASEUSERRESPONSE']._serialized_start=1154
-  _globals['_ERASEUSERRESPONSE']._serialized_end=1340
+  _globals['_LISTSCOPESREQUEST']._serialized_end=1002
+  _globals['_LISTSCOPESRESPONSE']._serialized_start=1004
+  _globals['_LISTSCOPESRESPONSE']._serialized_end=1091
+  _globals['_ERASEUSERREQUEST']._serialized_start=1093
+  _globals['_ERASEUSERREQUEST']._serialized_end=1167
+  _globals['_ERASEUSERRESPONSE']._serialized_start=1170
+  _globals['_ERASEUSERRESPONSE']._serialized_end=1356
   _globals['_ERASEUSERRESPONSE_RECORDCOUNTSENTRY']._serialized_start=394
   _globals['_ERASEUSERRESPONSE_RECORDCOUNTSENTRY']._serialized_end=445
-  _globals['_STOPSERVERREQUEST']._serialized_start=1342
-  _globals['_STOPSERVERREQUEST']._serialized_end=1406
-  _globals['_STOPSERVERRESPONSE']._serialized_start=1408
-  _globals['_STOPSERVERRESPONSE']._serialized_end=1446
-  _globals['_SETASIDEITEM']._serialized_start=1449
-  _globals['_SETASIDEITEM']._serialized_end=1645
-  _globals['_LISTSETASIDEITEMSREQUEST']._serialized_start=1647
-  _globals['_LISTSETASIDEITEMSREQUEST']._serialized_end=1748
-  _globals['_LISTSETASIDEITEMSRESPONSE']._serialized_start=1750
-  _globals['_LISTSETASIDEITEMSRESPONSE']._serialized_end=1843
-  _globals['_RETRYSETASIDEITEMREQUEST']._serialized_start=1845
-  _globals['_RETRYSETASIDEITEMREQUEST']._serialized_end=1944
-  _globals['_RETRYSETASIDEITEMRESPONSE']._serialized_start=1946
-  _globals['_RETRYSETASIDEITEMRESPONSE']._serialized_end=1973
-  _globals['_DELETESETASIDEITEMREQUEST']._serialized_start=1975
-  _globals['_DELETESETASIDEITEMREQUEST']._serialized_end=2075
-  _globals['_DELETESETASIDEITEMRESPONSE']._serialized_start=2077
-  _globals['_DELETESETASIDEITEMRESPONSE']._serialized_end=2105
-  _globals['_ADMINSERVICE']._serialized_start=2600
-  _globals['_ADMINSERVICE']._serialized_end=3306
+  _globals['_STOPSERVERREQUEST']._serialized_start=1358
+  _globals['_STOPSERVERREQUEST']._serialized_end=1422
+  _globals['_STOPSERVERRESPONSE']._serialized_start=1424
+  _globals['_STOPSERVERRESPONSE']._serialized_end=1462
+  _globals['_SETASIDEITEM']._serialized_start=1465
+  _globals['_SETASIDEITEM']._serialized_end=1661
+  _globals['_LISTSETASIDEITEMSREQUEST']._serialized_start=1663
+  _globals['_LISTSETASIDEITEMSREQUEST']._serialized_end=1764
+  _globals['_LISTSETASIDEITEMSRESPONSE']._serialized_start=1766
+  _globals['_LISTSETASIDEITEMSRESPONSE']._serialized_end=1859
+  _globals['_RETRYSETASIDEITEMREQUEST']._serialized_start=1861
+  _globals['_RETRYSETASIDEITEMREQUEST']._serialized_end=1960
+  _globals['_RETRYSETASIDEITEMRESPONSE']._serialized_start=1962
+  _globals['_RETRYSETASIDEITEMRESPONSE']._serialized_end=1989
+  _globals['_DELETESETASIDEITEMREQUEST']._serialized_start=1991
+  _globals['_DELETESETASIDEITEMREQUEST']._serialized_end=2091
+  _globals['_DELETESETASIDEITEMRESPONSE']._serialized_start=2093
+  _globals['_DELETESETASIDEITEMRESPONSE']._serialized_end=2121
+  _globals['_ADMINSERVICE']._serialized_start=2616
+  _globals['_ADMINSERVICE']._serialized_end=3322
 # @@protoc_insertion_point(module_scope)

@@ -121,16 +121,18 @@ class GetHealthResponse(_message.Message):
     def __init__(self, status: _Optional[_Union[HealthStatus, str]] = ..., reason: _Optional[str] = ..., record_counts: _Optional[_Mapping[str, int]] = ..., scope_count: _Optional[int] = ..., embedder: _Optional[_Union[EmbedderStatus, _Mapping]] = ..., kernel: _Optional[str] = ..., index_cache_bytes: _Optional[int] = ..., graph_count: _Optional[int] = ..., version: _Optional[str] = ..., in_background: bool = ..., reminder_count: _Optional[int] = ..., set_aside_count: _Optional[int] = ...) -> None: ...
 
 class ListScopesRequest(_message.Message):
-    __slots__ = ("namespace", "user_id", "page_size", "page_token")
+    __slots__ = ("namespace", "user_id", "page_size", "page_token", "search")
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
     namespace: str
     user_id: str
     page_size: int
     page_token: str
-    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    search: str
+    def __init__(self, namespace: _Optional[str] = ..., user_id: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., search: _Optional[str] = ...) -> None: ...
 
 class ListScopesResponse(_message.Message):
     __slots__ = ("scopes", "next_page_token")

@@ -22,6 +22,7 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from memgrpc.v1 import access_pb2 as memgrpc_dot_v1_dot_access__pb2
 from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 from memgrpc.v1 import conversation_pb2 as memgrpc_dot_v1_dot_conversation__pb2
@@ -29,7 +30,7 @@ from memgrpc.v1 import recall_pb2 as memgrpc_dot_v1_dot_recall__pb2
 from memgrpc.v1 import search_pb2 as memgrpc_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15memgrpc/v1/turn.proto\x12\nmemgrpc.v1\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\x1a\x1dmemgrpc/v1/conversation.proto\x1a\x17memgrpc/v1/recall.proto\x1a\x17memgrpc/v1/search.proto\"\xbc\x03\n\x0bTurnRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12*\n\x08messages\x18\x03 \x03(\x0b\x32\x18.memgrpc.v1.MessageWrite\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x12\n\nmax_tokens\x18\x05 \x01(\x05\x12\x15\n\rwindow_tokens\x18\x06 \x01(\x05\x12\x1a\n\ronly_relevant\x18\x07 \x01(\x08H\x00\x88\x01\x01\x12 \n\x05query\x18\x08 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\t \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\x12\n\nworkspaces\x18\n \x03(\t\x12\x12\n\ncollection\x18\x0b \x01(\t\x12\x16\n\x0elenient_filter\x18\x0c \x01(\x08\x12\x14\n\x0cskip_profile\x18\r \x01(\x08\x12\x12\n\nstore_only\x18\x0e \x01(\x08\x12\x12\n\nregenerate\x18\x0f \x01(\x08\x12\x12\n\nfrom_start\x18\x10 \x01(\x08\x42\x10\n\x0e_only_relevant\"\xe1\x02\n\x0cTurnResponse\x12\x10\n\x08standing\x18\x01 \x01(\t\x12\x10\n\x08recalled\x18\x02 \x01(\t\x12#\n\x06window\x18\x03 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12%\n\x08overflow\x18\x04 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12&\n\x05items\x18\x05 \x03(\x0b\x32\x17.memgrpc.v1.ContextItem\x12\x0b\n\x03ids\x18\x06 \x03(\t\x12\x12\n\nstored_ids\x18\x07 \x03(\t\x12\x14\n\x0creplaced_ids\x18\x08 \x03(\t\x12\x13\n\x0btoken_count\x18\t \x01(\x05\x12\x1a\n\x12window_token_count\x18\n \x01(\x05\x12\x0f\n\x07\x63ounter\x18\x0b \x01(\t\x12$\n\x04info\x18\x0c \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\x12\x1a\n\x12omitted_pinned_ids\x18\r \x03(\t2{\n\x0bTurnService\x12l\n\x04Turn\x12\x17.memgrpc.v1.TurnRequest\x1a\x18.memgrpc.v1.TurnResponse\"1\x9a\xb8\x18-\x08\x02\x10\x01\x1a\x05scope\x1a\x14query.further_scopes*\nworkspacesBK\n\rio.memgrpc.v1B\tTurnProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15memgrpc/v1/turn.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\x1a\x1dmemgrpc/v1/conversation.proto\x1a\x17memgrpc/v1/recall.proto\x1a\x17memgrpc/v1/search.proto\"\xbc\x03\n\x0bTurnRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12*\n\x08messages\x18\x03 \x03(\x0b\x32\x18.memgrpc.v1.MessageWrite\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x12\n\nmax_tokens\x18\x05 \x01(\x05\x12\x15\n\rwindow_tokens\x18\x06 \x01(\x05\x12\x1a\n\ronly_relevant\x18\x07 \x01(\x08H\x00\x88\x01\x01\x12 \n\x05query\x18\x08 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\t \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\x12\n\nworkspaces\x18\n \x03(\t\x12\x12\n\ncollection\x18\x0b \x01(\t\x12\x16\n\x0elenient_filter\x18\x0c \x01(\x08\x12\x14\n\x0cskip_profile\x18\r \x01(\x08\x12\x12\n\nstore_only\x18\x0e \x01(\x08\x12\x12\n\nregenerate\x18\x0f \x01(\x08\x12\x12\n\nfrom_start\x18\x10 \x01(\x08\x42\x10\n\x0e_only_relevant\"\xe1\x02\n\x0cTurnResponse\x12\x10\n\x08standing\x18\x01 \x01(\t\x12\x10\n\x08recalled\x18\x02 \x01(\t\x12#\n\x06window\x18\x03 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12%\n\x08overflow\x18\x04 \x03(\x0b\x32\x13.memgrpc.v1.Message\x12&\n\x05items\x18\x05 \x03(\x0b\x32\x17.memgrpc.v1.ContextItem\x12\x0b\n\x03ids\x18\x06 \x03(\t\x12\x12\n\nstored_ids\x18\x07 \x03(\t\x12\x14\n\x0creplaced_ids\x18\x08 \x03(\t\x12\x13\n\x0btoken_count\x18\t \x01(\x05\x12\x1a\n\x12window_token_count\x18\n \x01(\x05\x12\x0f\n\x07\x63ounter\x18\x0b \x01(\t\x12$\n\x04info\x18\x0c \x01(\x0b\x32\x16.memgrpc.v1.SearchInfo\x12\x1a\n\x12omitted_pinned_ids\x18\r \x03(\t\"\xa1\x03\n\x12PreviewTurnRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12*\n\x08messages\x18\x03 \x03(\x0b\x32\x18.memgrpc.v1.MessageWrite\x12\x17\n\x0flast_message_id\x18\x04 \x01(\t\x12\x12\n\nmax_tokens\x18\x05 \x01(\x05\x12\x15\n\rwindow_tokens\x18\x06 \x01(\x05\x12\x1a\n\ronly_relevant\x18\x07 \x01(\x08H\x00\x88\x01\x01\x12 \n\x05query\x18\x08 \x01(\x0b\x32\x11.memgrpc.v1.Query\x12%\n\x05kinds\x18\t \x03(\x0e\x32\x16.memgrpc.v1.RecordKind\x12\x12\n\nworkspaces\x18\n \x03(\t\x12\x12\n\ncollection\x18\x0b \x01(\t\x12\x16\n\x0elenient_filter\x18\x0c \x01(\x08\x12)\n\x05\x61s_of\x18\r \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x10\n\x0e_only_relevant\"\xcf\x02\n\x13PreviewTurnResponse\x12&\n\x04turn\x18\x01 \x01(\x0b\x32\x18.memgrpc.v1.TurnResponse\x12\x1c\n\x14standing_token_count\x18\x02 \x01(\x05\x12,\n\rstanding_hits\x18\x03 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\x12,\n\rrecalled_hits\x18\x04 \x03(\x0b\x32\x15.memgrpc.v1.RecallHit\x12\r\n\x05query\x18\x05 \x01(\t\x12\x36\n\x0esilence_reason\x18\x06 \x01(\x0e\x32\x19.memgrpc.v1.SilenceReasonH\x00\x88\x01\x01\x12\x0f\n\x07silence\x18\x07 \x01(\t\x12+\n\x0c\x63losest_hits\x18\x08 \x03(\x0b\x32\x15.memgrpc.v1.RecallHitB\x11\n\x0f_silence_reason*\xec\x01\n\rSilenceReason\x12\x1e\n\x1aSILENCE_REASON_UNSPECIFIED\x10\x00\x12\x1b\n\x17SILENCE_REASON_NO_QUERY\x10\x01\x12\x1d\n\x19SILENCE_REASON_SMALL_TALK\x10\x02\x12\x1a\n\x16SILENCE_REASON_NO_ROOM\x10\x03\x12 \n\x1cSILENCE_REASON_ALREADY_GIVEN\x10\x04\x12\x1f\n\x1bSILENCE_REASON_NOT_RELEVANT\x10\x05\x12 \n\x1cSILENCE_REASON_NOTHING_FOUND\x10\x06\x32\xff\x01\n\x0bTurnService\x12l\n\x04Turn\x12\x17.memgrpc.v1.TurnRequest\x1a\x18.memgrpc.v1.TurnResponse\"1\x9a\xb8\x18-\x08\x02\x10\x01\x1a\x05scope\x1a\x14query.further_scopes*\nworkspaces\x12\x81\x01\n\x0bPreviewTurn\x12\x1e.memgrpc.v1.PreviewTurnRequest\x1a\x1f.memgrpc.v1.PreviewTurnResponse\"1\x9a\xb8\x18-\x08\x01\x10\x00\x1a\x05scope\x1a\x14query.further_scopes*\nworkspacesBK\n\rio.memgrpc.v1B\tTurnProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,10 +40,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\rio.memgrpc.v1B\tTurnProtoP\001Z memgrpc/gen/memgrpc/v1;memgrpcv1\252\002\nMemgrpc.V1'
   _globals['_TURNSERVICE'].methods_by_name['Turn']._loaded_options = None
   _globals['_TURNSERVICE'].methods_by_name['Turn']._serialized_options = b'\232\270\030-\010\002\020\001\032\005scope\032\024query.further_scopes*\nworkspaces'
-  _globals['_TURNREQUEST']._serialized_start=169
-  _globals['_TURNREQUEST']._serialized_end=613
-  _globals['_TURNRESPONSE']._serialized_start=616
-  _globals['_TURNRESPONSE']._serialized_end=969
-  _globals['_TURNSERVICE']._serialized_start=971
-  _globals['_TURNSERVICE']._serialized_end=1094
+  _globals['_TURNSERVICE'].methods_by_name['PreviewTurn']._loaded_options = None
+  _globals['_TURNSERVICE'].methods_by_name['PreviewTurn']._serialized_options = b'\232\270\030-\010\001\020\000\032\005scope\032\024query.further_scopes*\nworkspaces'
+  _globals['_SILENCEREASON']._serialized_start=1763
+  _globals['_SILENCEREASON']._serialized_end=1999
+  _globals['_TURNREQUEST']._serialized_start=202
+  _globals['_TURNREQUEST']._serialized_end=646
+  _globals['_TURNRESPONSE']._serialized_start=649
+  _globals['_TURNRESPONSE']._serialized_end=1002
+  _globals['_PREVIEWTURNREQUEST']._serialized_start=1005
+  _globals['_PREVIEWTURNREQUEST']._serialized_end=1422
+  _globals['_PREVIEWTURNRESPONSE']._serialized_start=1425
+  _globals['_PREVIEWTURNRESPONSE']._serialized_end=1760
+  _globals['_TURNSERVICE']._serialized_start=2002
+  _globals['_TURNSERVICE']._serialized_end=2257
 # @@protoc_insertion_point(module_scope)

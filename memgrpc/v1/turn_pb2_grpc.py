@@ -40,6 +40,11 @@ class TurnServiceStub(object):
                 request_serializer=memgrpc_dot_v1_dot_turn__pb2.TurnRequest.SerializeToString,
                 response_deserializer=memgrpc_dot_v1_dot_turn__pb2.TurnResponse.FromString,
                 _registered_method=True)
+        self.PreviewTurn = channel.unary_unary(
+                '/memgrpc.v1.TurnService/PreviewTurn',
+                request_serializer=memgrpc_dot_v1_dot_turn__pb2.PreviewTurnRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_turn__pb2.PreviewTurnResponse.FromString,
+                _registered_method=True)
 
 
 class TurnServiceServicer(object):
@@ -54,6 +59,14 @@ class TurnServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PreviewTurn(self, request, context):
+        """Says what a turn would return, from which records, and why it would recall nothing. It stores
+        and deletes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TurnServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -61,6 +74,11 @@ def add_TurnServiceServicer_to_server(servicer, server):
                     servicer.Turn,
                     request_deserializer=memgrpc_dot_v1_dot_turn__pb2.TurnRequest.FromString,
                     response_serializer=memgrpc_dot_v1_dot_turn__pb2.TurnResponse.SerializeToString,
+            ),
+            'PreviewTurn': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewTurn,
+                    request_deserializer=memgrpc_dot_v1_dot_turn__pb2.PreviewTurnRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_turn__pb2.PreviewTurnResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -91,6 +109,33 @@ class TurnService(object):
             '/memgrpc.v1.TurnService/Turn',
             memgrpc_dot_v1_dot_turn__pb2.TurnRequest.SerializeToString,
             memgrpc_dot_v1_dot_turn__pb2.TurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewTurn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.TurnService/PreviewTurn',
+            memgrpc_dot_v1_dot_turn__pb2.PreviewTurnRequest.SerializeToString,
+            memgrpc_dot_v1_dot_turn__pb2.PreviewTurnResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ from memgrpc.v1 import access_pb2 as memgrpc_dot_v1_dot_access__pb2
 from memgrpc.v1 import common_pb2 as memgrpc_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16memgrpc/v1/watch.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\"\xb3\x01\n\x06\x43hange\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12.\n\toperation\x18\x03 \x01(\x0e\x32\x1b.memgrpc.v1.ChangeOperation\x12\x10\n\x08revision\x18\x04 \x01(\x03\x12(\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61\x63tor\x18\x06 \x01(\t\x12\x14\n\x0cresume_token\x18\x07 \x01(\t\"\x7f\n\x0cWatchRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x0f\n\x05\x61\x66ter\x18\x02 \x01(\x03H\x00\x12\x16\n\x0cresume_token\x18\x03 \x01(\tH\x00\x12\r\n\x05kinds\x18\x04 \x03(\t\x12\x0c\n\x04once\x18\x05 \x01(\x08\x42\x07\n\x05start\"n\n\rWatchResponse\x12#\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x12.memgrpc.v1.Change\x12\x10\n\x08revision\x18\x02 \x01(\x03\x12\x14\n\x0cresume_token\x18\x03 \x01(\t\x12\x10\n\x08has_more\x18\x04 \x01(\x08*\x8a\x01\n\x0f\x43hangeOperation\x12 \n\x1c\x43HANGE_OPERATION_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43HANGE_OPERATION_CREATE\x10\x01\x12\x1b\n\x17\x43HANGE_OPERATION_UPDATE\x10\x02\x12\x1b\n\x17\x43HANGE_OPERATION_DELETE\x10\x03\x32_\n\x0cWatchService\x12O\n\x05Watch\x12\x18.memgrpc.v1.WatchRequest\x1a\x19.memgrpc.v1.WatchResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope0\x01\x42L\n\rio.memgrpc.v1B\nWatchProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16memgrpc/v1/watch.proto\x12\nmemgrpc.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17memgrpc/v1/access.proto\x1a\x17memgrpc/v1/common.proto\"\xd5\x01\n\x06\x43hange\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12.\n\toperation\x18\x03 \x01(\x0e\x32\x1b.memgrpc.v1.ChangeOperation\x12\x10\n\x08revision\x18\x04 \x01(\x03\x12(\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61\x63tor\x18\x06 \x01(\t\x12\x14\n\x0cresume_token\x18\x07 \x01(\t\x12 \n\x05scope\x18\x08 \x01(\x0b\x32\x11.memgrpc.v1.Scope\"\x7f\n\x0cWatchRequest\x12 \n\x05scope\x18\x01 \x01(\x0b\x32\x11.memgrpc.v1.Scope\x12\x0f\n\x05\x61\x66ter\x18\x02 \x01(\x03H\x00\x12\x16\n\x0cresume_token\x18\x03 \x01(\tH\x00\x12\r\n\x05kinds\x18\x04 \x03(\t\x12\x0c\n\x04once\x18\x05 \x01(\x08\x42\x07\n\x05start\"n\n\rWatchResponse\x12#\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x12.memgrpc.v1.Change\x12\x10\n\x08revision\x18\x02 \x01(\x03\x12\x14\n\x0cresume_token\x18\x03 \x01(\t\x12\x10\n\x08has_more\x18\x04 \x01(\x08*\x8a\x01\n\x0f\x43hangeOperation\x12 \n\x1c\x43HANGE_OPERATION_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43HANGE_OPERATION_CREATE\x10\x01\x12\x1b\n\x17\x43HANGE_OPERATION_UPDATE\x10\x02\x12\x1b\n\x17\x43HANGE_OPERATION_DELETE\x10\x03\x32_\n\x0cWatchService\x12O\n\x05Watch\x12\x18.memgrpc.v1.WatchRequest\x1a\x19.memgrpc.v1.WatchResponse\"\x0f\x9a\xb8\x18\x0b\x08\x01\x10\x00\x1a\x05scope0\x01\x42L\n\rio.memgrpc.v1B\nWatchProtoP\x01Z memgrpc/gen/memgrpc/v1;memgrpcv1\xaa\x02\nMemgrpc.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,14 +37,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\rio.memgrpc.v1B\nWatchProtoP\001Z memgrpc/gen/memgrpc/v1;memgrpcv1\252\002\nMemgrpc.V1'
   _globals['_WATCHSERVICE'].methods_by_name['Watch']._loaded_options = None
   _globals['_WATCHSERVICE'].methods_by_name['Watch']._serialized_options = b'\232\270\030\013\010\001\020\000\032\005scope'
-  _globals['_CHANGEOPERATION']._serialized_start=545
-  _globals['_CHANGEOPERATION']._serialized_end=683
+  _globals['_CHANGEOPERATION']._serialized_start=579
+  _globals['_CHANGEOPERATION']._serialized_end=717
   _globals['_CHANGE']._serialized_start=122
-  _globals['_CHANGE']._serialized_end=301
-  _globals['_WATCHREQUEST']._serialized_start=303
-  _globals['_WATCHREQUEST']._serialized_end=430
-  _globals['_WATCHRESPONSE']._serialized_start=432
-  _globals['_WATCHRESPONSE']._serialized_end=542
-  _globals['_WATCHSERVICE']._serialized_start=685
-  _globals['_WATCHSERVICE']._serialized_end=780
+  _globals['_CHANGE']._serialized_end=335
+  _globals['_WATCHREQUEST']._serialized_start=337
+  _globals['_WATCHREQUEST']._serialized_end=464
+  _globals['_WATCHRESPONSE']._serialized_start=466
+  _globals['_WATCHRESPONSE']._serialized_end=576
+  _globals['_WATCHSERVICE']._serialized_start=719
+  _globals['_WATCHSERVICE']._serialized_end=814
 # @@protoc_insertion_point(module_scope)

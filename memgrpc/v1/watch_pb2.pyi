@@ -21,7 +21,7 @@ CHANGE_OPERATION_UPDATE: ChangeOperation
 CHANGE_OPERATION_DELETE: ChangeOperation
 
 class Change(_message.Message):
-    __slots__ = ("kind", "id", "operation", "revision", "time", "actor", "resume_token")
+    __slots__ = ("kind", "id", "operation", "revision", "time", "actor", "resume_token", "scope")
     KIND_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     OPERATION_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +29,7 @@ class Change(_message.Message):
     TIME_FIELD_NUMBER: _ClassVar[int]
     ACTOR_FIELD_NUMBER: _ClassVar[int]
     RESUME_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
     kind: str
     id: str
     operation: ChangeOperation
@@ -36,7 +37,8 @@ class Change(_message.Message):
     time: _timestamp_pb2.Timestamp
     actor: str
     resume_token: str
-    def __init__(self, kind: _Optional[str] = ..., id: _Optional[str] = ..., operation: _Optional[_Union[ChangeOperation, str]] = ..., revision: _Optional[int] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., actor: _Optional[str] = ..., resume_token: _Optional[str] = ...) -> None: ...
+    scope: _common_pb2.Scope
+    def __init__(self, kind: _Optional[str] = ..., id: _Optional[str] = ..., operation: _Optional[_Union[ChangeOperation, str]] = ..., revision: _Optional[int] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., actor: _Optional[str] = ..., resume_token: _Optional[str] = ..., scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ...) -> None: ...
 
 class WatchRequest(_message.Message):
     __slots__ = ("scope", "after", "resume_token", "kinds", "once")

@@ -50,7 +50,8 @@ class WatchServiceServicer(object):
         """Streams a scope's changes in order, whichever node made them. The first reply comes at once. A
         start that the log no longer reaches is OUT_OF_RANGE, with the reason HISTORY_TRIMMED; one that
         is not in this scope's history, as after an erasure, has HISTORY_RESET. As JSON over HTTP, it
-        gives only the first reply.
+        gives one reply: the first or, with the header "Prefer: wait=SECONDS", the first that has
+        changes in that time.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

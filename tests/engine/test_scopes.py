@@ -57,6 +57,7 @@ def calls(scope, blob, job, entry, event):
         lambda: scope.reflect(),
         lambda: scope.recall("secret", as_of="2999-01-01", mode="keyword"),
         lambda: scope.context("secret").text,
+        lambda: scope.preview_turn("new", only_relevant=False).turn.recalled,
         lambda: scope.themes(),
         lambda: scope.call(WatchRequest(scope=scope.ids, after=0)) and "secret",
         lambda: scope.user(),
@@ -118,6 +119,13 @@ def test_nothing_crosses_scopes_on_any_call(tmp_path, monkeypatch):
         assert {request for request, _ in replies} == scoped
         assert not [reply for _, reply in replies if "secret" in str(reply)]
         assert [repr(read()) for read in calls(owner, *secrets)[0]] == before
+
+
+def test_scopes_are_found_by_part_of_the_user_id(offline):
+    for user in ("Joana", "bo", "ANAÏS"):
+        offline.scope(user, "ana").remember("tea")
+    assert [scope.user_id for scope in offline.scopes(search="Ana")] == ["Joana", "ANAÏS"]
+    assert [scope.user_id for scope in offline.scopes(search="ïs")] == ["ANAÏS"]
 
 
 def test_ids_are_required_unless_the_server_has_defaults(offline, tmp_path):

@@ -27,7 +27,8 @@ NEEDS = {
         GetMemoryStats ListMessages ListConversations SearchMessages ListToolCalls SearchToolCalls
         GetToolStats Reflect Recall BuildContext FindThemes GetUser ListUsers GetBlob ListBlobs
         GetJob GetBuffer GetProfile ListEvents SearchEvents GetProfileConfig GetUsage ListWorkspaces
-        GetWorkspaceStats ListFiles ReadFile SearchFiles ExportRecords Watch""",
+        GetWorkspaceStats ListFiles ReadFile SearchFiles ExportRecords Watch
+        GetCaller PreviewTurn""",
     "write": """CreateMemory BatchCreateMemories UpdateMemory DeleteMemory DeleteMemories
         AppendMessages DeleteConversation LogToolCall DeleteToolCalls CreateUser UpdateUser
         DeleteUser InsertBlob DeleteBlob FlushBuffer CreateEntry UpdateEntry DeleteEntry UpdateEvent
@@ -36,6 +37,7 @@ NEEDS = {
     "admin": "EraseUser SetProfileConfig CreateToken ListTokens RevokeToken ListAuditEntries",
     "owner": "StopServer",
 }
+OF_NOBODY = ("GetHealth", "GetCaller")  # they answer any token, within its reach
 LEVELS = list(NEEDS)
 NEEDED = {name: level for level, names in NEEDS.items() for name in names.split()}
 
@@ -88,12 +90,12 @@ def test_every_method_refuses_a_missing_foreign_or_weak_token(guarded, method):
         assert outcome(guarded.as_(token), aim(method.request(), "shop", "ana")) is Unauthenticated
     anas = MessageToDict(aim(method.request(), "shop", "ana"))
     refused = {None: 401, "mg_wrong": 401}
-    refused |= {"foreign": 403, "bo": 403} if method.name != "GetHealth" else {}
+    refused |= {"foreign": 403, "bo": 403} if method.name not in OF_NOBODY else {}
     refused |= dict.fromkeys(LEVELS[: LEVELS.index(NEEDED[method.name])], 403)
     for token, status in refused.items():
         secret = guarded.secrets.get(token, token)
         assert http(guarded.http_url + method.path, "POST", anas, secret)[0] == status
-    for token in ("foreign", "bo") if method.name != "GetHealth" else ():
+    for token in ("foreign", "bo") if method.name not in OF_NOBODY else ():
         assert outcome(guarded.as_(token), aim(method.request(), "shop", "ana")) is PermissionDenied
     for level in LEVELS[:3]:
         is_enough = LEVELS.index(level) >= LEVELS.index(NEEDED[method.name])
@@ -127,6 +129,22 @@ def test_further_scopes_and_page_tokens_lead_nowhere_else(guarded, token):
     assert outcome(guarded.as_(token), request) is PermissionDenied
     with guarded.as_(token) as client, pytest.raises(InvalidArgument, match="page_token"):
         client.call(ListMemoriesRequest(scope={"model_id": "m"}, page_token=page))
+
+
+def test_a_caller_learns_what_it_may_do(guarded):
+    with guarded.as_("read") as reader, guarded.as_("bo") as bo:
+        found = [(one.level, one.namespace, one.user_id) for one in (reader.caller(), bo.caller())]
+    assert found == [("read", "shop", ""), ("admin", "shop", "bo")]
+    assert guarded.owner.caller().to_dict() == {"level": "admin"}
+
+
+def test_a_stream_hears_only_of_the_scopes_that_its_token_reaches(guarded):
+    secret = guarded.owner.create_token("read", namespace="heard", user_id="cy").secret
+    with guarded.as_(secret) as client, client.scope(model_id="m").watch(kinds="scope") as changes:
+        for namespace, user in [("unheard", "cy"), ("heard", "di"), ("heard", "cy")]:
+            guarded.owner.scope(user, "new", namespace).remember("tea")
+        change = next(changes)
+    assert (change.namespace, change.user_id, change.model_id) == ("heard", "cy", "new")
 
 
 def test_a_token_of_one_user_reaches_no_workspace(guarded):

@@ -45,6 +45,21 @@ def test_changes_come_in_order_from_before_the_scope_exists(client, ana):
     assert told(ana.watch(0, kinds="memory_version"), 1) == [("memory_version", "m", "create")]
 
 
+def test_new_scopes_are_told_once_each_and_only_if_asked_for(offline):
+    ana = offline.scope("ana", "m")
+    ana.remember("tea")
+    with ana.watch(kinds=["memory", "scope"]) as changes, ana.watch() as usual:
+        for user in ("bo", "cy"):
+            offline.scope(user, "m").remember("tea")
+        bo, cy = islice(changes, 2)
+        assert (bo.kind, bo.operation, bo.user_id, cy.user_id) == ("scope", "create", "bo", "cy")
+        ana.remember("jam", id="jam")
+        assert told(changes, 1) == told(usual, 1) == [("memory", "jam", "create")]
+    offline.scope("di", "m").remember("tea")
+    with ana.watch(bo.resume_token, kinds="scope") as changes:
+        assert [change.user_id for change in islice(changes, 2)] == ["cy", "di"]
+
+
 def test_seconds_or_another_thread_end_a_quiet_stream(ana):
     ana.remember("before")
     assert not list(ana.watch(seconds=0.5))

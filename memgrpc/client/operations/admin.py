@@ -13,9 +13,15 @@ class AdminOperations:
         return Result((yield pb.GetHealthRequest()))
 
     @listing
-    def scopes(self, *, namespace: str | None = None, user_id: str | None = None) -> Pages[Result]:
-        """Iterates over the scopes that have been written to, each with its `record_counts`."""
-        return Pages(build(pb.ListScopesRequest, namespace=namespace, user_id=user_id), "scopes")
+    def scopes(
+        self, *, namespace: str | None = None, user_id: str | None = None, search: str | None = None
+    ) -> Pages[Result]:
+        """Iterates over the scopes that have been written to, each with its `record_counts`.
+
+        `search` keeps those whose user id holds that text, in upper or lower case.
+        """
+        request = build(pb.ListScopesRequest, namespace=namespace, user_id=user_id, search=search)
+        return Pages(request, "scopes")
 
     @operation
     def erase_user(
@@ -58,6 +64,11 @@ class AdminOperations:
         """Deletes an item and the stored record that it names, or raises NotFound."""
         ids = {"namespace": namespace, "user_id": user_id, "request_id": request_id}
         yield build(pb.DeleteSetAsideItemRequest, item_id=item_id, **ids)
+
+    @operation
+    def caller(self) -> Steps[Result]:
+        """This client's `level` and, if it has a token, that token's `namespace` and `user_id`."""
+        return Result((yield access.GetCallerRequest()))
 
     @operation
     def create_token(

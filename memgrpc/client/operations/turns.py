@@ -7,8 +7,8 @@ from memgrpc.client.chat import chat_write
 from memgrpc.client.methods import Scoped, operation
 from memgrpc.client.results import chat_dict, log, warn_if_keyword_only
 from memgrpc.client.steps import Steps
-from memgrpc.client.turn import INSTRUCTING_ROLES, Turn
-from memgrpc.client.values import Names, choices, listed, positive
+from memgrpc.client.turn import INSTRUCTING_ROLES, Turn, TurnPreview
+from memgrpc.client.values import Names, Time, choices, listed, positive, timestamp
 from memgrpc.errors import InvalidArgument, invalid, quoted
 from memgrpc.v1 import turn_pb2 as pb
 from memgrpc.v1.conversation_pb2 import MessageWrite
@@ -62,9 +62,51 @@ class TurnOperations(Scoped):
         warn_if_keyword_only(reply.info)
         if reply.omitted_pinned_ids:
             log.warning("pinned memories do not fit in a turn's %s tokens", max_tokens)
-        chats = (chat_dict(write.message) for write in writes)
-        instructions = list(takewhile(lambda chat: chat["role"] in INSTRUCTING_ROLES, chats))
-        return Turn(reply, instructions, store_only)
+        return Turn(reply, _instructions(writes), store_only)
+
+    @operation
+    def preview_turn(
+        self,
+        /,
+        conversation_id: str,
+        messages: Iterable[Any] = (),
+        max_tokens: int = 1000,
+        window_tokens: int = 2000,
+        *,
+        last_message_id: str | None = None,
+        as_of: Time | None = None,
+        only_relevant: bool = True,
+        query: str = "",
+        limit: int | None = None,
+        kinds: Names | None = None,
+        workspaces: Names | None = None,
+        collection: str | None = None,
+        lenient_filter: bool = False,
+        **options: Any,
+    ) -> Steps[TurnPreview]:
+        """What `turn` would return, from which records, or why it is silent. Stores nothing."""
+        writes = _writes(messages)
+        reply = yield self._request(
+            pb.PreviewTurnRequest,
+            conversation_id=conversation_id,
+            messages=writes,
+            last_message_id=last_message_id,
+            as_of=timestamp("as_of", as_of),
+            max_tokens=positive("max_tokens", max_tokens),
+            window_tokens=positive("window_tokens", window_tokens),
+            only_relevant=only_relevant,
+            query=requests.query_of(query, limit, options),
+            kinds=choices("kinds", RecordKind, kinds),
+            workspaces=listed("workspaces", workspaces),
+            collection=collection,
+            lenient_filter=lenient_filter,
+        )
+        return TurnPreview(reply, _instructions(writes))
+
+
+def _instructions(writes: list[MessageWrite]) -> list[dict[str, Any]]:
+    chats = (chat_dict(write.message) for write in writes)
+    return list(takewhile(lambda chat: chat["role"] in INSTRUCTING_ROLES, chats))
 
 
 def _writes(messages: Iterable[Any]) -> list[MessageWrite]:

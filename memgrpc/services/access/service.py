@@ -32,6 +32,10 @@ class AccessService:
     writer: Writer
     _by_age: KeyOrders = field(default_factory=partial(KeyOrders, _place_of, True), init=False)
 
+    def get_caller(self, request: pb.GetCallerRequest, call: Call) -> pb.GetCallerResponse:
+        level = call.token.level if call.token else pb.ACCESS_LEVEL_ADMIN
+        return pb.GetCallerResponse(level=level, token=call.token)
+
     def create_token(self, request: pb.CreateTokenRequest, call: Call) -> pb.CreateTokenResponse:
         self.checks.name("user_id", request.user_id)
         check_enum("level", request, "level")

@@ -1,6 +1,5 @@
 """Chooses the records of a context: those that stand whatever the query, and those it finds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -29,7 +28,6 @@ from memgrpc.store import keys
 from memgrpc.text.snippets import WIDTH
 from memgrpc.v1 import recall_pb2 as pb
 from memgrpc.v1.common_pb2 import Scope
-from memgrpc.v1.conversation_pb2 import Message
 from memgrpc.v1.profile_pb2 import Event
 from memgrpc.v1.search_pb2 import Match, Query
 
@@ -49,9 +47,13 @@ _HOW_A_QUERY_READS = (
 _USUAL_KINDS = [kind for kind in API_KINDS.values() if kind.in_context]
 
 
-class Standing(NamedTuple):
+class Part(NamedTuple):
     reply: pb.BuildContextResponse
-    records: list[Proto]  # those that its text holds
+    hits: list[Hit]  # those that its text holds
+
+    @property
+    def records(self) -> list[Proto]:
+        return [hit.record for hit in self.hits]
 
 
 @dataclass
@@ -78,7 +80,7 @@ class Contexts:
         _note_omitted(reply, pinned, prompt.budget)
         return reply
 
-    def standing(self, call: Call, request: pb.BuildContextRequest) -> Standing:
+    def standing(self, call: Call, request: pb.BuildContextRequest) -> Part:
         """The pinned memories, then the profile in what is left. The query's text is not read, so
         the same records give the same bytes."""
         prompt, kinds = self._begin(call, request)
@@ -87,21 +89,25 @@ class Contexts:
         prompt.pin(pinned)
         if ENTRY in kinds:
             prompt.add(self._entries(call, request), prompt.room)
-        records = _finish(prompt, reply)
+        hits = _finish(prompt, reply)
         _note_omitted(reply, pinned, prompt.budget)
-        return Standing(reply, records)
+        return Part(reply, hits)
 
     def recalled(
         self,
         call: Call,
         request: pb.BuildContextRequest,
-        standing: Standing,
-        window: Sequence[Message],
-    ) -> pb.BuildContextResponse:
-        """What the query finds besides those two. The window's messages are as they are stored."""
+        shown: list[Proto],
+    ) -> Part:
+        """What the query finds besides those records, which are as they are stored."""
         prompt, kinds = self._begin(call, request)
         reply = pb.BuildContextResponse()
-        return self._with_found(call, request, kinds, prompt, reply, [*standing.records, *window])
+        return self._with_found(call, request, kinds, prompt, reply, shown)
+
+    def found(self, call: Call, request: pb.BuildContextRequest, besides: list[Proto]) -> list[Hit]:
+        """The hits that a context would choose from, pinned memories included."""
+        kinds = self.finder.kinds(request, request.query, _USUAL_KINDS)
+        return self.finder.search(call, request, request.query, kinds, besides).hits
 
     def _begin(self, call: Call, request: pb.BuildContextRequest) -> tuple[Prompt, list[Kind]]:
         check_range("max_tokens", request.max_tokens, 0, 1e6)
@@ -124,7 +130,7 @@ class Contexts:
         prompt: Prompt,
         reply: pb.BuildContextResponse,
         shown: list[Proto],
-    ) -> pb.BuildContextResponse:
+    ) -> Part:
         """The reader has the records in `shown` already."""
         query, most = copy_of(request.query), self.checks.settings.max_results
         query.limit = query.limit or min(10 + prompt.budget // _SHORTEST_LINE, most)
@@ -140,9 +146,9 @@ class Contexts:
             shown = [*shown, *(hit.record for hit in buffered)]
         hits = self._unshown(request, found.hits, shown)
         prompt.add(hits, prompt.room)
-        if not _finish(prompt, reply) and hits:
+        if not (given := _finish(prompt, reply)) and hits:
             reply.info.warnings.append(f"no record fits in {prompt.budget} tokens")
-        return reply
+        return Part(reply, given)
 
     def _unshown(
         self, request: pb.BuildContextRequest, hits: list[Hit], shown: list[Proto]
@@ -231,7 +237,7 @@ def _unranked(kind: Kind, record: Proto) -> Hit:
     return Hit(kind, record, Match(snippet_parts=[kind.text(record)[:WIDTH]]))
 
 
-def _finish(prompt: Prompt, reply: pb.BuildContextResponse) -> list[Proto]:
+def _finish(prompt: Prompt, reply: pb.BuildContextResponse) -> list[Hit]:
     """Puts the text in the reply, and returns the records that it holds."""
     lines, reply.text, reply.token_count = prompt.finish()
     reply.counter = prompt.counter.name
@@ -243,7 +249,7 @@ def _finish(prompt: Prompt, reply: pb.BuildContextResponse) -> list[Proto]:
             scope_index=hit.match.scope_index,
             shortened=shortened,
         )
-    return [line.hit.record for line in lines]
+    return [line.hit for line in lines]
 
 
 def _note_omitted(reply: pb.BuildContextResponse, pinned: list[Hit], budget: int) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from memgrpc.api import Proto, enum_word
 from memgrpc.engine import Call, Checks, Kind, Searcher, check_enum, check_time
-from memgrpc.engine.kinds import ENTRY, KIND_NAMED, MEMORY, PASSAGE, Source
+from memgrpc.engine.kinds import ENTRY, KIND_NAMED, MEMORY, PASSAGE, Hit, Source
 from memgrpc.engine.kinds.memory import holding_at
 from memgrpc.engine.searcher import Answer
 from memgrpc.errors import invalid
@@ -89,3 +89,8 @@ def kinds_asked(request: Proto, wanted: Filter, usual: Sequence[Kind]) -> list[K
         names = dict.fromkeys(name for kind in asked for name in kind.unsupported_fields(wanted))
         raise invalid("filter", f"fits none of the kinds asked for, by its {', '.join(names)}")
     return kinds
+
+
+def recall_hit(hit: Hit) -> pb.RecallHit:
+    number = API_NUMBERS[hit.kind.message]
+    return pb.RecallHit(kind=number, match=hit.match, **{API_KINDS[number].name: hit.record})

@@ -9,13 +9,13 @@ from memgrpc.engine import (
     Reader,
     check_range,
 )
-from memgrpc.engine.kinds import MEMORY, MESSAGE, Hit, Source
+from memgrpc.engine.kinds import MEMORY, MESSAGE, Source
 from memgrpc.engine.kinds.memory import holding_now
 from memgrpc.engine.summaries import summarise
 from memgrpc.errors import invalid
 from memgrpc.models.llm import Llm
 from memgrpc.services.recall.contexts import Contexts
-from memgrpc.services.recall.finder import API_KINDS, API_NUMBERS, Finder, kinds_asked
+from memgrpc.services.recall.finder import API_KINDS, Finder, kinds_asked, recall_hit
 from memgrpc.times import set_time
 from memgrpc.v1 import recall_pb2 as pb
 
@@ -33,7 +33,7 @@ class RecallService:
         usual = [kind for kind in API_KINDS.values() if kind.in_recall]
         kinds = self.finder.kinds(request, request.query, usual)
         found = self.finder.search(call, request, request.query, kinds)
-        return pb.RecallResponse(hits=map(_recall_hit, found.hits), info=found.info)
+        return pb.RecallResponse(hits=map(recall_hit, found.hits), info=found.info)
 
     def build_context(self, request: pb.BuildContextRequest, call: Call) -> pb.BuildContextResponse:
         return self.contexts.build(call, request)
@@ -56,7 +56,7 @@ class RecallService:
         self.checks.reply_size(sum(record.ByteSize() for record in shown))  # before it is built
         reply = pb.FindThemesResponse(warnings=warnings)
         for terms, size, start, end, central in themes:
-            theme = reply.themes.add(terms=terms, size=size, central=map(_recall_hit, central))
+            theme = reply.themes.add(terms=terms, size=size, central=map(recall_hit, central))
             set_time(theme.start_time, start)
             set_time(theme.end_time, end)
         if request.summarize:
@@ -71,8 +71,3 @@ class RecallService:
             task = "These are the themes of one user's memories. Say what occupies the user."
             reply.summary = summarise(self.llm, call, task, findings)
         return reply
-
-
-def _recall_hit(hit: Hit) -> pb.RecallHit:
-    number = API_NUMBERS[hit.kind.message]
-    return pb.RecallHit(kind=number, match=hit.match, **{API_KINDS[number].name: hit.record})

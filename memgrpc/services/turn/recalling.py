@@ -1,19 +1,40 @@
 """Shares a turn's budget between what stands and what is recalled, and makes its query."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from memgrpc.engine import Call, Checks, Embedding, Writer
-from memgrpc.services.recall.contexts import Contexts, Standing
+from memgrpc.services.recall.contexts import Contexts, Part
 from memgrpc.services.turn.said import SPEAKING_ROLES, Said
 from memgrpc.store import keys
 from memgrpc.v1.memory_pb2 import Memory
-from memgrpc.v1.recall_pb2 import BuildContextRequest
+from memgrpc.v1.recall_pb2 import BuildContextRequest, BuildContextResponse
 from memgrpc.v1.search_pb2 import Query
 from memgrpc.v1.turn_pb2 import TurnRequest, TurnResponse
 
 _BUDGET = 1000
 _STANDING_SHARE = 0.6
 _HISTORY_TURNS = 6
+
+
+class Recollection(NamedTuple):
+    asked: BuildContextRequest  # for what is recalled
+    standing: Part
+    recalled: Part
+    lasting: tuple[object, Part] | None  # the standing part, if only a write can change it
+
+    def add_to(self, reply: TurnResponse) -> None:
+        standing, recalled = self.standing.reply, self.recalled.reply
+        reply.standing, reply.recalled = standing.text, recalled.text
+        reply.counter = standing.counter
+        reply.omitted_pinned_ids.extend(standing.omitted_pinned_ids)
+        for part in (standing, recalled):
+            reply.items.extend(part.items)
+            reply.ids.extend(part.ids)
+            reply.token_count += part.token_count
+            reply.info.MergeFrom(part.info)
 
 
 @dataclass
@@ -29,10 +50,9 @@ class Recaller:
         request: TurnRequest,
         shown: list[Said],
         replaced: list[Said],
-        earlier: tuple[object, Standing] | None,
-        reply: TurnResponse,
-    ) -> tuple[object, Standing] | None:
-        """Fills in the reply. Returns the standing part, if only a write can change it."""
+        earlier: tuple[object, Part] | None,
+        as_of: Timestamp | None = None,
+    ) -> Recollection:
         budget = request.max_tokens or _BUDGET
         asked = BuildContextRequest(
             scope=request.scope,
@@ -42,6 +62,7 @@ class Recaller:
             collection=request.collection,
             lenient_filter=request.lenient_filter,
             max_tokens=budget,
+            as_of=as_of,
         )
         options = self.embedding.counter(call).name, asked.SerializeToString()
         if earlier and earlier[0] == options:
@@ -49,27 +70,19 @@ class Recaller:
         else:
             standing = self._standing(call, asked, budget)
             lasts = self._lasts(request, standing)
-        parts = [standing.reply]
+        recalled = Part(BuildContextResponse(), [])
         asked.max_tokens = budget - standing.reply.token_count
+        asked.only_relevant = request.only_relevant or not request.HasField("only_relevant")
+        self._complete(asked.query, request, shown)
         if asked.max_tokens > 0:
-            asked.only_relevant = request.only_relevant or not request.HasField("only_relevant")
-            self._complete(asked.query, request, shown)
             stored = [said.message for said in shown if said.message.HasField("create_time")]
             call.at_hand = stored[-2 * _HISTORY_TURNS :]
             # The replies that this turn replaces are not deleted until it writes.
-            unwanted = stored + [said.message for said in replaced]
-            parts.append(self.contexts.recalled(call, asked, standing, unwanted))
-            reply.recalled = parts[1].text
-        reply.standing, reply.counter = parts[0].text, parts[0].counter
-        reply.omitted_pinned_ids.extend(parts[0].omitted_pinned_ids)
-        for part in parts:
-            reply.items.extend(part.items)
-            reply.ids.extend(part.ids)
-            reply.token_count += part.token_count
-            reply.info.MergeFrom(part.info)
-        return (options, standing) if lasts else None
+            unwanted = [*standing.records, *stored, *(said.message for said in replaced)]
+            recalled = self.contexts.recalled(call, asked, unwanted)
+        return Recollection(asked, standing, recalled, (options, standing) if lasts else None)
 
-    def _standing(self, call: Call, asked: BuildContextRequest, budget: int) -> Standing:
+    def _standing(self, call: Call, asked: BuildContextRequest, budget: int) -> Part:
         asked.max_tokens = max(1, int(_STANDING_SHARE * budget))
         standing = self.contexts.standing(call, asked)
         if standing.reply.omitted_pinned_ids:  # they come before what is recalled
@@ -77,7 +90,7 @@ class Recaller:
             standing = self.contexts.standing(call, asked)
         return standing
 
-    def _lasts(self, request: TurnRequest, standing: Standing) -> bool:
+    def _lasts(self, request: TurnRequest, standing: Part) -> bool:
         """Not if the clock, or a write to another scope, may change it."""
         if request.query.further_scopes or standing.reply.omitted_pinned_ids:
             return False

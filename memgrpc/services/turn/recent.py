@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memgrpc.engine import Transaction
 from memgrpc.engine.kinds import ENTRY, MEMORY, MEMORY_VERSION, MESSAGE
-from memgrpc.services.recall.contexts import Standing
+from memgrpc.services.recall.contexts import Part
 from memgrpc.services.turn.said import Said
 from memgrpc.store.contract import HistoryTrimmed, Snapshot
 from memgrpc.store.v1.format_pb2 import OPERATION_CREATE, OPERATION_EMBED, LogEntry
@@ -36,7 +36,7 @@ class Recent(NamedTuple):
     state: State
     latest: list[Said]
     is_whole: bool
-    standing: tuple[object, Standing] | None  # after the options that it was made with
+    standing: tuple[object, Part] | None  # after the options that it was made with
 
 
 class RecentTurns:

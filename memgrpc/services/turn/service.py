@@ -21,7 +21,8 @@ from memgrpc.engine.scopes import NOWHERE
 from memgrpc.errors import invalid, quoted
 from memgrpc.services.profile.blobs import put_blob
 from memgrpc.services.profile.flusher import Flusher
-from memgrpc.services.recall.contexts import Standing
+from memgrpc.services.recall.contexts import Part
+from memgrpc.services.turn.preview import ending_with, explained, turn_of
 from memgrpc.services.turn.recalling import Recaller
 from memgrpc.services.turn.recent import Recent, RecentTurns, State, state_of
 from memgrpc.services.turn.repeats import Placement, place
@@ -50,7 +51,7 @@ class _Draft(NamedTuple):
     transcript: Transcript
     placement: Placement
     new: list[int]  # the places in the request of the messages to store
-    standing: tuple[object, Standing] | None  # from the turn before, if it still holds
+    standing: tuple[object, Part] | None  # from the turn before, if it still holds
 
 
 @dataclass
@@ -74,8 +75,9 @@ class TurnService:
             shown = window.overflow + window.messages
             self.checks.reply_size(sum([said.size for said in shown]))
             replaced = draft.placement.replaced
-            standing = self.recaller.recall(call, request, shown, replaced, draft.standing, reply)
-            self._keep(call, request, draft, standing, len(shown))
+            recollection = self.recaller.recall(call, request, shown, replaced, draft.standing)
+            recollection.add_to(reply)
+            self._keep(call, request, draft, recollection.lasting, len(shown))
         stored: list[Said] | None = None
         final, wakes_flusher = draft, False
 
@@ -106,10 +108,25 @@ class TurnService:
         else:
             for at, said in zip(draft.new, stored, strict=True):
                 sent[at].message = said.message  # which the window holds, now with id and times
-        reply.window.extend([said.message for said in window.messages])
-        reply.overflow.extend([said.message for said in window.overflow])
-        reply.window_token_count = window.tokens
-        reply.info.warnings.extend(window.warnings)
+        _add_window(reply, window)
+        return reply
+
+    def preview_turn(self, request: pb.PreviewTurnRequest, call: Call) -> pb.PreviewTurnResponse:
+        """The steps of a turn that only read."""
+        turn = turn_of(self.checks, request)
+        scope, sent = self.checks.scope(turn.scope), self._checked(turn)
+        draft = self._draft(turn, sent, self._recent(scope, turn))
+        if request.last_message_id:
+            draft = draft._replace(placement=ending_with(call, draft.transcript, request))
+            if not turn.query.HasField("reference_time"):
+                turn.query.reference_time.CopyFrom(draft.placement.before[-1].message.event_time)
+        window = self._window(call, turn, draft, [sent[at] for at in draft.new])
+        shown, replaced = window.overflow + window.messages, draft.placement.replaced
+        self.checks.reply_size(sum([said.size for said in shown]))
+        as_of = request.as_of if request.HasField("as_of") else None
+        recollection = self.recaller.recall(call, turn, shown, replaced, draft.standing, as_of)
+        reply = explained(self.recaller.contexts, call, recollection, shown, replaced)
+        _add_window(reply.turn, window)
         return reply
 
     def _checked(self, request: pb.TurnRequest) -> list[Said]:
@@ -137,7 +154,7 @@ class TurnService:
         call: Call,
         request: pb.TurnRequest,
         draft: _Draft,
-        standing: tuple[object, Standing] | None,
+        standing: tuple[object, Part] | None,
         shown: int,
     ) -> None:
         if draft.state.partition == NOWHERE:  # which stands for every scope that is yet to be made
@@ -226,6 +243,13 @@ class TurnService:
             return False
         tokens = sum(count(message.content) for message in blob.messages)
         return put_blob(transaction, self.flusher, blob, tokens).changes_plans
+
+
+def _add_window(reply: pb.TurnResponse, window: Window) -> None:
+    reply.window.extend([said.message for said in window.messages])
+    reply.overflow.extend([said.message for said in window.overflow])
+    reply.window_token_count = window.tokens
+    reply.info.warnings.extend(window.warnings)
 
 
 def _check_role(field: str, said: Said) -> None:
