@@ -1,6 +1,7 @@
-"""Makes any Python value fit for the tool log, which holds JSON of a limited size."""
+"""Makes any Python value fit for a record, which holds JSON and names of a limited size."""
 
 import dataclasses
+import hashlib
 import json
 import math
 from collections.abc import Mapping
@@ -41,6 +42,11 @@ def _plain(value: Any, parents: tuple[int, ...]) -> Any:
     if isinstance(value, list | tuple | set | frozenset):
         return [_plain(item, parents) for item in value]
     return _plain(value.isoformat() if hasattr(type(value), "isoformat") else repr(value), ())
+
+
+def digest(*labels: str) -> str:
+    """An id or a tag that stands for these labels, however long they are."""
+    return hashlib.sha256(json.dumps(labels).encode()).hexdigest()[:32]
 
 
 def check_type(name: str, value: Any, wanted: Any, described: str) -> None:

@@ -3,18 +3,17 @@
 import asyncio
 import functools
 import inspect
-import logging
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Generator, Iterator
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncIterator, Callable, Collection, Generator
+from contextlib import AbstractContextManager, aclosing
 from typing import Any, Self, TypeVar, cast
 
 from memgrpc.client.asynchronous import AsyncScope
 from memgrpc.client.blocking import Scope
+from memgrpc.integrations.link import or_warn
 from memgrpc.integrations.plain_values import check_type, loggable, shortened
 
 F = TypeVar("F", bound=Callable[..., Any])
-log = logging.getLogger("memgrpc")
 
 
 def log_calls(
@@ -96,12 +95,8 @@ class _Call:
         result = None if self._hides_result else loggable(self.result)
         return self._scope.log_tool_call(self._tool, result=result, **self._fields)
 
-    @contextmanager
-    def _warning(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            log.warning("could not log the call of %s: %s", self._tool, error)
+    def _warning(self) -> AbstractContextManager[None]:
+        return or_warn(f"could not log the call of {self._tool}", Exception)
 
 
 def _blocking(function: Callable[..., Any], begin: Callable[[Any, Any], _Call]) -> Any:

@@ -1,24 +1,22 @@
 """Gives an OpenAI client a memory: pass `user_id`, and a chat gets its context and is saved."""
 
-import asyncio
 import copy
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from openai import AsyncOpenAI, OpenAI
 
-from memgrpc.client import asynchronous, blocking
+from memgrpc.client import blocking
 from memgrpc.client.asynchronous import AsyncClient
 from memgrpc.client.blocking import Client
-from memgrpc.client.steps import Steps
 from memgrpc.client.values import positive
+from memgrpc.integrations.link import impatient, run
 from memgrpc.integrations.openai.exchange import ChatExchange, Exchange, Options, ResponsesExchange
 from memgrpc.integrations.openai.streams import AsyncWatchedStream, WatchedStream
 from memgrpc.integrations.openai.turns import ChatTurn, ResponsesTurn
 from memgrpc.integrations.plain_values import check_type
 
-T = TypeVar("T")
 _RAW = "X-Stainless-Raw-Response"  # the header by which the SDK marks with_raw_response
 
 
@@ -45,8 +43,7 @@ def with_memory(
     check_type("memory", memory, Client | AsyncClient, "a client, from memgrpc.connect()")
     if isinstance(memory, AsyncClient) and not isinstance(client, AsyncOpenAI):
         raise TypeError("a blocking OpenAI client needs a blocking memory client")
-    impatient = copy.copy(memory)
-    impatient.timeout, impatient.retry_seconds = timeout, min(memory.retry_seconds, 0.2)
+    memory = impatient(memory, timeout)
     positive("window_tokens", window_tokens)
     settings = Options(max_tokens, window_tokens, only_relevant, profile)
     wrap = _asynchronous if isinstance(client, AsyncOpenAI) else _blocking
@@ -60,7 +57,7 @@ def with_memory(
         raw = (request.get("extra_headers") or {}).get(_RAW)
         if raw and (raw == "stream" or request.get("stream")):
             raise TypeError("a raw stream cannot be saved: call create(stream=True) with user_id")
-        scope = impatient.scope(user_id, model_id, namespace)
+        scope = memory.scope(user_id, model_id, namespace)
         return kind(scope, request, conversation or "default", settings)
 
     def remembering(source: Any, **options: Any) -> Any:
@@ -72,7 +69,7 @@ def with_memory(
         ]:
             for name in ("create", "parse"):
                 if method := getattr(resource, name, None):
-                    own = wrap(method, functools.partial(begin, kind), impatient)
+                    own = wrap(method, functools.partial(begin, kind), memory)
                     setattr(resource, name, functools.wraps(method)(own))
             if resource and hasattr(resource, "stream"):
                 resource.stream = functools.wraps(resource.stream)(_streaming(resource))
@@ -117,20 +114,15 @@ def _blocking(method: Any, begin: Callable[[Any], Exchange | None], memory: Any)
 
 
 def _asynchronous(method: Any, begin: Callable[[Any], Exchange | None], memory: Any) -> Any:
-    async def run(steps: Steps[T]) -> T:
-        if isinstance(memory, AsyncClient):
-            return await asynchronous.run(memory, steps)
-        return await asyncio.to_thread(blocking.run, memory, steps)
-
     async def call(**request: Any) -> Any:
         exchange = begin(request)
         if exchange is None:
             return await method(**request)
-        reply = await method(**await run(exchange.with_context()))
+        reply = await method(**await run(memory, exchange.with_context()))
         if request.get("stream"):
-            return AsyncWatchedStream(reply, exchange.hear, lambda: run(exchange.save()))
+            return AsyncWatchedStream(reply, exchange.hear, lambda: run(memory, exchange.save()))
         exchange.hear(_parsed(reply))
-        await run(exchange.save())
+        await run(memory, exchange.save())
         return reply
 
     return call

@@ -1,7 +1,6 @@
 """One request to a model and its reply: what memory adds to it, and what it keeps of it."""
 
 import json
-import logging
 import uuid
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -12,13 +11,12 @@ from typing import Any, NamedTuple
 from memgrpc.client.operations import ScopeOperations
 from memgrpc.client.steps import Steps
 from memgrpc.client.turn import joined
-from memgrpc.errors import MemgrpcError
+from memgrpc.integrations.chats import LONGEST_QUERY
+from memgrpc.integrations.link import or_warn
 from memgrpc.integrations.plain_values import loggable, shortened
 from memgrpc.text_files import cut
 
-log = logging.getLogger("memgrpc")
 Json = dict[str, Any]
-_LONGEST_QUERY = 4096
 _LONGEST_TURN = 16 << 10  # most are sent whole, so that the server knows them by their text
 _EARLIER_TURNS = 8
 
@@ -78,11 +76,9 @@ class Exchange(ABC):
         """The request with the context in it."""
 
     def with_context(self) -> Steps[Json]:
-        try:
+        with or_warn("this chat goes through without memory"):
             return (yield from self._with_memory())
-        except MemgrpcError as error:
-            log.warning("this chat goes through without memory: %s", error)
-            return self.adding("")
+        return self.adding("")
 
     def _with_memory(self) -> Steps[Json]:
         turns = [item for item in self.history if item.get("role") in ("user", "assistant")]
@@ -92,7 +88,7 @@ class Exchange(ABC):
         earlier = [text for text in map(text_of, turns) if text][-_EARLIER_TURNS:]
         found = yield from ScopeOperations.context.steps(
             self._scope,
-            cut(asked, _LONGEST_QUERY),
+            cut(asked, LONGEST_QUERY),
             self._options.max_tokens,
             history=[shortened(text[:_LONGEST_TURN]) for text in earlier],
             only_relevant=bool(self._options.only_relevant),
@@ -100,10 +96,8 @@ class Exchange(ABC):
         return self.adding(found.text)
 
     def save(self) -> Steps[None]:
-        try:
+        with or_warn("this exchange was not saved, or not all of it"):
             yield from self._save()
-        except MemgrpcError as error:
-            log.warning("this exchange was not saved, or not all of it: %s", error)
 
     def _save(self) -> Steps[None]:
         """What came before the model last spoke was saved then."""

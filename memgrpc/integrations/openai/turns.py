@@ -18,7 +18,7 @@ from memgrpc.integrations.openai.exchange import (
 )
 
 _MOST_SENT = 900  # of a longer chat, whose start is stored already; a turn takes 1,000
-_RESULTS = ("function_call_output", "custom_tool_call_output")
+RESULTS = ("function_call_output", "custom_tool_call_output")
 
 
 class TurnExchange(Exchange):
@@ -84,7 +84,7 @@ class ResponsesTurn(TurnExchange, ResponsesExchange):
                     chat[-1].setdefault("tool_calls", []).append(call.as_chat())
                 else:
                     chat[-1]["content"] = (chat[-1]["content"] or "") + text_of(item, "")
-            elif item.get("type") in _RESULTS:
+            elif item.get("type") in RESULTS:
                 answer = {"tool_call_id": item.get("call_id"), "content": item.get("output")}
                 chat.append({"role": "tool", **answer})
             elif item.get("role"):
@@ -96,11 +96,11 @@ class ResponsesTurn(TurnExchange, ResponsesExchange):
         request, leading = dict(self.request), len(_instructions(self.history))
         if turn.standing:
             request["instructions"] = joined(request.get("instructions"), turn.standing)
-        asked = _latest_question(self.history)
+        asked = latest_question(self.history)
         earlier, latest = self.sent[leading:asked], self.sent[asked:]
         if not (request.get("previous_response_id") or request.get("conversation")):
             stored = turn.overflow + turn.window
-            at = _latest_question(stored)
+            at = latest_question(stored)
             earlier = _items(stored[:at])
             if asked == len(self.history):
                 latest = _items(stored[at:]) + latest
@@ -114,7 +114,7 @@ def _instructions(messages: list[Any]) -> list[Any]:
     return list(takewhile(lambda m: as_dict(m).get("role") in INSTRUCTING_ROLES, messages))
 
 
-def _latest_question(items: list[Json]) -> int:
+def latest_question(items: list[Json]) -> int:
     places = (at for at in reversed(range(len(items))) if items[at].get("role") == "user")
     return next(places, len(items))
 
@@ -125,7 +125,7 @@ def _items(chat: list[Json]) -> list[Json]:
     custom = set()
     for message in chat:
         if call_id := message.get("tool_call_id"):
-            form = _RESULTS[call_id in custom]
+            form = RESULTS[call_id in custom]
             items.append({"type": form, "call_id": call_id, "output": _content(message)})
         elif content := text_of(message) if message["role"] == "assistant" else _content(message):
             items.append({"role": message["role"], "content": content})
