@@ -11,6 +11,8 @@ from tests.support import require
 from tests.support.postgres import Postgres, programs
 from tests.support.server import Server
 
+collect_ignore = ["frameworks"]  # .ci/check-frameworks runs those, in environments of their own
+
 
 def pytest_addoption(parser):
     parser.addoption(
