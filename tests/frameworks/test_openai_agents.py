@@ -108,6 +108,21 @@ def test_a_run_recalls_other_sessions_and_saves_only_its_own_items(either, ana, 
     assert not warned()
 
 
+def test_what_a_limit_leaves_out_is_recalled(ana):
+    session = MemgrpcSession(ana, "chat", session_settings=SessionSettings(limit=2))
+    model = saying("Noted.", "Good.", "At 09:40.")
+    for text in (FERRY, "I have packed my bag.", "When is the ferry?"):
+        ask(session, model, text)
+    packed, _, recalled, _ = model.calls[-1].input
+    assert packed["content"] == "I have packed my bag." and FERRY in recalled["content"]
+
+
+def test_an_item_that_is_too_large_is_refused_with_those_beside_it(ana, warned):
+    session = MemgrpcSession(ana, "chat")
+    asyncio.run(session.add_items([ITEMS[6], ITEMS[7] | {"output": "x" * 2**21}]))
+    assert asyncio.run(session.get_items()) == [] and "max_content_bytes" in warned()[0]
+
+
 def test_a_streamed_run_reads_the_history_and_what_was_stored_otherwise(ana):
     ana.add_message("chat", "user", FERRY)
     session, model = MemgrpcSession(ana, "chat"), saying("At 09:40.")

@@ -116,6 +116,12 @@ def test_a_stream_with_a_picture_is_saved(ana, warned):
     assert said(ana) == [("user", "What is this?"), ("assistant", "Noted.")] and not warned()
 
 
+def test_a_blocking_run_with_a_structured_output_is_saved(ana, warned):
+    script = Script([ToolCallPart("final_result", {"response": 9})])
+    assert agent_of(script, ana, output_type=int).run_sync("Which hour?").output == 9
+    assert [role for role, _ in said(ana)] == ["user", "assistant", "tool"] and not warned()
+
+
 def test_a_run_that_fails_saves_nothing(ana):
     def tides() -> str:
         raise OSError("no gauge")
