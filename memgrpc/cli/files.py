@@ -25,6 +25,12 @@ collection_option = click.option(
     help="all, posts, outlines, prompts, kb, or one of your settings'.",
 )
 
+_SKIP_REASONS = {
+    "other_type": "not named like notes, and not listed in a .memgrpcinclude",
+    "ignored": "excluded by a .gitignore",
+    "unreadable": "unreadable, as the warnings say",
+}
+
 
 def folder_argument(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command its `folder`, from either FOLDER or --in."""
@@ -87,15 +93,16 @@ def _state(session: Session, name: str) -> Any:
     raise NotFound(f"the workspace {name} has been removed")
 
 
-def _read(session: Session, names: list[str], wanted: str) -> Any:
-    """The best match in any of the workspaces: the exact path, or else the shortest."""
+def _read(session: Session, names: list[str], wanted: str) -> tuple[str, Any]:
+    """The best match in any workspace, and which that is: the exact path, or else the shortest."""
     matches = []
     for name in names:
         with suppress(NotFound):
-            matches.append(session.client.read_file(name, wanted, namespace=session.namespace))
+            found = session.client.read_file(name, wanted, namespace=session.namespace)
+            matches.append((name, found))
     if not matches:
         raise NotFound(f"no file is named like {wanted!r}")
-    return min(matches, key=lambda found: (found.path != wanted, len(found.path)))
+    return min(matches, key=lambda match: (match[1].path != wanted, len(match[1].path)))
 
 
 def _chosen(session: Session, folder: Path | None) -> list[str]:
@@ -181,7 +188,15 @@ def index(
         f"{getattr(result, f'{what}_count'):,} {what}"
         for what in ("added", "changed", "removed", "unchanged")
     )
-    session.show(result, lambda _: click.echo(f"Files: {', '.join(counts)}."))
+
+    def readable(_: object) -> None:
+        click.echo(f"Files: {', '.join(counts)}.")
+        for own in result.skipped:
+            examples = ", ".join(own.example_paths) + ", …" * (own.count > len(own.example_paths))
+            why = _SKIP_REASONS.get(own.reason, own.reason)
+            click.echo(f"Skipped {own.count:,} ({why}): {output.line(examples)}")
+
+    session.show(result, readable)
 
 
 @client_command
@@ -219,17 +234,30 @@ def watch(session: Session, folder: Path | None) -> None:
 @folder_argument
 @collection_option
 @click.option("--read", metavar="NAME", help="Print the file whose path or name is most like this.")
-def files(session: Session, folder: Path | None, collection: str | None, read: str | None) -> None:
+@click.option("--backlinks", metavar="NAME", help="List the links to the file most like this.")
+def files(
+    session: Session,
+    folder: Path | None,
+    collection: str | None,
+    read: str | None,
+    backlinks: str | None,
+) -> None:
     """List the files of a folder, or of all indexed folders.
 
     \b
     Examples:
       memgrpc files ~/notes -f posts
       memgrpc files ~/notes --read "reading list"
+      memgrpc files ~/notes --backlinks Kubernetes
     """
+    if read and backlinks:
+        raise click.UsageError("Give --read or --backlinks, not both.")
     names = _chosen(session, folder)
+    if backlinks:
+        _show_backlinks(session, *_read(session, names, backlinks))
+        return
     if read:
-        found = _read(session, names, read)
+        _, found = _read(session, names, read)
         output.note(", or ".join([found.path, *found.other_matches]))
         text = output.plain(found.content) if sys.stdout.isatty() else found.content
         session.show(found, lambda _: click.echo(text, nl=False, color=True))
@@ -252,6 +280,19 @@ def files(session: Session, folder: Path | None, collection: str | None, read: s
         for file in session.client.files(name, collection, namespace=session.namespace)
     ]
     session.show(listed, readable)
+
+
+def _show_backlinks(session: Session, name: str, file: Any) -> None:
+    found = list(session.client.backlinks(name, file.path, exact=True, namespace=session.namespace))
+
+    def readable(_: object) -> None:
+        output.note(output.line(f"Files that link to {file.path}: {len(found):,}"))
+        for source in found:
+            for line, text in {link.line: link.text for link in source.links}.items():
+                place = click.style(f"{output.line(source.path)}:{line}", fg="cyan")
+                click.echo(f"{place}  {output.line(text)}")
+
+    session.show(found, readable)
 
 
 @client_command

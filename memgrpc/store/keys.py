@@ -74,6 +74,8 @@ WORKSPACE = b"w"
 FOLDER_IDENTITY = b"m"  # its folder's device and inode
 FILES = b"d"  # + digest of the path
 FILE_TEXTS = b"b"  # + digest of the path
+LINKS = b"L"  # + digests of the name that is linked to and of the path of the file that links
+LINK_NAMES = b"O"  # + digests of a name by which a file can be linked to and of its path
 
 # In a scope that has a profile.
 USER = b"U"

@@ -3,11 +3,23 @@ from memgrpc.v1 import access_pb2 as _access_pb2
 from memgrpc.v1 import common_pb2 as _common_pb2
 from memgrpc.v1 import search_pb2 as _search_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class SkipReason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SKIP_REASON_UNSPECIFIED: _ClassVar[SkipReason]
+    SKIP_REASON_OTHER_TYPE: _ClassVar[SkipReason]
+    SKIP_REASON_IGNORED: _ClassVar[SkipReason]
+    SKIP_REASON_UNREADABLE: _ClassVar[SkipReason]
+SKIP_REASON_UNSPECIFIED: SkipReason
+SKIP_REASON_OTHER_TYPE: SkipReason
+SKIP_REASON_IGNORED: SkipReason
+SKIP_REASON_UNREADABLE: SkipReason
 
 class WorkspaceId(_message.Message):
     __slots__ = ("namespace", "name")
@@ -38,7 +50,7 @@ class Workspace(_message.Message):
     def __init__(self, name: _Optional[str] = ..., folder: _Optional[str] = ..., watch: bool = ..., added_by_owner: bool = ..., revision: _Optional[int] = ..., passage_count: _Optional[int] = ..., pending_count: _Optional[int] = ..., namespace: _Optional[str] = ...) -> None: ...
 
 class File(_message.Message):
-    __slots__ = ("path", "title", "tags", "event_time", "size_bytes", "word_count", "passage_count", "etag", "warning")
+    __slots__ = ("path", "title", "tags", "event_time", "size_bytes", "word_count", "passage_count", "etag", "warning", "aliases")
     PATH_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
@@ -48,6 +60,7 @@ class File(_message.Message):
     PASSAGE_COUNT_FIELD_NUMBER: _ClassVar[int]
     ETAG_FIELD_NUMBER: _ClassVar[int]
     WARNING_FIELD_NUMBER: _ClassVar[int]
+    ALIASES_FIELD_NUMBER: _ClassVar[int]
     path: str
     title: str
     tags: _containers.RepeatedScalarFieldContainer[str]
@@ -57,10 +70,11 @@ class File(_message.Message):
     passage_count: int
     etag: str
     warning: str
-    def __init__(self, path: _Optional[str] = ..., title: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., size_bytes: _Optional[int] = ..., word_count: _Optional[int] = ..., passage_count: _Optional[int] = ..., etag: _Optional[str] = ..., warning: _Optional[str] = ...) -> None: ...
+    aliases: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, path: _Optional[str] = ..., title: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., size_bytes: _Optional[int] = ..., word_count: _Optional[int] = ..., passage_count: _Optional[int] = ..., etag: _Optional[str] = ..., warning: _Optional[str] = ..., aliases: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Passage(_message.Message):
-    __slots__ = ("id", "workspace", "path", "title", "headings", "start_line", "end_line", "content", "tags", "metadata_json", "provenance", "event_time", "create_time")
+    __slots__ = ("id", "workspace", "path", "title", "headings", "start_line", "end_line", "content", "tags", "metadata_json", "provenance", "event_time", "create_time", "aliases")
     ID_FIELD_NUMBER: _ClassVar[int]
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
@@ -74,6 +88,7 @@ class Passage(_message.Message):
     PROVENANCE_FIELD_NUMBER: _ClassVar[int]
     EVENT_TIME_FIELD_NUMBER: _ClassVar[int]
     CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
+    ALIASES_FIELD_NUMBER: _ClassVar[int]
     id: str
     workspace: str
     path: str
@@ -87,7 +102,30 @@ class Passage(_message.Message):
     provenance: _common_pb2.Provenance
     event_time: _timestamp_pb2.Timestamp
     create_time: _timestamp_pb2.Timestamp
-    def __init__(self, id: _Optional[str] = ..., workspace: _Optional[str] = ..., path: _Optional[str] = ..., title: _Optional[str] = ..., headings: _Optional[_Iterable[str]] = ..., start_line: _Optional[int] = ..., end_line: _Optional[int] = ..., content: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    aliases: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., workspace: _Optional[str] = ..., path: _Optional[str] = ..., title: _Optional[str] = ..., headings: _Optional[_Iterable[str]] = ..., start_line: _Optional[int] = ..., end_line: _Optional[int] = ..., content: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., metadata_json: _Optional[str] = ..., provenance: _Optional[_Union[_common_pb2.Provenance, _Mapping]] = ..., event_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., aliases: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Backlink(_message.Message):
+    __slots__ = ("path", "title", "links")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    LINKS_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    title: str
+    links: _containers.RepeatedCompositeFieldContainer[Link]
+    def __init__(self, path: _Optional[str] = ..., title: _Optional[str] = ..., links: _Optional[_Iterable[_Union[Link, _Mapping]]] = ...) -> None: ...
+
+class Link(_message.Message):
+    __slots__ = ("line", "heading", "label", "text")
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    HEADING_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    line: int
+    heading: str
+    label: str
+    text: str
+    def __init__(self, line: _Optional[int] = ..., heading: _Optional[str] = ..., label: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
 
 class PassageHit(_message.Message):
     __slots__ = ("passage", "match")
@@ -106,20 +144,34 @@ class PushedFile(_message.Message):
     def __init__(self, path: _Optional[str] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class SyncResult(_message.Message):
-    __slots__ = ("added_count", "changed_count", "removed_count", "unchanged_count", "warnings", "workspace")
+    __slots__ = ("added_count", "changed_count", "removed_count", "unchanged_count", "warnings", "workspace", "skipped_count", "skipped")
     ADDED_COUNT_FIELD_NUMBER: _ClassVar[int]
     CHANGED_COUNT_FIELD_NUMBER: _ClassVar[int]
     REMOVED_COUNT_FIELD_NUMBER: _ClassVar[int]
     UNCHANGED_COUNT_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_COUNT_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
     added_count: int
     changed_count: int
     removed_count: int
     unchanged_count: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
     workspace: Workspace
-    def __init__(self, added_count: _Optional[int] = ..., changed_count: _Optional[int] = ..., removed_count: _Optional[int] = ..., unchanged_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., workspace: _Optional[_Union[Workspace, _Mapping]] = ...) -> None: ...
+    skipped_count: int
+    skipped: _containers.RepeatedCompositeFieldContainer[SkippedFiles]
+    def __init__(self, added_count: _Optional[int] = ..., changed_count: _Optional[int] = ..., removed_count: _Optional[int] = ..., unchanged_count: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., workspace: _Optional[_Union[Workspace, _Mapping]] = ..., skipped_count: _Optional[int] = ..., skipped: _Optional[_Iterable[_Union[SkippedFiles, _Mapping]]] = ...) -> None: ...
+
+class SkippedFiles(_message.Message):
+    __slots__ = ("reason", "count", "example_paths")
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    EXAMPLE_PATHS_FIELD_NUMBER: _ClassVar[int]
+    reason: SkipReason
+    count: int
+    example_paths: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, reason: _Optional[_Union[SkipReason, str]] = ..., count: _Optional[int] = ..., example_paths: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class AddWorkspaceRequest(_message.Message):
     __slots__ = ("workspace", "folder", "watch", "request_id")
@@ -271,6 +323,30 @@ class ReadFileResponse(_message.Message):
     content: str
     other_matches: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, file: _Optional[_Union[File, _Mapping]] = ..., content: _Optional[str] = ..., other_matches: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ListBacklinksRequest(_message.Message):
+    __slots__ = ("workspace", "path", "exact", "page_size", "page_token")
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    EXACT_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    workspace: WorkspaceId
+    path: str
+    exact: bool
+    page_size: int
+    page_token: str
+    def __init__(self, workspace: _Optional[_Union[WorkspaceId, _Mapping]] = ..., path: _Optional[str] = ..., exact: bool = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListBacklinksResponse(_message.Message):
+    __slots__ = ("backlinks", "next_page_token", "path")
+    BACKLINKS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    backlinks: _containers.RepeatedCompositeFieldContainer[Backlink]
+    next_page_token: str
+    path: str
+    def __init__(self, backlinks: _Optional[_Iterable[_Union[Backlink, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., path: _Optional[str] = ...) -> None: ...
 
 class SearchFilesRequest(_message.Message):
     __slots__ = ("workspace", "query", "collection", "every_passage")

@@ -76,6 +76,11 @@ class WorkspaceServiceStub(object):
                 request_serializer=memgrpc_dot_v1_dot_workspace__pb2.ReadFileRequest.SerializeToString,
                 response_deserializer=memgrpc_dot_v1_dot_workspace__pb2.ReadFileResponse.FromString,
                 _registered_method=True)
+        self.ListBacklinks = channel.unary_unary(
+                '/memgrpc.v1.WorkspaceService/ListBacklinks',
+                request_serializer=memgrpc_dot_v1_dot_workspace__pb2.ListBacklinksRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_workspace__pb2.ListBacklinksResponse.FromString,
+                _registered_method=True)
         self.SearchFiles = channel.unary_unary(
                 '/memgrpc.v1.WorkspaceService/SearchFiles',
                 request_serializer=memgrpc_dot_v1_dot_workspace__pb2.SearchFilesRequest.SerializeToString,
@@ -145,6 +150,13 @@ class WorkspaceServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListBacklinks(self, request, context):
+        """Lists the files that link to a file, as of the last sync.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SearchFiles(self, request, context):
         """Finds passages by keyword, by meaning or by both.
         """
@@ -194,6 +206,11 @@ def add_WorkspaceServiceServicer_to_server(servicer, server):
                     servicer.ReadFile,
                     request_deserializer=memgrpc_dot_v1_dot_workspace__pb2.ReadFileRequest.FromString,
                     response_serializer=memgrpc_dot_v1_dot_workspace__pb2.ReadFileResponse.SerializeToString,
+            ),
+            'ListBacklinks': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListBacklinks,
+                    request_deserializer=memgrpc_dot_v1_dot_workspace__pb2.ListBacklinksRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_workspace__pb2.ListBacklinksResponse.SerializeToString,
             ),
             'SearchFiles': grpc.unary_unary_rpc_method_handler(
                     servicer.SearchFiles,
@@ -419,6 +436,33 @@ class WorkspaceService(object):
             '/memgrpc.v1.WorkspaceService/ReadFile',
             memgrpc_dot_v1_dot_workspace__pb2.ReadFileRequest.SerializeToString,
             memgrpc_dot_v1_dot_workspace__pb2.ReadFileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListBacklinks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.WorkspaceService/ListBacklinks',
+            memgrpc_dot_v1_dot_workspace__pb2.ListBacklinksRequest.SerializeToString,
+            memgrpc_dot_v1_dot_workspace__pb2.ListBacklinksResponse.FromString,
             options,
             channel_credentials,
             insecure,

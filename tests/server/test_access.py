@@ -27,7 +27,7 @@ NEEDS = {
         GetMemoryStats ListMessages ListConversations SearchMessages ListToolCalls SearchToolCalls
         GetToolStats Reflect Recall BuildContext FindThemes GetUser ListUsers GetBlob ListBlobs
         GetJob GetBuffer GetProfile ListEvents SearchEvents GetProfileConfig GetUsage ListWorkspaces
-        GetWorkspaceStats ListFiles ReadFile SearchFiles ExportRecords Watch
+        GetWorkspaceStats ListFiles ReadFile ListBacklinks SearchFiles ExportRecords Watch
         GetCaller PreviewTurn""",
     "write": """CreateMemory BatchCreateMemories UpdateMemory DeleteMemory DeleteMemories
         AppendMessages DeleteConversation LogToolCall DeleteToolCalls CreateUser UpdateUser

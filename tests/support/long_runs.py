@@ -81,6 +81,9 @@ PARSERS = {
     "prompt line": (inert, (), "<@x"),
     "passages": (lambda text: split_passages(text, estimate, 64), (), "a.@x"),
     "note": (_note, (), "# Title\n@x"),
+    "note's links": (_note, (), "See [[a]] `b` [c](@x"),
+    "logseq properties": (_note, (), "tags:: @x\n- a"),
+    "rst": (lambda text: parse_document("note.rst", text, UTC), (), "Title\n=====\n@x"),
     "yaml front matter": (_note, (), "---\ntags: @\n---\nx"),
     "toml front matter": (_note, (), "+++\nx = 1\n@a = 1\n+++\nx"),
     "profile config": (

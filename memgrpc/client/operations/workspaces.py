@@ -59,7 +59,7 @@ class WorkspaceOperations:
         namespace: str | None = None,
         request_id: str | None = None,
     ) -> Steps[Result]:
-        """Reads what has changed, and returns counts and `warnings`. Embedding goes on after."""
+        """Reads what has changed, and returns counts, `skipped` and `warnings`. Embeds later."""
         reply = yield build(
             pb.SyncWorkspaceRequest,
             workspace=_id(name, namespace),
@@ -121,6 +121,20 @@ class WorkspaceOperations:
         """A file's `content` and `path`, found by its path or, unless `exact`, a similar one."""
         request = build(pb.ReadFileRequest, workspace=_id(name, namespace), path=path, exact=exact)
         return Result((yield request))
+
+    @listing
+    def backlinks(
+        self, name: str, path: str, *, exact: bool = False, namespace: str | None = None
+    ) -> Pages[Result]:
+        """Iterates over the files that link to a file. Each has a `path`, `title` and `links`."""
+        request = build(
+            pb.ListBacklinksRequest,
+            workspace=_id(name, namespace),
+            path=path,
+            exact=exact,
+            page_size=1000,
+        )
+        return Pages(request, "backlinks")
 
     @operation
     def search_files(

@@ -14,7 +14,7 @@ from memgrpc.engine.kinds.profile import BLOB, ENTRY, EVENT, GIST
 from memgrpc.engine.transaction import Transaction
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
-from memgrpc.store.v1.format_pb2 import StoredFile
+from memgrpc.store.v1.format_pb2 import StoredFile, StoredLinks
 from memgrpc.text.analyzer import fold
 from memgrpc.v1.common_pb2 import TOOL_STATUS_ERROR, TOOL_STATUS_OK
 from memgrpc.v1.conversation_pb2 import Message
@@ -135,9 +135,16 @@ TOOL_CALL = Kind(
 
 class _Passages(Kind):
     def problems(self, snapshot: Snapshot) -> Iterator[str]:
-        files = (StoredFile.FromString(stored).file for _, stored in snapshot.scan(keys.FILES))
-        if sum(file.passage_count for file in files) != snapshot.count(self.keys.records):
+        files = {rest: StoredFile.FromString(stored) for rest, stored in snapshot.scan(keys.FILES)}
+        passages = sum(stored.file.passage_count for stored in files.values())
+        if passages != snapshot.count(self.keys.records):
             yield "its files and passages disagree"
+        kept = {keys.LINK_NAMES + rest for rest, _ in snapshot.scan(keys.LINK_NAMES)}
+        for rest, links in snapshot.scan(keys.LINKS):
+            StoredLinks.FromString(links)
+            kept.add(keys.LINKS + rest)
+        if kept != {key + rest for rest, stored in files.items() for key in stored.link_keys}:
+            yield "its files and their links disagree"
 
 
 PASSAGE: Kind = _Passages(
@@ -146,8 +153,10 @@ PASSAGE: Kind = _Passages(
     message=Passage,
     text=lambda passage: passage.content,
     heading=lambda passage: " > ".join(dict.fromkeys([passage.title, *passage.headings])),
-    # Not embedded, so that moving a file or changing its tags embeds nothing again.
-    labels=lambda passage: " ".join([passage.path.rpartition(".")[0], *passage.tags]),
+    # Not embedded, so that moving a file or changing its tags or aliases embeds nothing again.
+    labels=lambda passage: " ".join(
+        [passage.path.rpartition(".")[0], *passage.tags, *passage.aliases]
+    ),
     facets={
         **PROVENANCE_FACETS,
         "path": lambda passage: [passage.path],

@@ -10,7 +10,9 @@ from memgrpc.engine import Transaction, new_record
 from memgrpc.engine.kinds import PASSAGE
 from memgrpc.engine.orders import KeyOrders
 from memgrpc.errors import invalid, quoted
+from memgrpc.services.workspace import links
 from memgrpc.services.workspace.documents import parse_document
+from memgrpc.services.workspace.file_names import syntax_of
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.store.v1.format_pb2 import StoredFile
@@ -19,6 +21,8 @@ from memgrpc.v1.workspace_pb2 import File, Passage
 
 MOST_WARNINGS = 100
 _LONGEST_PATH = 1024
+# Raise it when the same bytes come to give other fields. The next sync then reads each file again.
+_READER_VERSION = 1
 
 
 @dataclass
@@ -28,6 +32,7 @@ class Parsed:
     stored: StoredFile
     text: str = ""
     passages: list[Passage] = field(default_factory=list)
+    link_entries: dict[bytes, bytes] = field(default_factory=dict)
 
 
 def check_path(field: str, path: str) -> None:
@@ -43,14 +48,26 @@ def unreadable(path: str, cause: Exception) -> Parsed:
     return Parsed(StoredFile(file=File(path=path, warning=f"cannot be read ({cause})")))
 
 
-def parse_file(workspace: str, path: str, data: bytes, modified: int, zone: tzinfo) -> Parsed:
+def is_outdated(stored: StoredFile, is_pushed: bool) -> bool:
+    """Whether it was read in another way than it would be now, as by an earlier release."""
+    return bool(stored.file.passage_count) and stored.reader != _reader(stored.file.path, is_pushed)
+
+
+def _reader(path: str, is_pushed: bool) -> str:
+    return f"{syntax_of(path, is_pushed)} {_READER_VERSION}"
+
+
+def parse_file(
+    workspace: str, path: str, data: bytes, modified: int, zone: tzinfo, is_pushed: bool = True
+) -> Parsed:
     """Raises ValueError if it is not text."""
     text = decode(data)
-    document = parse_document(path, text, zone)
+    document = parse_document(path, text, zone, is_pushed)
     front = document.front
     file = File(
         path=path,
         title=document.title,
+        aliases=front.aliases,
         tags=front.tags,
         size_bytes=len(data),
         word_count=sum(len(passage.text.split()) for passage in document.passages),
@@ -72,13 +89,24 @@ def parse_file(workspace: str, path: str, data: bytes, modified: int, zone: tzin
             start_line=section.start_line,
             end_line=section.end_line,
             content=section.text,
+            aliases=file.aliases,
             tags=file.tags,
             metadata_json=front.metadata_json,
             event_time=file.event_time,
         )
         for number, section in enumerate(document.passages)
     ]
-    return Parsed(StoredFile(file=file), text, passages)
+    names = links.other_names(path, [front.title, *front.aliases])
+    entries = links.entries_of(path, names, document.links)
+    stored = StoredFile(
+        file=file, reader=_reader(path, is_pushed), other_names=names, link_keys=list(entries)
+    )
+    return Parsed(stored, text, passages, entries)
+
+
+def stored_file(source: Snapshot | Transaction, path: str) -> StoredFile | None:
+    stored = source.get(keys.FILES + keys.digest(path))
+    return None if stored is None else StoredFile.FromString(stored)
 
 
 def stored_files(snapshot: Snapshot) -> dict[str, StoredFile]:
@@ -90,8 +118,8 @@ def path_order() -> KeyOrders:
     return KeyOrders(lambda stored: StoredFile.FromString(stored).file.path.encode())
 
 
-def stored_text(snapshot: Snapshot, path: str) -> str:
-    return (snapshot.get(keys.FILE_TEXTS + keys.digest(path)) or b"").decode()
+def stored_text(source: Snapshot | Transaction, path: str) -> str:
+    return (source.get(keys.FILE_TEXTS + keys.digest(path)) or b"").decode()
 
 
 def warnings_of(files: Iterable[StoredFile], others: Iterable[str] = ()) -> list[str]:
@@ -120,23 +148,27 @@ class FileWriter:
             self._delete(transaction, path)
         for new in parsed:
             put_record(transaction, new.stored)
-            transaction.put(keys.FILE_TEXTS + keys.digest(new.stored.file.path), new.text.encode())
+            digest = keys.digest(new.stored.file.path)
+            transaction.put(keys.FILE_TEXTS + digest, new.text.encode())
+            for key, value in new.link_entries.items():
+                transaction.put(key + digest, value)
             for passage in new.passages:
                 vectors = self._vectors.get(_words(passage)) if self._vectors else None
                 transaction.insert(PASSAGE, new_record(passage), vectors)
 
     def _delete(self, transaction: Transaction, path: str) -> None:
-        stored = transaction.get(keys.FILES + keys.digest(path))
+        stored = stored_file(transaction, path)
         if stored is None:
             return
-        for number in range(StoredFile.FromString(stored).file.passage_count):
+        for number in range(stored.file.passage_count):
             passage = transaction.find(PASSAGE, _passage_id(path, number))
             assert passage
             if self._reuse:
                 self._vectors[_words(passage)] = transaction.vectors(PASSAGE, passage)
             transaction.delete(PASSAGE, passage)
-        transaction.put(keys.FILES + keys.digest(path), None)
-        transaction.put(keys.FILE_TEXTS + keys.digest(path), None)
+        digest = keys.digest(path)
+        for key in (keys.FILES, keys.FILE_TEXTS, *stored.link_keys):
+            transaction.put(key + digest, None)
 
 
 def put_record(transaction: Transaction, stored: StoredFile) -> None:

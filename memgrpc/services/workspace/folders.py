@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,14 +12,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memgrpc.pacing import checkpoint
-from memgrpc.services.workspace.documents import MARKDOWN_SUFFIXES, TEXT_SUFFIXES
+from memgrpc.services.workspace.file_names import MARKDOWN_SUFFIXES, TEXT_SUFFIXES
 from memgrpc.text.globs import glob_pattern
 from memgrpc.text_files import decode
+from memgrpc.v1 import workspace_pb2 as pb
 
 _SUFFIXES = MARKDOWN_SUFFIXES + TEXT_SUFFIXES
 _SKIPPED = ("node_modules", "__pycache__", "site-packages")
+_LOGSEQ_BACKUPS = ("/logseq/bak", "/logseq/version-files")
+_IGNORE_FILE, _INCLUDE_FILE = ".gitignore", ".memgrpcinclude"
 _CLOCK_GRAIN_NS = 2 * 10**9  # FAT's, the coarsest
-_GITIGNORE_BYTES, _GITIGNORE_LINES = 1 << 20, 20_000
+_RULES_BYTES, _RULES_LINES = 1 << 20, 20_000
 
 
 @dataclass
@@ -33,6 +37,19 @@ class Listing:
     files: dict[str, Entry] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)  # folders, each ending in "/"
     warnings: list[str] = field(default_factory=list)
+    skipped: dict["pb.SkipReason", list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def cannot_read(self, path: str, problem: str) -> None:
+        self.warnings.append(f"{path}: {problem}")
+        self.skipped[pb.SKIP_REASON_UNREADABLE].append(path)
+
+
+class _Folder(NamedTuple):
+    real_path: str
+    prefix: str
+    ignore: list["_Rule"]
+    include: list["_Rule"]
+    is_included: bool  # as a whole
 
 
 def is_within(path: str, roots: Iterable[str]) -> bool:
@@ -48,48 +65,69 @@ def printable(name: str) -> str:
 def list_notes(root: str) -> Listing:
     """Raises OSError if the root itself cannot be read."""
     listing, settled = Listing(), time.time_ns() - _CLOCK_GRAIN_NS
-    waiting: list[tuple[str, str, list[_Rule]]] = [(root, "", [])]
+    waiting = [_Folder(root, "", [], [], False)]
     while waiting:
-        folder, prefix, rules = waiting.pop()
+        folder = waiting.pop()
         try:
-            with os.scandir(folder) as found:
+            with os.scandir(folder.real_path) as found:
                 entries = list(found)
-            if any(entry.name == ".gitignore" for entry in entries):
-                rules = [*_ignore_rules(root, folder, prefix, listing), *rules]
         except OSError as error:
-            if not prefix:
+            if not folder.prefix:
                 raise
-            listing.unreadable.append(prefix)
-            listing.warnings.append(f"{prefix}: cannot be read ({error.strerror})")
+            listing.unreadable.append(folder.prefix)
+            listing.warnings.append(f"{folder.prefix}: cannot be read ({error.strerror})")
             continue
+        names = {entry.name for entry in entries}
+        ignore, include = (
+            _rules(root, folder, name, listing) if name in names else []
+            for name in (_IGNORE_FILE, _INCLUDE_FILE)
+        )
+        folder = folder._replace(ignore=ignore + folder.ignore, include=include + folder.include)
         for entry in entries:
             checkpoint()
-            path = prefix + printable(entry.name)
+            path = folder.prefix + printable(entry.name)
             try:
-                if entry.is_dir():
-                    hidden = entry.name.startswith(".") or entry.name in _SKIPPED
-                    if hidden or _is_ignored(path, rules, is_folder=True):
-                        continue
-                    if not entry.is_symlink():
-                        waiting.append((entry.path, f"{path}/", rules))
-                    elif not is_within(os.path.realpath(entry.path), [root]):
-                        listing.warnings.append(f"{path}/: links out of the folder; not followed")
-                elif entry.name.lower().endswith(_SUFFIXES) and not _is_ignored(path, rules):
-                    if entry.name.startswith(("._", ".#")):  # macOS's metadata, and Emacs's locks
-                        continue
-                    if entry.is_symlink() and not is_within(os.path.realpath(entry.path), [root]):
-                        listing.warnings.append(f"{path}: links out of the folder; not followed")
-                        continue
-                    facts = entry.stat()
-                    signature = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
-                    listing.files[path] = Entry(
-                        entry.path,
-                        signature if facts.st_ctime_ns < settled else "",
-                        facts.st_mtime_ns // 1000,
+                if not entry.is_dir():
+                    _list_file(root, folder, entry, path, settled, listing)
+                elif _is_left_out(path, entry.name, folder):
+                    continue
+                elif not entry.is_symlink():
+                    whole = _matches(path, folder.include, True, folder.is_included)
+                    waiting.append(
+                        folder._replace(real_path=entry.path, prefix=f"{path}/", is_included=whole)
                     )
+                elif not is_within(os.path.realpath(entry.path), [root]):
+                    listing.warnings.append(f"{path}/: links out of the folder; not followed")
             except OSError as error:
-                listing.warnings.append(f"{path}: cannot be read ({error.strerror})")
+                listing.cannot_read(path, f"cannot be read ({error.strerror})")
     return listing
+
+
+def _is_left_out(path: str, name: str, parent: _Folder) -> bool:
+    if name.startswith(".") or name in _SKIPPED or f"/{path}".endswith(_LOGSEQ_BACKUPS):
+        return True
+    return _matches(path, parent.ignore, is_folder=True)
+
+
+def _list_file(
+    root: str, folder: _Folder, entry: os.DirEntry[str], path: str, settled: int, listing: Listing
+) -> None:
+    is_note = entry.name.lower().endswith(_SUFFIXES)
+    # macOS's metadata and Emacs's locks are named like the notes that they belong to.
+    if entry.name.startswith(("._", ".#") if is_note else "."):
+        return
+    if not is_note and not _matches(path, folder.include, otherwise=folder.is_included):
+        listing.skipped[pb.SKIP_REASON_OTHER_TYPE].append(path)
+    elif _matches(path, folder.ignore):
+        listing.skipped[pb.SKIP_REASON_IGNORED].append(path)
+    elif entry.is_symlink() and not is_within(os.path.realpath(entry.path), [root]):
+        listing.cannot_read(path, "links out of the folder; not followed")
+    else:
+        facts = entry.stat()
+        signature = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
+        listing.files[path] = Entry(
+            entry.path, signature if facts.st_ctime_ns < settled else "", facts.st_mtime_ns // 1000
+        )
 
 
 def read_note(root: str, path: str, limit: int) -> bytes:
@@ -117,24 +155,24 @@ def read_note(root: str, path: str, limit: int) -> bytes:
 
 
 class _Rule(NamedTuple):
-    """A line of a .gitignore."""
+    """A line of a .gitignore or a .memgrpcinclude."""
 
     regex: re.Pattern[str]
-    ignores: bool
+    says_yes: bool  # unlike a line that begins with !
     folders_only: bool
     prefix_length: int  # of the path of the folder that it is in
 
 
-def _ignore_rules(root: str, folder: str, prefix: str, listing: Listing) -> list[_Rule]:
+def _rules(root: str, folder: _Folder, name: str, listing: Listing) -> list[_Rule]:
     """The last line first, since that wins."""
     try:
-        lines = decode(read_note(root, f"{folder}/.gitignore", _GITIGNORE_BYTES)).split("\n")
-        if len(lines) > _GITIGNORE_LINES:
-            raise ValueError(f"it has more than {_GITIGNORE_LINES:,} lines")
+        lines = decode(read_note(root, f"{folder.real_path}/{name}", _RULES_BYTES)).split("\n")
+        if len(lines) > _RULES_LINES:
+            raise ValueError(f"it has more than {_RULES_LINES:,} lines")
     except ValueError as error:
-        listing.warnings.append(f"{prefix}.gitignore: cannot be read ({error})")
+        listing.warnings.append(f"{folder.prefix}{name}: cannot be read ({error})")
         return []
-    return list(filter(None, (_rule(line, len(prefix)) for line in reversed(lines))))
+    return list(filter(None, (_rule(line, len(folder.prefix)) for line in reversed(lines))))
 
 
 @lru_cache(4096)
@@ -151,10 +189,12 @@ def _rule(line: str, prefix_length: int) -> _Rule | None:
     return _Rule(regex, not glob.startswith("!"), glob.endswith("/"), prefix_length)
 
 
-def _is_ignored(path: str, rules: list[_Rule], is_folder: bool = False) -> bool:
-    """Its folders have passed already, so a rule counts only if it names the path itself."""
+def _matches(
+    path: str, rules: list[_Rule], is_folder: bool = False, otherwise: bool = False
+) -> bool:
+    """Its folders have been tested already, so a rule counts only if it names the path itself."""
     path += "/"
     for rule in rules:
         if (is_folder or not rule.folders_only) and rule.regex.fullmatch(path, rule.prefix_length):
-            return rule.ignores
-    return False
+            return rule.says_yes
+    return otherwise

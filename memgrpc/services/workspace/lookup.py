@@ -22,7 +22,8 @@ def closest_paths(wanted: str, files: Iterable[File]) -> list[str]:
     for file in files:
         checkpoint()
         path = PurePosixPath(fold(file.path))
-        names[file.path] = (str(path), path.name, path.stem, fold(file.title))
+        titles = map(fold, [file.title, *file.aliases])
+        names[file.path] = (str(path), path.name, path.stem, *titles)
     close: list[str] = []
     ways: list[Callable[[tuple[str, ...]], bool]] = [
         lambda own: wanted == own[0],

@@ -1,5 +1,6 @@
 """WorkspaceService."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -9,15 +10,17 @@ from memgrpc.engine.orders import KeyOrders
 from memgrpc.engine.scopes import retire_scopes
 from memgrpc.errors import FailedPrecondition, NotFound, invalid, quoted
 from memgrpc.maintenance.sweep import Sweeper
-from memgrpc.services.workspace import files
+from memgrpc.services.workspace import files, links
 from memgrpc.services.workspace.lookup import closest_paths
 from memgrpc.services.workspace.registry import Registry, no_workspace
 from memgrpc.services.workspace.syncer import Syncer
 from memgrpc.store import keys
-from memgrpc.store.contract import Store
-from memgrpc.store.v1.format_pb2 import StoredFile
+from memgrpc.store.contract import Snapshot, Store
+from memgrpc.store.v1.format_pb2 import StoredFile, StoredLink
 from memgrpc.text.globs import glob_test
 from memgrpc.v1 import workspace_pb2 as pb
+
+_MOST_LINKS, _LINE_CHARACTERS = 100, 300  # in one Backlink, and in each link's text
 
 
 @dataclass
@@ -30,6 +33,7 @@ class WorkspaceService:
     syncer: Syncer
     sweeper: Sweeper
     _by_path: KeyOrders = field(default_factory=files.path_order, init=False)
+    _by_source: KeyOrders = field(default_factory=links.source_order, init=False)
 
     def add_workspace(self, request: pb.AddWorkspaceRequest, call: Call) -> pb.AddWorkspaceResponse:
         return pb.AddWorkspaceResponse(workspace=self.registry.add(request, call))
@@ -46,6 +50,7 @@ class WorkspaceService:
 
         reply = self.writer.write_system(call, request, plan, scope.namespace)
         self._by_path.forget()
+        self._by_source.forget()
         self.sweeper.empty_retired_scopes(scope.namespace)
         return reply
 
@@ -103,14 +108,19 @@ class WorkspaceService:
 
         def plan(transaction: Transaction) -> pb.PushFilesResponse:
             def etag(path: str) -> str:
-                return StoredFile.FromString(
-                    transaction.get(keys.FILES + keys.digest(path)) or b""
-                ).file.etag
+                return (files.stored_file(transaction, path) or StoredFile()).file.etag
+
+            def is_new(path: str, parsed: files.Parsed) -> bool:
+                stored = files.stored_file(transaction, path)
+                return (
+                    stored is None
+                    or stored.file.etag != parsed.stored.file.etag
+                    or files.is_outdated(stored, is_pushed=True)
+                    or files.stored_text(transaction, path) != parsed.text  # misread at the time
+                )
 
             removed = [path for path in set(request.deleted_paths) if etag(path)]
-            new = [
-                parsed for path, parsed in pushed.items() if parsed.stored.file.etag != etag(path)
-            ]
+            new = [parsed for path, parsed in pushed.items() if is_new(path, parsed)]
             changed = sum(bool(etag(parsed.stored.file.path)) for parsed in new)
             files.FileWriter().apply(transaction, removed, new)
             result = pb.SyncResult(
@@ -155,26 +165,40 @@ class WorkspaceService:
 
     def read_file(self, request: pb.ReadFileRequest, call: Call) -> pb.ReadFileResponse:
         partition, workspace = self.registry.get(request.workspace)
-        self.checks.text("path", request.path, "max_query_bytes", required=True)
-        wanted = request.path.removeprefix(f"{workspace.folder}/" if workspace.folder else "")
-        if wanted.startswith("/") or ".." in wanted.split("/"):
-            raise invalid("path", f"must lie within the workspace, unlike {quoted(wanted)}")
         with self.store.read(partition) as snapshot:
-            exact = snapshot.get(keys.FILES + keys.digest(wanted))
-            known = {wanted: StoredFile.FromString(exact)} if exact else {}
-            paths = list(known)
-            if not paths and not request.exact:
-                known = files.stored_files(snapshot)
-                paths = closest_paths(wanted, (stored.file for stored in known.values()))
-            if not paths:
-                raise NotFound(
-                    f"path {quoted(wanted)} matches no file of the workspace", field="path"
-                )
-            file = known[paths[0]].file
+            stored, others = self._file_meant(snapshot, workspace, request.path, request.exact)
+            file = stored.file
             if not file.passage_count:
                 raise FailedPrecondition(f"{file.path} {file.warning}", field="path")
             content = files.stored_text(snapshot, file.path)
-        return pb.ReadFileResponse(file=file, content=content, other_matches=paths[1:11])
+        return pb.ReadFileResponse(file=file, content=content, other_matches=others[:10])
+
+    def list_backlinks(
+        self, request: pb.ListBacklinksRequest, call: Call
+    ) -> pb.ListBacklinksResponse:
+        page = Page(self.checks, request, by_name=True)
+        partition, workspace = self.registry.get(request.workspace)
+        with self.store.read(partition) as snapshot:
+            stored, _ = self._file_meant(snapshot, workspace, request.path, request.exact)
+            found = links.links_to(snapshot, self._by_source, stored, page.after)
+            reply = pb.ListBacklinksResponse(path=stored.file.path)
+            return page.fill(reply, _backlinks(snapshot, found))
+
+    def _file_meant(
+        self, snapshot: Snapshot, workspace: pb.Workspace, given: str, exact: bool
+    ) -> tuple[StoredFile, list[str]]:
+        """The best match, and the paths of those that match as well."""
+        self.checks.text("path", given, "max_query_bytes", required=True)
+        wanted = given.removeprefix(f"{workspace.folder}/" if workspace.folder else "")
+        if wanted.startswith("/") or ".." in wanted.split("/"):
+            raise invalid("path", f"must lie within the workspace, unlike {quoted(wanted)}")
+        if stored := files.stored_file(snapshot, wanted):
+            return stored, []
+        known = {} if exact else files.stored_files(snapshot)
+        paths = closest_paths(wanted, (stored.file for stored in known.values()))
+        if not paths:
+            raise NotFound(f"path {quoted(wanted)} matches no file of the workspace", field="path")
+        return known[paths[0]], paths[1:]
 
     def search_files(self, request: pb.SearchFilesRequest, call: Call) -> bytes:
         self.registry.get(request.workspace)
@@ -186,3 +210,18 @@ class WorkspaceService:
         wanted = [(self.registry.scope(request.workspace), source)]
         found = self.searcher.search(call, None, request.query, [], others=wanted)
         return found.reply(pb.SearchFilesResponse, "passage")
+
+
+def _backlinks(
+    snapshot: Snapshot, found: Iterator[tuple[str, list[StoredLink]]]
+) -> Iterator[tuple[bytes, pb.Backlink]]:
+    for path, own in found:
+        source = files.stored_file(snapshot, path)
+        if source is None:  # deleted by a release that kept no links
+            continue
+        backlink, own = pb.Backlink(path=path, title=source.file.title), own[:_MOST_LINKS]
+        lines = files.stored_text(snapshot, path).split("\n", own[-1].line)
+        for link in own:
+            text = "".join(lines[link.line - 1 : link.line]).strip()[:_LINE_CHARACTERS]
+            backlink.links.add(line=link.line, heading=link.heading, label=link.label, text=text)
+        yield path.encode(), backlink

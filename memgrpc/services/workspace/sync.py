@@ -1,10 +1,12 @@
 """Makes a workspace mirror its folder. A rescan is the only source of truth, also for watching."""
 
+import heapq
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
+from memgrpc import times
 from memgrpc.engine import Call, Transaction, Writer
 from memgrpc.maintenance.attempts import FILE, Attempts, Work
 from memgrpc.services.workspace import files
@@ -14,9 +16,16 @@ from memgrpc.settings import Settings
 from memgrpc.store import keys
 from memgrpc.store.v1.format_pb2 import Setback, StoredFile
 from memgrpc.v1.admin_pb2 import SET_ASIDE_JOB_SYNC, SetAsideItem
-from memgrpc.v1.workspace_pb2 import File, SyncResult, Workspace
+from memgrpc.v1.workspace_pb2 import (
+    SKIP_REASON_UNREADABLE,
+    File,
+    SkippedFiles,
+    SyncResult,
+    Workspace,
+)
 
 _BATCH_BYTES = 4 << 20
+_MOST_EXAMPLES = 3
 _SET_ASIDE = "is set aside, since indexing it failed twice; see `memgrpc aside list`"
 
 
@@ -57,6 +66,9 @@ class Sync:
 
     def run(self) -> SyncResult:
         folder = self._workspace.folder
+        if not folder:
+            self._renew_pushed()
+            return SyncResult()
         try:
             listing = self._list(folder)
         except OSError as error:
@@ -72,7 +84,7 @@ class Sync:
         size = 0
         for path, entry in listing.files.items():
             known = self._known.get(path)
-            if known and entry.signature and known.signature == entry.signature and not self._force:
+            if self._may_keep(known) and entry.signature and known.signature == entry.signature:
                 self._result.unchanged_count += 1
                 continue
             self._call.checkpoint()
@@ -84,7 +96,40 @@ class Sync:
         if self._had_setbacks:
             self._write(self._forget_setbacks)
         self._result.warnings.extend(files.warnings_of(self._known.values(), listing.warnings))
+        self._note_skipped(listing)
         return self._result
+
+    def _may_keep(self, known: StoredFile | None) -> TypeGuard[StoredFile]:
+        """If its bytes are the same."""
+        return not (known is None or self._force or files.is_outdated(known, is_pushed=False))
+
+    def _note_skipped(self, listing: Listing) -> None:
+        unread = [path for path in listing.files if not self._known[path].file.passage_count]
+        listing.skipped[SKIP_REASON_UNREADABLE] += unread
+        for reason, paths in sorted(listing.skipped.items()):
+            if paths:
+                examples = heapq.nsmallest(_MOST_EXAMPLES, paths)
+                own = SkippedFiles(reason=reason, count=len(paths), example_paths=examples)
+                self._result.skipped.append(own)
+                self._result.skipped_count += len(paths)
+
+    def _renew_pushed(self) -> None:
+        """Reads again, from their stored text, the files that an earlier release read."""
+        batch: list[Parsed] = []
+        size = 0
+        due = [own.file for own in self._known.values() if files.is_outdated(own, is_pushed=True)]
+        for file in due:
+            self._call.checkpoint()
+            with self._writer.read_partition(self._partition) as transaction:
+                data = files.stored_text(transaction, file.path).encode()
+            name, moment = self._workspace.name, times.micros(file.event_time)
+            parsed = files.parse_file(name, file.path, data, moment, self._settings.zone)
+            parsed.stored.file.etag, parsed.stored.file.size_bytes = file.etag, file.size_bytes
+            batch.append(parsed)
+            size += len(data)
+            if size > _BATCH_BYTES or file is due[-1]:
+                self._store(batch, with_rest=False)
+                batch, size = [], 0
 
     def _list(self, folder: str) -> Listing:
         if os.path.realpath(folder) != folder:
@@ -106,7 +151,7 @@ class Sync:
             self._unreadable.append(files.unreadable(path, error))
             return 0  # with no signature, since the cause may pass while the file stays as it is
         etag = files.etag_of(data)
-        if self._force or not known or known.file.etag != etag:
+        if not self._may_keep(known) or known.file.etag != etag:
             self._fresh[_input_of(path, etag)] = _Read(path, entry, data, etag)
             return len(data)
         self._result.unchanged_count += 1
@@ -118,7 +163,9 @@ class Sync:
     def _parse(self, read: _Read) -> Parsed:
         name, zone = self._workspace.name, self._settings.zone
         try:
-            parsed = files.parse_file(name, read.path, read.data, read.entry.modified, zone)
+            parsed = files.parse_file(
+                name, read.path, read.data, read.entry.modified, zone, is_pushed=False
+            )
         except (ValueError, RecursionError) as error:
             parsed = files.unreadable(read.path, error)
         parsed.stored.signature = read.entry.signature
@@ -173,9 +220,11 @@ class Sync:
 
     def _count(self, parsed: Parsed) -> None:
         path = parsed.stored.file.path
-        if self._is_known(parsed):
+        known, etag = self._known.get(path), parsed.stored.file.etag
+        is_renewed = known and known.reader != parsed.stored.reader and known.file.etag == etag
+        if self._is_known(parsed) or (is_renewed and parsed.passages and not self._force):
             self._result.unchanged_count += 1
-        elif path in self._known:
+        elif known:
             self._result.changed_count += 1
         else:
             self._result.added_count += 1
@@ -194,8 +243,7 @@ class Sync:
 
 def read_again(transaction: Transaction, path: str) -> None:
     """Makes the next sync take a file for changed."""
-    if found := transaction.get(keys.FILES + keys.digest(path)):
-        stored = StoredFile.FromString(found)
+    if stored := files.stored_file(transaction, path):
         stored.signature = stored.file.etag = ""
         files.put_record(transaction, stored)
 

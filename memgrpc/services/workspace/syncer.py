@@ -100,9 +100,8 @@ class Syncer:
     def sync(
         self, call: Call, partition: int, workspace: Workspace, force: bool = False
     ) -> SyncResult:
-        if not workspace.folder:
-            return SyncResult()
-        if not workspace.added_by_owner:  # the settings may have changed since it was added
+        # The settings may have changed since it was added.
+        if workspace.folder and not workspace.added_by_owner:
             self.registry.check_allowed(workspace.namespace, workspace.folder)
         with self.alone(call, partition):
             return Sync(

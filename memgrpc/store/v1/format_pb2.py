@@ -26,15 +26,15 @@ from memgrpc.v1 import admin_pb2 as memgrpc_dot_v1_dot_admin__pb2
 from memgrpc.v1 import workspace_pb2 as memgrpc_dot_v1_dot_workspace__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemgrpc/store/v1/format.proto\x12\x10memgrpc.store.v1\x1a\x16memgrpc/v1/admin.proto\x1a\x1amemgrpc/v1/workspace.proto\"z\n\x06\x43hange\x12\x0c\n\x04kind\x18\x01 \x01(\r\x12.\n\toperation\x18\x02 \x01(\x0e\x32\x1b.memgrpc.store.v1.Operation\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08position\x18\x04 \x01(\x0c\x12\x14\n\x0cold_position\x18\x05 \x01(\x0c\"\xb6\x01\n\x08LogEntry\x12\x0c\n\x04time\x18\x01 \x01(\x03\x12\r\n\x05\x61\x63tor\x18\x02 \x01(\t\x12)\n\x07\x63hanges\x18\x03 \x03(\x0b\x32\x18.memgrpc.store.v1.Change\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x11\n\tnamespace\x18\x05 \x01(\t\x12\x13\n\x0buser_digest\x18\x06 \x01(\x0c\x12\x10\n\x08token_id\x18\x07 \x01(\t\x12\x18\n\x10\x65rased_token_ids\x18\x08 \x03(\t\"Y\n\x0e\x43\x61talogueEntry\x12\x11\n\tpartition\x18\x01 \x01(\x04\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0f\n\x07user_id\x18\x03 \x01(\t\x12\x10\n\x08model_id\x18\x04 \x01(\t\"/\n\x06Replay\x12\x16\n\x0erequest_digest\x18\x01 \x01(\x0c\x12\r\n\x05reply\x18\x02 \x01(\x0c\"d\n\x0b\x46ingerprint\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tdimension\x18\x02 \x01(\r\x12\x0e\n\x06probes\x18\x03 \x03(\x02\x12\x12\n\ngeneration\x18\x04 \x01(\r\x12\x0f\n\x07marking\x18\x05 \x01(\x08\"?\n\nStoredFile\x12\x1e\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x10.memgrpc.v1.File\x12\x11\n\tsignature\x18\x02 \x01(\t\"2\n\x0fNamespaceConfig\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04yaml\x18\x02 \x01(\t\"x\n\x07Setback\x12$\n\x03job\x18\x01 \x01(\x0e\x32\x17.memgrpc.v1.SetAsideJob\x12\x0e\n\x06\x64\x65\x61ths\x18\x02 \x01(\r\x12\x0f\n\x07note_id\x18\x03 \x01(\t\x12&\n\x04item\x18\x04 \x01(\x0b\x32\x18.memgrpc.v1.SetAsideItem\"p\n\x0b\x41ttemptNote\x12\x11\n\tpartition\x18\x01 \x01(\x04\x12$\n\x03job\x18\x02 \x01(\x0e\x32\x17.memgrpc.v1.SetAsideJob\x12\x0e\n\x06inputs\x18\x03 \x03(\x0c\x12\x0c\n\x04time\x18\x04 \x01(\x03\x12\n\n\x02id\x18\x05 \x01(\t*}\n\tOperation\x12\x19\n\x15OPERATION_UNSPECIFIED\x10\x00\x12\x14\n\x10OPERATION_CREATE\x10\x01\x12\x14\n\x10OPERATION_UPDATE\x10\x02\x12\x14\n\x10OPERATION_DELETE\x10\x03\x12\x13\n\x0fOPERATION_EMBED\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dmemgrpc/store/v1/format.proto\x12\x10memgrpc.store.v1\x1a\x16memgrpc/v1/admin.proto\x1a\x1amemgrpc/v1/workspace.proto\"z\n\x06\x43hange\x12\x0c\n\x04kind\x18\x01 \x01(\r\x12.\n\toperation\x18\x02 \x01(\x0e\x32\x1b.memgrpc.store.v1.Operation\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08position\x18\x04 \x01(\x0c\x12\x14\n\x0cold_position\x18\x05 \x01(\x0c\"\xb6\x01\n\x08LogEntry\x12\x0c\n\x04time\x18\x01 \x01(\x03\x12\r\n\x05\x61\x63tor\x18\x02 \x01(\t\x12)\n\x07\x63hanges\x18\x03 \x03(\x0b\x32\x18.memgrpc.store.v1.Change\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x11\n\tnamespace\x18\x05 \x01(\t\x12\x13\n\x0buser_digest\x18\x06 \x01(\x0c\x12\x10\n\x08token_id\x18\x07 \x01(\t\x12\x18\n\x10\x65rased_token_ids\x18\x08 \x03(\t\"Y\n\x0e\x43\x61talogueEntry\x12\x11\n\tpartition\x18\x01 \x01(\x04\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0f\n\x07user_id\x18\x03 \x01(\t\x12\x10\n\x08model_id\x18\x04 \x01(\t\"/\n\x06Replay\x12\x16\n\x0erequest_digest\x18\x01 \x01(\x0c\x12\r\n\x05reply\x18\x02 \x01(\x0c\"d\n\x0b\x46ingerprint\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tdimension\x18\x02 \x01(\r\x12\x0e\n\x06probes\x18\x03 \x03(\x02\x12\x12\n\ngeneration\x18\x04 \x01(\r\x12\x0f\n\x07marking\x18\x05 \x01(\x08\"w\n\nStoredFile\x12\x1e\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x10.memgrpc.v1.File\x12\x11\n\tsignature\x18\x02 \x01(\t\x12\x0e\n\x06reader\x18\x03 \x01(\t\x12\x13\n\x0bother_names\x18\x04 \x03(\t\x12\x11\n\tlink_keys\x18\x05 \x03(\x0c\"H\n\x0bStoredLinks\x12\x0c\n\x04path\x18\x01 \x01(\t\x12+\n\x05links\x18\x02 \x03(\x0b\x32\x1c.memgrpc.store.v1.StoredLink\"[\n\nStoredLink\x12\x0e\n\x06target\x18\x01 \x01(\t\x12\x0f\n\x07is_wiki\x18\x02 \x01(\x08\x12\x0c\n\x04line\x18\x03 \x01(\x05\x12\x0f\n\x07heading\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\"2\n\x0fNamespaceConfig\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04yaml\x18\x02 \x01(\t\"x\n\x07Setback\x12$\n\x03job\x18\x01 \x01(\x0e\x32\x17.memgrpc.v1.SetAsideJob\x12\x0e\n\x06\x64\x65\x61ths\x18\x02 \x01(\r\x12\x0f\n\x07note_id\x18\x03 \x01(\t\x12&\n\x04item\x18\x04 \x01(\x0b\x32\x18.memgrpc.v1.SetAsideItem\"p\n\x0b\x41ttemptNote\x12\x11\n\tpartition\x18\x01 \x01(\x04\x12$\n\x03job\x18\x02 \x01(\x0e\x32\x17.memgrpc.v1.SetAsideJob\x12\x0e\n\x06inputs\x18\x03 \x03(\x0c\x12\x0c\n\x04time\x18\x04 \x01(\x03\x12\n\n\x02id\x18\x05 \x01(\t*}\n\tOperation\x12\x19\n\x15OPERATION_UNSPECIFIED\x10\x00\x12\x14\n\x10OPERATION_CREATE\x10\x01\x12\x14\n\x10OPERATION_UPDATE\x10\x02\x12\x14\n\x10OPERATION_DELETE\x10\x03\x12\x13\n\x0fOPERATION_EMBED\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'memgrpc.store.v1.format_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_OPERATION']._serialized_start=1007
-  _globals['_OPERATION']._serialized_end=1132
+  _globals['_OPERATION']._serialized_start=1230
+  _globals['_OPERATION']._serialized_end=1355
   _globals['_CHANGE']._serialized_start=103
   _globals['_CHANGE']._serialized_end=225
   _globals['_LOGENTRY']._serialized_start=228
@@ -46,11 +46,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FINGERPRINT']._serialized_start=552
   _globals['_FINGERPRINT']._serialized_end=652
   _globals['_STOREDFILE']._serialized_start=654
-  _globals['_STOREDFILE']._serialized_end=717
-  _globals['_NAMESPACECONFIG']._serialized_start=719
-  _globals['_NAMESPACECONFIG']._serialized_end=769
-  _globals['_SETBACK']._serialized_start=771
-  _globals['_SETBACK']._serialized_end=891
-  _globals['_ATTEMPTNOTE']._serialized_start=893
-  _globals['_ATTEMPTNOTE']._serialized_end=1005
+  _globals['_STOREDFILE']._serialized_end=773
+  _globals['_STOREDLINKS']._serialized_start=775
+  _globals['_STOREDLINKS']._serialized_end=847
+  _globals['_STOREDLINK']._serialized_start=849
+  _globals['_STOREDLINK']._serialized_end=940
+  _globals['_NAMESPACECONFIG']._serialized_start=942
+  _globals['_NAMESPACECONFIG']._serialized_end=992
+  _globals['_SETBACK']._serialized_start=994
+  _globals['_SETBACK']._serialized_end=1114
+  _globals['_ATTEMPTNOTE']._serialized_start=1116
+  _globals['_ATTEMPTNOTE']._serialized_end=1228
 # @@protoc_insertion_point(module_scope)

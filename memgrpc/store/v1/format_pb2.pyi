@@ -90,12 +90,40 @@ class Fingerprint(_message.Message):
     def __init__(self, model: _Optional[str] = ..., dimension: _Optional[int] = ..., probes: _Optional[_Iterable[float]] = ..., generation: _Optional[int] = ..., marking: bool = ...) -> None: ...
 
 class StoredFile(_message.Message):
-    __slots__ = ("file", "signature")
+    __slots__ = ("file", "signature", "reader", "other_names", "link_keys")
     FILE_FIELD_NUMBER: _ClassVar[int]
     SIGNATURE_FIELD_NUMBER: _ClassVar[int]
+    READER_FIELD_NUMBER: _ClassVar[int]
+    OTHER_NAMES_FIELD_NUMBER: _ClassVar[int]
+    LINK_KEYS_FIELD_NUMBER: _ClassVar[int]
     file: _workspace_pb2.File
     signature: str
-    def __init__(self, file: _Optional[_Union[_workspace_pb2.File, _Mapping]] = ..., signature: _Optional[str] = ...) -> None: ...
+    reader: str
+    other_names: _containers.RepeatedScalarFieldContainer[str]
+    link_keys: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, file: _Optional[_Union[_workspace_pb2.File, _Mapping]] = ..., signature: _Optional[str] = ..., reader: _Optional[str] = ..., other_names: _Optional[_Iterable[str]] = ..., link_keys: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class StoredLinks(_message.Message):
+    __slots__ = ("path", "links")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    LINKS_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    links: _containers.RepeatedCompositeFieldContainer[StoredLink]
+    def __init__(self, path: _Optional[str] = ..., links: _Optional[_Iterable[_Union[StoredLink, _Mapping]]] = ...) -> None: ...
+
+class StoredLink(_message.Message):
+    __slots__ = ("target", "is_wiki", "line", "heading", "label")
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    IS_WIKI_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    HEADING_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    target: str
+    is_wiki: bool
+    line: int
+    heading: str
+    label: str
+    def __init__(self, target: _Optional[str] = ..., is_wiki: bool = ..., line: _Optional[int] = ..., heading: _Optional[str] = ..., label: _Optional[str] = ...) -> None: ...
 
 class NamespaceConfig(_message.Message):
     __slots__ = ("namespace", "yaml")

@@ -298,3 +298,26 @@ def test_gitignore_gives_what_git_gives(offline, notes, rules):
         ["git", "ls-files", "-o", "--exclude-standard", "*.md"], cwd=notes, text=True
     )
     assert paths(offline, indexed(offline, notes)[0]) == sorted(listed.split())
+
+
+def test_other_files_are_included_by_a_glob_and_the_rest_are_counted(local, notes):
+    write(notes, dict.fromkeys(["a.md", "g.rst", "talks/1.log", "talks/2.mp3", "old.md"], "text"))
+    write(notes, {".gitignore": "old.md", "talks/.env": "secret", "logseq/bak/a.md": "text"})
+    write(notes, {"bad.md": bytes(100), "p.png": "", "talks/3.log": "# not a title"})
+
+    def skipped(result):
+        assert result.skipped_count == sum(own.count for own in result.skipped)
+        return {own.reason: (own.count, own.example_paths) for own in result.skipped}
+
+    name, result = indexed(local, notes)
+    others = {"ignored": (1, ["old.md"]), "unreadable": (1, ["bad.md"])}
+    assert skipped(result) == {"other_type": (5, ["g.rst", "p.png", "talks/1.log"]), **others}
+    write(notes, {".memgrpcinclude": "*.rst\ntalks/\n!*.mp3\nold.md"})
+    assert skipped(local.sync_workspace(name)) == {
+        "other_type": (2, ["p.png", "talks/2.mp3"]),
+        **others,
+    }
+    assert sorted(found(local, name, "text")) == ["a.md", "g.rst", "talks/1.log"]
+    assert local.read_file(name, "talks/3.log").title == "3"
+    (notes / ".memgrpcinclude").unlink()
+    assert local.sync_workspace(name).removed_count == 3
