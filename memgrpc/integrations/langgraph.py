@@ -140,11 +140,19 @@ def _matches(value: Any, wanted: Any) -> bool:
     if isinstance(wanted, Mapping):
         if any(name.startswith("$") for name in wanted):
             return all(_passes(value, name, bound) for name, bound in wanted.items())
-        return isinstance(value, dict) and all(_matches(value.get(k), wanted[k]) for k in wanted)
+        return isinstance(value, dict) and all(_matches(_at(value, k), wanted[k]) for k in wanted)
     if isinstance(wanted, list | tuple):
         is_alike = isinstance(value, list) and len(value) == len(wanted)
         return is_alike and all(map(_matches, value, wanted))
     return bool(value == wanted)
+
+
+def _at(value: dict[str, Any], key: str) -> Any:
+    """A key with dots is a path, as in LangGraph's SQLite store, unless the value has that key."""
+    if key in value:
+        return value[key]
+    first, _, rest = key.partition(".")
+    return _at(value[first], rest) if isinstance(value.get(first), dict) else None
 
 
 def _passes(value: Any, operator: str, bound: Any) -> bool:

@@ -124,3 +124,11 @@ def test_an_item_with_a_ttl_expires(offline):
     store.put(("a",), "brief", {}, ttl=1e-9)
     store.put(("a",), "lasting", {}, ttl=60)
     assert keys(store.search(("a",))) == ["lasting"]
+
+
+def test_a_filter_key_with_dots_is_a_path_unless_the_value_has_that_key(offline):
+    store = MemgrpcStore(offline.scope("a", "m"))
+    store.put(("a",), "nested", {"user": {"level": "high"}})
+    store.put(("a",), "literal", {"user.level": "high", "user": {"level": "low"}})
+    store.put(("a",), "neither", {"user": "high"})
+    assert keys(store.search(("a",), filter={"user.level": "high"})) == ["nested", "literal"]

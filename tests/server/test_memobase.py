@@ -72,6 +72,7 @@ def test_every_call(url, classes):
         chat_id, doc_id = user.insert(chat), user.insert(DocBlob(content="x", fields={"f": 1}))
         assert user.get(chat_id).messages == chat.messages and user.get(doc_id).fields == {"f": 1}
         assert user.get_all(BlobType.chat) == user.buffer(BlobType.chat) == [chat_id]
+        assert user.flush(BlobType.doc) and user.buffer(BlobType.chat) == [chat_id]
         assert user.delete(doc_id) and user.get_all(BlobType.doc) == []
         assert user.flush(sync=True) and user.get_all(BlobType.chat) == []
         assert user.buffer(BlobType.chat, "done") == [chat_id]
@@ -159,7 +160,8 @@ def test_the_error_habits_and_web_pages(url):
         user = http.post("/users", json={}).json()["data"]["id"]
         for reply, status, errno in [
             (http.post("/users", json={"id": user}), 200, 409),
-            (http.post(f"/users/buffer/{user}/doc"), 200, 400),
+            (http.post("/users/buffer/nobody/doc"), 200, 404),
+            (http.post(f"/users/buffer/{user}/song"), 422, 422),
             (http.post("/users", content="{"), 422, 422),
             (http.get(f"/users/event/{user}?topk=many"), 422, 422),
             (http.get("/nothing"), 404, 404),

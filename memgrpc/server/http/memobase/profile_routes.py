@@ -83,6 +83,7 @@ def search_by_tags(request: Request) -> Any:
 @route("PUT", "/users/event/{user}/{event}")
 def update_event(request: Request) -> None:
     body, fields = request.body(), {}
+    body = typed("event_data", body.get("event_data"), dict, body)  # npm's sends the whole event
     if body.get("event_tip") is not None:
         fields["summary"] = body["event_tip"]
     if body.get("event_tags") is not None:
@@ -114,18 +115,8 @@ def search_events(request: Request) -> Any:
 
 @route("GET", "/users/event_gist/search/{user}")
 def search_gists(request: Request) -> Any:
-    return {
-        "gists": [
-            {
-                "id": hit.gist.id,
-                "gist_data": {"content": hit.gist.content},
-                "created_at": iso(hit.gist.create_time),
-                "updated_at": iso(hit.gist.create_time),
-                "similarity": _similarity(hit),
-            }
-            for hit in _search(request, gists=True)
-        ]
-    }
+    gists = [_gist(hit) for hit in _search(request, gists=True)]
+    return {"gists": gists, "events": gists}  # the clients differ in which they read
 
 
 @route("GET", "/users/context/{user}")
@@ -160,6 +151,17 @@ def _similarity(hit: pb.EventHit) -> float | None:
     return hit.match.similarity if hit.match.HasField("similarity") else None
 
 
+def _gist(hit: pb.EventHit) -> dict[str, Any]:
+    gist: dict[str, Any] = {
+        "id": hit.gist.id,
+        "gist_data": {"content": hit.gist.content},
+        "created_at": iso(hit.gist.create_time),
+        "updated_at": iso(hit.gist.create_time),
+    }
+    similarity = _similarity(hit)
+    return gist if similarity is None else gist | {"similarity": similarity}  # npm's takes no null
+
+
 def _attributes(slotted: Any) -> dict[str, Any]:
     return {"topic": slotted.topic, "sub_topic": slotted.sub_topic}
 
@@ -171,14 +173,13 @@ def _slotted(message: type[Any], given: dict[str, Any], **more: Any) -> Any:
 
 
 def _choice(request: Request) -> pb.EntryChoice:
+    limits = "topic_limits" if request.text("topic_limits") else "topic_limits_json"  # npm's name
     return build(
         pb.EntryChoice,
         prefer_topics=request.texts("prefer_topics"),
         only_topics=request.texts("only_topics"),
         max_per_topic=request.count("max_subtopic_size", 0),
-        topic_limits=typed(
-            "topic_limits_json", request.parsed("topic_limits_json", json.loads, None), dict, {}
-        ),
+        topic_limits=typed(limits, request.parsed(limits, json.loads, None), dict, {}),
     )
 
 

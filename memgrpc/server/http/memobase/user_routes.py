@@ -163,7 +163,8 @@ def list_blobs(request: Request) -> Any:
 def flush(request: Request) -> Any:
     wait = request.flag("wait_process")
     if _checked_type(request.path["type"]) not in ("chat", "summary"):
-        raise invalid("blob_type", "must be chat or summary; other blobs are not buffered")
+        request.scope()  # the user must exist
+        return []  # no other type is buffered, so nothing waits
     job_id = request.for_user(pb.FlushBufferRequest).job_id
     return None if job_id and not wait else _results(request, job_id)
 
