@@ -1,8 +1,6 @@
 """A LangGraph store. Each item is a memory of one scope."""
 
 import asyncio
-import hashlib
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -26,7 +24,7 @@ from langgraph.store.base import (
 
 from memgrpc.client.blocking import Scope
 from memgrpc.errors import NotFound
-from memgrpc.integrations.plain_values import check_type
+from memgrpc.integrations.plain_values import check_type, digest
 
 _BANK, _INDEXED = "langgraph", "indexed"
 _MOST_HITS = 1000
@@ -48,7 +46,7 @@ class MemgrpcStore(BaseStore):
         """As in InMemoryStore, reads do not see the puts of their own batch."""
         ops = list(ops)
         results = list(map(self._read, ops))
-        puts = {_digest(*op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
+        puts = {digest(*op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
         self._scope.remember_many(
             self._memory(name, op) for name, op in puts.items() if op.value is not None
         )
@@ -63,7 +61,7 @@ class MemgrpcStore(BaseStore):
     def _read(self, op: Op) -> Result:
         if isinstance(op, GetOp):
             try:
-                return Item(**_fields(self._scope.get(_digest(*op.namespace, op.key))))
+                return Item(**_fields(self._scope.get(digest(*op.namespace, op.key))))
             except NotFound:
                 return None
         if isinstance(op, SearchOp):
@@ -79,7 +77,7 @@ class MemgrpcStore(BaseStore):
         """The hits of the query, then all the rest, oldest first, so that paging misses none."""
         # The server narrows by what it can; _matches has the last word.
         where = {f"value.{k}": v for k, v in (op.filter or {}).items() if _is_simple(k, v)}
-        within, seen = _digest(*op.namespace_prefix), set()
+        within, seen = digest(*op.namespace_prefix), set()
         if op.query and op.query.strip():
             is_narrowed = len(where) == len(op.filter or {})
             depth = max(1, min(op.offset + op.limit, _MOST_HITS)) if is_narrowed else _MOST_HITS
@@ -100,7 +98,7 @@ class MemgrpcStore(BaseStore):
             else (t for p in paths for t in get_text_at_path(value, p))
         )
         content = "\n".join(texts).strip()
-        prefixes = [_digest(*op.namespace[:depth]) for depth in range(len(op.namespace) + 1)]
+        prefixes = [digest(*op.namespace[:depth]) for depth in range(len(op.namespace) + 1)]
         return {
             "id": name,
             "key": name,
@@ -110,10 +108,6 @@ class MemgrpcStore(BaseStore):
             "metadata": {"namespace": op.namespace, "key": op.key, "value": value},
             "expire_time": datetime.now(UTC) + timedelta(minutes=op.ttl) if op.ttl else None,
         }
-
-
-def _digest(*labels: str) -> str:
-    return hashlib.sha256(json.dumps(labels).encode()).hexdigest()[:32]
 
 
 def _fields(memory: Any) -> dict[str, Any]:
