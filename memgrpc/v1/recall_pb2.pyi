@@ -71,16 +71,18 @@ class ProfileOptions(_message.Message):
     def __init__(self, choice: _Optional[_Union[_profile_pb2.EntryChoice, _Mapping]] = ..., ratio: _Optional[float] = ..., strict_ratio: bool = ..., by_relevance: bool = ..., include_buffer: bool = ...) -> None: ...
 
 class ContextItem(_message.Message):
-    __slots__ = ("kind", "id", "scope_index", "shortened")
+    __slots__ = ("kind", "id", "scope_index", "shortened", "etag")
     KIND_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     SCOPE_INDEX_FIELD_NUMBER: _ClassVar[int]
     SHORTENED_FIELD_NUMBER: _ClassVar[int]
+    ETAG_FIELD_NUMBER: _ClassVar[int]
     kind: RecordKind
     id: str
     scope_index: int
     shortened: bool
-    def __init__(self, kind: _Optional[_Union[RecordKind, str]] = ..., id: _Optional[str] = ..., scope_index: _Optional[int] = ..., shortened: bool = ...) -> None: ...
+    etag: str
+    def __init__(self, kind: _Optional[_Union[RecordKind, str]] = ..., id: _Optional[str] = ..., scope_index: _Optional[int] = ..., shortened: bool = ..., etag: _Optional[str] = ...) -> None: ...
 
 class Theme(_message.Message):
     __slots__ = ("terms", "size", "start_time", "end_time", "central")
@@ -123,7 +125,7 @@ class RecallResponse(_message.Message):
     def __init__(self, hits: _Optional[_Iterable[_Union[RecallHit, _Mapping]]] = ..., info: _Optional[_Union[_search_pb2.SearchInfo, _Mapping]] = ...) -> None: ...
 
 class BuildContextRequest(_message.Message):
-    __slots__ = ("scope", "query", "kinds", "as_of", "max_tokens", "workspaces", "collection", "lenient_filter", "profile", "template", "created_after", "only_relevant")
+    __slots__ = ("scope", "query", "kinds", "as_of", "max_tokens", "workspaces", "collection", "lenient_filter", "profile", "template", "created_after", "only_relevant", "known")
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     QUERY_FIELD_NUMBER: _ClassVar[int]
     KINDS_FIELD_NUMBER: _ClassVar[int]
@@ -136,6 +138,7 @@ class BuildContextRequest(_message.Message):
     TEMPLATE_FIELD_NUMBER: _ClassVar[int]
     CREATED_AFTER_FIELD_NUMBER: _ClassVar[int]
     ONLY_RELEVANT_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_FIELD_NUMBER: _ClassVar[int]
     scope: _common_pb2.Scope
     query: _search_pb2.Query
     kinds: _containers.RepeatedScalarFieldContainer[RecordKind]
@@ -148,7 +151,8 @@ class BuildContextRequest(_message.Message):
     template: str
     created_after: _timestamp_pb2.Timestamp
     only_relevant: bool
-    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., kinds: _Optional[_Iterable[_Union[RecordKind, str]]] = ..., as_of: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., max_tokens: _Optional[int] = ..., workspaces: _Optional[_Iterable[str]] = ..., collection: _Optional[str] = ..., lenient_filter: bool = ..., profile: _Optional[_Union[ProfileOptions, _Mapping]] = ..., template: _Optional[str] = ..., created_after: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., only_relevant: bool = ...) -> None: ...
+    known: _containers.RepeatedCompositeFieldContainer[ContextItem]
+    def __init__(self, scope: _Optional[_Union[_common_pb2.Scope, _Mapping]] = ..., query: _Optional[_Union[_search_pb2.Query, _Mapping]] = ..., kinds: _Optional[_Iterable[_Union[RecordKind, str]]] = ..., as_of: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., max_tokens: _Optional[int] = ..., workspaces: _Optional[_Iterable[str]] = ..., collection: _Optional[str] = ..., lenient_filter: bool = ..., profile: _Optional[_Union[ProfileOptions, _Mapping]] = ..., template: _Optional[str] = ..., created_after: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., only_relevant: bool = ..., known: _Optional[_Iterable[_Union[ContextItem, _Mapping]]] = ...) -> None: ...
 
 class BuildContextResponse(_message.Message):
     __slots__ = ("text", "token_count", "counter", "items", "ids", "info", "omitted_pinned_ids")

@@ -147,3 +147,28 @@ def test_an_event_is_not_given_beside_the_message_that_it_retells(offline, is_qu
     assert relevant(scope, "kiln auction", kinds="gist") == [line]
     asked = [{"role": "user", "content": "kiln auction"}]
     assert scope.turn("c", asked).recalled == ""  # the window has it
+
+
+@pytest.mark.parametrize("only_relevant", [False, True])
+def test_what_is_known_is_left_out_until_it_changes(offline, only_relevant):
+    ana, team = offline.scope("ana", "m"), offline.scope("team", "m")
+    ana.remember("Answer briefly", key="style", pinned=True)
+    ana.remember("Pay the rent", due_time="2020-01-01")
+    ana.add_entry("travel", "ferry", "Takes the Hydra ferry")
+    ana.add_message("chat", "user", "The Hydra ferry leaves at nine")
+    team.remember("The Hydra ferry is booked")
+    asked = {"query": "my Hydra ferry", "only_relevant": only_relevant, "further_scopes": [team]}
+    first = ana.context(**asked)
+    assert len(first.items) == 5
+    again = ana.context(**asked, known=[*first.items, {"kind": "message", "id": "gone"}])
+    assert (again.text, again.omitted_pinned_ids) == ("", [])
+    changed = ana.remember("Answer at length", key="style", pinned=True)
+    assert ana.context(**asked, known=first.items).ids == [changed.id]
+
+
+@pytest.mark.parametrize(
+    "item", ["id", {"id": "a"}, {"kind": "memory"}, {"kind": "memory", "id": "a", "scope_index": 1}]
+)
+def test_a_known_item_must_name_a_record(local, item):
+    with pytest.raises(ValueError, match="known"):
+        local.scope("ana", "m").context("ferry", known=[item])

@@ -1,11 +1,22 @@
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from memgrpc.client import requests
 from memgrpc.client.methods import Scoped, operation
 from memgrpc.client.requests import Choice, ContextOptions, Filters, SearchOptions
-from memgrpc.client.results import Context, Hit, Hits, Themes, hits_of, log, warn_if_keyword_only
+from memgrpc.client.results import (
+    Context,
+    Hit,
+    Hits,
+    Result,
+    Themes,
+    hits_of,
+    log,
+    warn_if_keyword_only,
+)
 from memgrpc.client.steps import Steps
-from memgrpc.client.values import Names, Time, build, choices, listed, positive, timestamp
+from memgrpc.client.values import Names, Time, build, choice, choices, listed, positive, timestamp
+from memgrpc.errors import invalid, quoted
 from memgrpc.v1 import recall_pb2 as pb
 
 
@@ -48,12 +59,13 @@ class RecallOperations(Scoped):
         collection: str | None = None,
         lenient_filter: bool = False,
         only_relevant: bool = False,
+        known: Iterable[Result | Mapping[str, Any]] = (),
         **options: Unpack[ContextOptions],
     ) -> Steps[Context]:
         """The profile and what is relevant to the query, as `text` for a prompt, with the `ids`.
 
         Pinned memories come first. With `only_relevant` it holds nothing else that does not bear on
-        the query, and is often empty.
+        the query, and is often empty. It leaves out what is `known`: earlier contexts' `items`.
         """
         requests.known(options, ContextOptions)
         given: dict[str, Any] = dict(options)
@@ -76,6 +88,7 @@ class RecallOperations(Scoped):
             collection=collection,
             lenient_filter=lenient_filter,
             only_relevant=only_relevant,
+            known=[_item(each) for each in known],
             max_tokens=positive("max_tokens", max_tokens),
         )
         warn_if_keyword_only(reply.info)
@@ -103,3 +116,11 @@ class RecallOperations(Scoped):
         for warning in reply.warnings:
             log.warning("%s", warning)
         return Themes(reply)
+
+
+def _item(given: Result | Mapping[str, Any]) -> pb.ContextItem:
+    fields = given.to_dict() if isinstance(given, Result) else given
+    if not isinstance(fields, Mapping):
+        raise invalid("known", f"must hold a context's items, not {quoted(given)}")
+    named = {name: fields.get(name) for name in ("id", "etag", "scope_index")}
+    return build(pb.ContextItem, kind=choice("known", pb.RecordKind, fields.get("kind")), **named)

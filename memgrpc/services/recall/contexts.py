@@ -1,5 +1,7 @@
 """Chooses the records of a context: those that stand whatever the query, and those it finds."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,8 +18,9 @@ from memgrpc.engine import (
     check_time,
     copy_of,
 )
-from memgrpc.engine.kinds import ENTRY, EVENT, MEMORY, MESSAGE, Hit
+from memgrpc.engine.kinds import ENTRY, EVENT, MEMORY, MESSAGE, PASSAGE, Hit
 from memgrpc.engine.kinds.memory import due_by, pinned_at
+from memgrpc.errors import invalid
 from memgrpc.search import Order
 from memgrpc.services.profile.buffer import Buffer
 from memgrpc.services.profile.entries import chosen
@@ -66,17 +69,17 @@ class Contexts:
 
     def build(self, call: Call, request: pb.BuildContextRequest) -> pb.BuildContextResponse:
         prompt, kinds = self._begin(call, request)
-        reply, ratio = pb.BuildContextResponse(), _ratio(request)
+        reply, ratio, known = pb.BuildContextResponse(), _ratio(request), self._known(request)
         pinned = self._pinned(request) if MEMORY in kinds else []
-        prompt.pin(pinned)
-        if ENTRY in kinds and not request.only_relevant:
-            kinds.remove(ENTRY)
-            prompt.add(self._entries(call, request), int(ratio * prompt.budget))
-        if request.profile.strict_ratio:
-            prompt.room = min(prompt.room, round((1 - ratio) * prompt.budget))
         # With only_relevant, a pinned memory that answers the query must not bring others along.
         shown = [hit.record for hit in pinned] if request.only_relevant else []
-        self._with_found(call, request, kinds, prompt, reply, shown)
+        prompt.pin(pinned := _besides(pinned, known))
+        if ENTRY in kinds and not request.only_relevant:
+            kinds.remove(ENTRY)
+            prompt.add(_besides(self._entries(call, request), known), int(ratio * prompt.budget))
+        if request.profile.strict_ratio:
+            prompt.room = min(prompt.room, round((1 - ratio) * prompt.budget))
+        self._with_found(call, request, kinds, prompt, reply, shown + known, known)
         _note_omitted(reply, pinned, prompt.budget)
         return reply
 
@@ -130,8 +133,9 @@ class Contexts:
         prompt: Prompt,
         reply: pb.BuildContextResponse,
         shown: list[Proto],
+        known: Sequence[Proto] = (),
     ) -> Part:
-        """The reader has the records in `shown` already."""
+        """The reader has the records in `shown` already. Of those, `known` are no reminders."""
         query, most = copy_of(request.query), self.checks.settings.max_results
         query.limit = query.limit or min(10 + prompt.budget // _SHORTEST_LINE, most)
         found = self.finder.search(call, request, query, kinds, shown)
@@ -139,7 +143,7 @@ class Contexts:
         if MEMORY in kinds and not request.HasField("as_of"):
             due = self._reminders(request, found.plan.reference_time)
             due = [hit for hit in due if not hit.record.pinned]  # those have had their turn
-            prompt.add(due, prompt.room // 3, "reminders")
+            prompt.add(_besides(due, known), prompt.room // 3, "reminders")
         if request.profile.include_buffer:
             buffered = self._buffered(request)
             prompt.add(buffered, max(prompt.room // 2, min(prompt.room, 100)))
@@ -167,6 +171,24 @@ class Contexts:
                 return transaction.find(EVENT, gist.record.event_id)
 
         return without_retellings(hits, shown, event_of)
+
+    def _known(self, request: pb.BuildContextRequest) -> list[Proto]:
+        """Those of the request's known records that are still stored, and have not changed."""
+        scopes, by_scope = _scopes(request), defaultdict(list)
+        for at, item in enumerate(request.known):
+            if API_KINDS.get(item.kind) in (None, PASSAGE):
+                raise invalid(f"known[{at}].kind", "must be a kind of record other than a passage")
+            check_range(f"known[{at}].scope_index", item.scope_index, 0, len(scopes) - 1)
+            self.checks.name(f"known[{at}].id", item.id, required=True)
+            by_scope[item.scope_index].append(item)
+        records = []
+        for number, items in by_scope.items():
+            with self.writer.read(self.checks.scope(scopes[number])) as transaction:
+                for item in items:
+                    record = transaction.find(API_KINDS[item.kind], item.id)
+                    if record and item.etag in ("", _etag(record)):
+                        records.append(record)
+        return records
 
     def _pinned(self, request: pb.BuildContextRequest) -> list[Hit]:
         """The most important first, and then the oldest, so that a new pin moves no other."""
@@ -228,6 +250,15 @@ def _scopes(request: pb.BuildContextRequest) -> list[Scope]:
     return [request.scope, *request.query.further_scopes]
 
 
+def _besides(hits: list[Hit], known: Sequence[Proto]) -> list[Hit]:
+    names = {(type(record), record.id) for record in known}
+    return [hit for hit in hits if (type(hit.record), hit.record.id) not in names]
+
+
+def _etag(record: Proto) -> str:
+    return record.etag if isinstance(record, MEMORY.message) else ""
+
+
 def _ratio(request: pb.BuildContextRequest) -> float:
     return request.profile.ratio if request.profile.HasField("ratio") else _PROFILE_RATIO
 
@@ -248,6 +279,7 @@ def _finish(prompt: Prompt, reply: pb.BuildContextResponse) -> list[Hit]:
             id=hit.record.id,
             scope_index=hit.match.scope_index,
             shortened=shortened,
+            etag=_etag(hit.record),
         )
     return [line.hit for line in lines]
 
