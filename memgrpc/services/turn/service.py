@@ -139,6 +139,7 @@ class TurnService:
         for at, said in enumerate(sent):
             MESSAGE.check(checks, f"messages[{at}]", said.message)
             _check_role(f"messages[{at}]", said)
+            said.message.ClearField("create_time")  # by which a stored message is told apart
         return sent
 
     def _recent(self, scope: ScopeId, request: pb.TurnRequest) -> Recent:
