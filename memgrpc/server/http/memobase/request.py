@@ -1,67 +1,25 @@
-"""One HTTP request: its parameters, read as Memobase's clients write them."""
+"""One request to Memobase's API, and the scope of the user that it names."""
 
-import json
 import re
-from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias, TypeVar
-from urllib.parse import parse_qs
+from typing import Any
 
-from memgrpc import times
 from memgrpc.api import Proto
-from memgrpc.client.blocking import Client, iterate
-from memgrpc.client.steps import Pages
 from memgrpc.client.values import build
-from memgrpc.errors import quoted
-from memgrpc.server.http.port import HttpRequest
-from memgrpc.server.in_process import InProcess
-from memgrpc.server.pipeline import Pipeline
+from memgrpc.server.http.rest import Malformed, RestRequest, Router, iso, objects, typed
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.profile_pb2 import GetUserRequest
 
-T = TypeVar("T")
-Handler: TypeAlias = Callable[["Request"], Any]
-ROUTES: list[tuple[str, re.Pattern[str], Handler]] = []
+__all__ = ["ROUTES", "Malformed", "Request", "iso", "objects", "route", "typed"]
 
-_TIMEOUT = 600
+ROUTES: Router["Request"] = Router()
+route = ROUTES.route
+
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
-class Malformed(Exception):
-    """A parameter or the body has the wrong form."""
-
-
-def route(method: str, template: str) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
-        pattern = re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template)
-        ROUTES.append((method, re.compile(pattern), handler))
-        return handler
-
-    return register
-
-
-def iso(stamp: Proto) -> str:
-    return times.to_datetime(times.micros(stamp)).isoformat()
-
-
-class Request:
-    def __init__(self, pipeline: Pipeline, path: dict[str, str], given: HttpRequest) -> None:
-        self.path, self.settings, self._body = path, pipeline.settings, given.body
-        self.model_id = self.settings.default_model_id or "default"
-        self.write_failure = pipeline.write_failure
-        transport = InProcess(pipeline, False, given.secret, given.is_wanted, is_paid=True)
-        self._client = Client(transport, _TIMEOUT, retry_seconds=0)
-        self._query = parse_qs(given.query)
-
-    def call(self, request: type[Proto], /, **fields: Any) -> Proto:
-        return self._client.call(build(request, **fields))
-
+class Request(RestRequest):
     def for_user(self, request: type[Proto], /, **fields: Any) -> Proto:
         return self.call(request, scope=self.scope(), **fields)
-
-    def every(self, field: str, request: type[Proto], /, **fields: Any) -> Iterator[Any]:
-        pages: Pages[Any] = Pages(build(request, page_size=1000, **fields), field)
-        return (item.proto for item in iterate(self._client, pages))
 
     def scope(self, user_id: str = "") -> Scope:
         """Of the user given, or else of the one in the path, who must exist."""
@@ -71,42 +29,3 @@ class Request:
         if not user_id:
             self.call(GetUserRequest, scope=scope)
         return scope
-
-    def body(self) -> dict[str, Any]:
-        try:
-            value = json.loads(self._body or b"{}")
-        except (ValueError, RecursionError) as error:
-            raise Malformed(f"the body is not JSON: {error}") from None
-        return typed("the body", value, dict, {})
-
-    def texts(self, name: str) -> list[str]:
-        return self._query.get(name, [])
-
-    def text(self, name: str, default: str = "") -> str:
-        return (self.texts(name) or [default])[-1]
-
-    def parsed(self, name: str, parse: Callable[[str], T], default: T) -> T:
-        try:
-            return parse(self.text(name)) if self.text(name) else default
-        except (ValueError, KeyError, RecursionError):
-            raise Malformed(f"{name} cannot be {quoted(self.text(name))}") from None
-
-    def count(self, name: str, default: int) -> int:
-        number = self.parsed(name, int, default)
-        if not 0 <= number < 2**31:
-            raise Malformed(f"{name} cannot be {number}")
-        return number
-
-    def flag(self, name: str, default: bool = False) -> bool:
-        return self.parsed(name, lambda text: _FLAGS[text.lower()], default)
-
-
-def typed(name: str, value: Any, kind: type[T], default: T | None = None) -> T:
-    value = default if value is None else value
-    if not isinstance(value, kind):
-        raise Malformed(f"{name} must be a {kind.__name__}, not {quoted(value)}")
-    return value
-
-
-def objects(name: str, value: Any) -> list[dict[str, Any]]:
-    return [typed(f"each of {name}", item, dict) for item in typed(name, value, list)]
