@@ -167,7 +167,7 @@ class App:
             self.admin,
             AccessService(checks, store, catalogue, writer),
             ConversationService(checks, writer, reader, searcher, embedding),
-            MemoryService(checks, writer, reader, searcher, embedding, analyzer),
+            MemoryService(checks, writer, reader, searcher, embedding, analyzer, llm),
             ProfileService(
                 checks, writer, reader, embedding, self.flusher, store, catalogue, configs, searcher
             ),

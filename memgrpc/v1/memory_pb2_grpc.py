@@ -95,6 +95,11 @@ class MemoryServiceStub(object):
                 request_serializer=memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesRequest.SerializeToString,
                 response_deserializer=memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesResponse.FromString,
                 _registered_method=True)
+        self.ExtractMemories = channel.unary_unary(
+                '/memgrpc.v1.MemoryService/ExtractMemories',
+                request_serializer=memgrpc_dot_v1_dot_memory__pb2.ExtractMemoriesRequest.SerializeToString,
+                response_deserializer=memgrpc_dot_v1_dot_memory__pb2.ExtractMemoriesResponse.FromString,
+                _registered_method=True)
         self.GetMemoryStats = channel.unary_unary(
                 '/memgrpc.v1.MemoryService/GetMemoryStats',
                 request_serializer=memgrpc_dot_v1_dot_memory__pb2.GetMemoryStatsRequest.SerializeToString,
@@ -190,6 +195,13 @@ class MemoryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExtractMemories(self, request, context):
+        """Proposes memories from a chat, and stores nothing. It needs write access, as it may use the LLM.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetMemoryStats(self, request, context):
         """Counts memories by bank, category and tag.
         """
@@ -259,6 +271,11 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.MergeMemories,
                     request_deserializer=memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesRequest.FromString,
                     response_serializer=memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesResponse.SerializeToString,
+            ),
+            'ExtractMemories': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExtractMemories,
+                    request_deserializer=memgrpc_dot_v1_dot_memory__pb2.ExtractMemoriesRequest.FromString,
+                    response_serializer=memgrpc_dot_v1_dot_memory__pb2.ExtractMemoriesResponse.SerializeToString,
             ),
             'GetMemoryStats': grpc.unary_unary_rpc_method_handler(
                     servicer.GetMemoryStats,
@@ -591,6 +608,33 @@ class MemoryService(object):
             '/memgrpc.v1.MemoryService/MergeMemories',
             memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesRequest.SerializeToString,
             memgrpc_dot_v1_dot_memory__pb2.MergeMemoriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExtractMemories(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/memgrpc.v1.MemoryService/ExtractMemories',
+            memgrpc_dot_v1_dot_memory__pb2.ExtractMemoriesRequest.SerializeToString,
+            memgrpc_dot_v1_dot_memory__pb2.ExtractMemoriesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -69,6 +69,7 @@ def calls(scope, blob, job, entry, event):
     ], [
         lambda: scope.merge(["id", "twin"]),
         lambda: scope.review(),
+        lambda: scope.extract([{"role": "user", "content": "I keep bees"}]),
         lambda: scope.turn("chat", [{"role": "user", "content": "pizza"}], only_relevant=False),
         lambda: scope.update("id", "changed"),
         lambda: scope.forget("id"),

@@ -33,7 +33,8 @@ NEEDS = {
         AppendMessages DeleteConversation LogToolCall DeleteToolCalls CreateUser UpdateUser
         DeleteUser InsertBlob DeleteBlob FlushBuffer CreateEntry UpdateEntry DeleteEntry UpdateEvent
         DeleteEvent AddWorkspace RemoveWorkspace SyncWorkspace PushFiles ImportRecords
-        RetrySetAsideItem DeleteSetAsideItem DeleteMessages Turn MergeMemories""",
+        RetrySetAsideItem DeleteSetAsideItem DeleteMessages Turn MergeMemories
+        ExtractMemories""",
     "admin": "EraseUser SetProfileConfig CreateToken ListTokens RevokeToken ListAuditEntries",
     "owner": "StopServer",
 }

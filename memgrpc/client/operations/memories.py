@@ -5,6 +5,7 @@ from typing import Any, Unpack
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from memgrpc.client import requests
+from memgrpc.client.chat import message_write
 from memgrpc.client.methods import Scoped, listing, operation
 from memgrpc.client.requests import Filters, MemoryFields, NewMemory, SearchOptions
 from memgrpc.client.results import Hit, Hits, Memory, Remembered, Result, Review, hits_of
@@ -212,6 +213,23 @@ class MemoryOperations(Scoped):
         )
         reply = yield with_vector(request, vector)
         return Memory(reply.memory)
+
+    @operation
+    def extract(
+        self,
+        messages: Iterable[Mapping[str, Any]],
+        *,
+        instructions: str | None = None,
+        tags: Mapping[str, str] | None = None,
+    ) -> Steps[Result]:
+        """Proposes `memories` from a chat, with `warnings`. It stores nothing."""
+        request = self._request(
+            pb.ExtractMemoriesRequest,
+            messages=[message_write(message).message for message in messages],
+            instructions=instructions,
+            tags=tags,
+        )
+        return Result((yield request))
 
     @operation
     def stats(self, **filters: Unpack[Filters]) -> Steps[Result]:

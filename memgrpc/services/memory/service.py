@@ -33,7 +33,9 @@ from memgrpc.engine.kinds.memory import (
 )
 from memgrpc.engine.paging import PAGE_BYTES
 from memgrpc.errors import NotFound, invalid, quoted
+from memgrpc.models.llm import Llm
 from memgrpc.search import Order
+from memgrpc.services.memory.extraction import extract
 from memgrpc.services.memory.merge import check_merge, merge
 from memgrpc.services.memory.review import described, groups_in, warnings_of
 from memgrpc.services.memory.writes import (
@@ -68,6 +70,7 @@ class MemoryService:
     searcher: Searcher
     embedding: Embedding
     analyzer: Analyzer
+    llm: Llm | None
 
     def create_memory(self, request: pb.CreateMemoryRequest, call: Call) -> pb.CreateMemoryResponse:
         writes = [("write", request.write)]
@@ -238,6 +241,11 @@ class MemoryService:
             return pb.MergeMemoriesResponse(memory=merge(self.checks, transaction, request, fresh))
 
         return self.writer.write(call, scope, request, plan)
+
+    def extract_memories(
+        self, request: pb.ExtractMemoriesRequest, call: Call
+    ) -> pb.ExtractMemoriesResponse:
+        return extract(self.checks, self.llm, request, call)
 
     def _named(
         self, versions: Versions, request: pb.GetMemoryRequest | pb.ListMemoryVersionsRequest
