@@ -46,6 +46,6 @@ def is_loopback(host: str) -> bool:
 
 
 def bearer(authorization: str) -> str:
-    """The secret in an Authorization header."""
+    """The secret in an Authorization header. mem0's clients name the scheme Token."""
     scheme, _, secret = authorization.strip().partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else authorization
+    return secret.strip() if scheme.lower() in ("bearer", "token") else authorization

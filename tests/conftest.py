@@ -11,7 +11,8 @@ from tests.support import require
 from tests.support.postgres import Postgres, programs
 from tests.support.server import Server
 
-collect_ignore = ["frameworks"]  # .ci/check-frameworks runs those, in environments of their own
+# Scripts in .ci run these, with environments of their own.
+collect_ignore = ["frameworks", "mem0_clients"]
 
 
 def pytest_addoption(parser):

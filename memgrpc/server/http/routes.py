@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from memgrpc.addresses import is_loopback
 from memgrpc.errors import MemgrpcError
-from memgrpc.server.http import connect, memobase
+from memgrpc.server.http import connect, mem0, memobase
 from memgrpc.server.http.console import console_files
 from memgrpc.server.http.cors import Cors
 from memgrpc.server.http.metrics import CONTENT_TYPE, Metrics
@@ -29,6 +29,8 @@ class FrontEnd:
 
 _FRONT_ENDS = (
     FrontEnd((connect.PREFIX,), connect.answer, connect.failure, connect.refusal),
+    # Before Memobase's, under whose prefix it has two of its own.
+    FrontEnd(mem0.PREFIXES, mem0.answer, mem0.failure, mem0.refusal),
     FrontEnd(
         (f"{memobase.PREFIX}/",),
         memobase.answer,
