@@ -59,6 +59,16 @@ def test_all_of_it_is_there(settings, tmp_path):
         assert client.health().embedder.pending_count > 0
 
 
+def test_its_files_are_renewed_by_a_sync_and_keep_their_vectors(settings):
+    with memgrpc.open(**settings) as client:
+        eventually(lambda: not client.workspace_stats("notes").workspace.pending_count)
+        files, before = list(client.files("notes")), client.workspace_stats("notes").workspace
+        after = client.sync_workspace("notes").workspace
+        assert (after.revision, after.pending_count) == (before.revision + 1, 0)
+        assert list(client.files("notes")) == files
+    assert verify(settings)["record_count"]
+
+
 def test_it_can_be_searched_and_written_to(settings):
     with memgrpc.open(**settings) as client:
         ana = client.scope("ana", "m")

@@ -157,6 +157,7 @@ def _of_markdown(markdown: str) -> _Outline:
     """cmark gives blocks only as HTML, in which every tag is its own: the note's are left out."""
     if len(markdown) > _MOST_MARKS and sum(map(markdown.count, _MARKS)) > _MOST_MARKS:
         raise _TooIntricateError(f"{_MOST_MARKS:,} marks of Markdown")
+    markdown = markdown.replace("#\xa0", "# ")  # as typed where # needs the Option key
     rendered = cmarkgfm.markdown_to_html(markdown, Options.CMARK_OPT_SOURCEPOS)
     outline, most, depth = _Outline(), _most_headings(markdown), 0
     headings = outline.headings

@@ -108,8 +108,8 @@ def _comparable(target: str) -> str:
 
 
 def _folded(text: str) -> str:
-    """macOS stores an accent apart from its letter."""
-    return normalized("NFC", text.casefold())
+    """macOS stores an accent apart from its letter, and pasted text has no-break spaces."""
+    return normalized("NFC", text.casefold().replace("\xa0", " "))
 
 
 def _last(target: str) -> str:

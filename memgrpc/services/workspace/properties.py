@@ -86,8 +86,9 @@ def _by_name(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_text(lines: list[str]) -> list[str]:
-    """From the first line that is not blank."""
-    return list(dropwhile(lambda line: not line, (line[:_LONGEST_LINE].rstrip() for line in lines)))
+    """From the first line that is not blank, and with plain spaces."""
+    plain = (line[:_LONGEST_LINE].replace("\xa0", " ").rstrip() for line in lines)
+    return list(dropwhile(lambda line: not line, plain))
 
 
 def _logseq_values(lines: list[str]) -> dict[str, Any]:

@@ -51,6 +51,7 @@ def test_inline_tags(text, tags):
         "---\nAliases:\n  - PG\n  - the database\n---",
         "---\nalias: PG, the database\n---",
         "alias:: PG, [[the database]]",
+        "alias::\xa0PG,\xa0the\xa0database",
     ],
 )
 def test_aliases(top):

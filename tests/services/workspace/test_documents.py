@@ -54,6 +54,7 @@ def test_a_note_is_split_at_its_real_headings():
     ("text", "path", "title"),
     [
         ("## Sub\n# Main", "n.md", "Main"),
+        ("#\xa0Main", "n.md", "Main"),
         ("", "notes/My Day.MD", "My Day"),
         ("# not markdown", "plain.txt", "plain"),
         ("---\nTitle: 1.10\n---\n", "n.md", "1.10"),

@@ -37,7 +37,7 @@ def change(client, name, plan):
 
 def test_every_way_to_write_a_link(local, vault):
     linking = [
-        *["[[Café list]]", "![[cafe\u0301 LIST.md#^b1]]", "[[food/Café list|where]]", "[[Coffee]]"],
+        *["[[Café list]]", "![[cafe\u0301 LIST.md#^b1]]", "[[food/Café\xa0list|at]]", "[[Coffee]]"],
         *["| [[Café list\\|x]] |", "# See [[Café list]]", "#[[Café list]]", "type:: [[Coffee]]"],
         *['---\nup: "[[Café list]]"\n---', "---\nsee:\n  - [[Café list]]\n---"],
         *["[a](../food/Caf%C3%A9%20list.md)", '[a](</food/Café list.md> "title")'],
