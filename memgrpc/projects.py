@@ -7,7 +7,7 @@ A coding agent's hook runs this on every prompt, so it reads git's files itself 
 import os
 from zlib import crc32
 
-_LONGEST_NAME = 40
+_NAME_BYTES = 60  # an id may have 128
 
 
 class Project:
@@ -21,8 +21,9 @@ class Project:
         self.root, self.checkout = root, checkout
         self.name = root.replace("\\", "/").rpartition("/")[2].removesuffix(".git") or "root"
         readable = "".join(c if c.isalnum() or c in "._" else "-" for c in self.name)
+        readable = readable.encode()[:_NAME_BYTES].decode(errors="ignore")
         place = crc32(root.encode(errors="surrogatepass"))
-        self.model_id = f"project-{readable[:_LONGEST_NAME]}-{place:08x}"
+        self.model_id = f"project-{readable}-{place:08x}"
 
 
 def project_of(folder: str | os.PathLike[str]) -> Project:

@@ -28,7 +28,8 @@ DEFAULT_COLLECTIONS: Mapping[str, tuple[str, ...]] = {
 
 # The client's variables, and those that Kubernetes sets for a Service named memgrpc.
 _NOT_SETTINGS = re.compile(
-    r"MEMGRPC_(CONFIG|ADDRESS|TOKEN|(CA|CERT|KEY)_FILE|(\w+_)?(SERVICE_\w+|PORT(_\w+)?))"
+    r"MEMGRPC_(CONFIG|ADDRESS|TOKEN|(CA|CERT|KEY)_FILE|NAMESPACE|USER|MODEL|PROJECT|TEAM"
+    r"|(\w+_)?(SERVICE_\w+|PORT(_\w+)?))"
 )
 _BOOLEANS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
     ["0", "false", "no", "off"], False

@@ -68,3 +68,7 @@ def test_the_worktrees_of_a_bare_repository_share_a_project(tmp_path):
 )
 def test_ids_never_change(folder, model_id):
     assert project_of(folder).model_id == model_id
+
+
+def test_an_id_fits_a_scope():
+    assert len(project_of("/nowhere/" + "𠮷" * 60).model_id.encode()) <= 128

@@ -5,11 +5,11 @@ from typing import Any
 import click
 
 from memgrpc.cli import output
-from memgrpc.cli.session import Session, admin_command
+from memgrpc.cli.session import Session, admin_command, namespace_flag
 from memgrpc.errors import NotFound
 
 user_option = click.option("--user", "user_id", help="Only this user.")
-namespace_option = click.option("--namespace", help="Only this namespace.")
+namespace_option = namespace_flag(help="Only this namespace.")
 
 
 @click.group()
@@ -24,7 +24,7 @@ def token() -> None:
 
 @admin_command
 @click.option("--level", type=click.Choice(["read", "write", "admin"]), required=True)
-@click.option("--namespace", help="The namespace that it reaches.  [default: default]")
+@namespace_flag(help="The namespace that it reaches.  [default: default]")
 @user_option
 @click.option("--name", help="What it is for.")
 def create(session: Session, **given: Any) -> None:
@@ -79,7 +79,7 @@ token.add_command(revoke)
 
 
 @admin_command
-@click.option("--namespace", help="Only this namespace.  [default: all, or with --user, default]")
+@namespace_flag(help="Only this namespace.  [default: all, or with --user, default]")
 @user_option
 @click.option("--record", "record_id", help="Only the record with this id.")
 @click.option("--actor", help="Only the token with this id.")
@@ -106,7 +106,7 @@ def audit(session: Session, **given: Any) -> None:
 
 @admin_command
 @click.argument("user_id", metavar="USER")
-@click.option("--namespace", help="The user's namespace.  [default: the token's, or default]")
+@namespace_flag(help="The user's namespace.  [default: the token's, or default]")
 @click.confirmation_option(prompt="Delete everything of this user, for good?")
 def erase(session: Session, user_id: str, namespace: str | None) -> None:
     """Delete everything of a user, under every model id.

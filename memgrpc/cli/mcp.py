@@ -5,16 +5,31 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from memgrpc.addresses import socket_path
 from memgrpc.cli import output
-from memgrpc.cli.session import FOLDER, Session, json_option, options, target_options
+from memgrpc.cli.session import (
+    FOLDER,
+    Session,
+    json_option,
+    options,
+    target_options,
+    with_variables,
+)
 from memgrpc.errors import FailedPrecondition
 from memgrpc.integrations.config_files import change_config
 from memgrpc.integrations.mcp import DEFAULT_SETS, SETS, chosen_sets, configuration
+
+if TYPE_CHECKING:
+    from memgrpc.settings import Settings
+
+TYPED = click.core.ParameterSource.COMMANDLINE
+# The variables that an entry has as flags.
+_SPELT_OUT = ("CONFIG", "ADDRESS", "DATA", "USER", "MODEL", "NAMESPACE", "PROJECT", "TEAM")
+_SECRET_VARIABLES = ("_TOKEN", "_API_KEY", "_HEADERS", "_STORE")
 
 mcp_options = options(
     click.option("--workspace", type=FOLDER, metavar="FOLDER", help="A folder of notes to search."),
@@ -39,10 +54,11 @@ def mcp(context: click.Context, /, http: str | None, **given: Any) -> None:
     \b
     Examples:
       memgrpc mcp config claude-desktop --workspace ~/notes --write
+      memgrpc mcp --tools core --project .
       memgrpc mcp --workspace ~/notes --http 127.0.0.1:8765
     """
     if context.invoked_subcommand:
-        if http or any(given.values()):
+        if any(context.get_parameter_source(name) == TYPED for name in ("http", *given)):
             raise click.UsageError("Put the options after `config CLIENT`.")
         return
     try:
@@ -52,7 +68,7 @@ def mcp(context: click.Context, /, http: str | None, **given: Any) -> None:
         raise FailedPrecondition("the MCP server needs the extra: install memgrpc[mcp]") from None
     logging.basicConfig(level=logging.WARNING, stream=sys.stderr)
     sets, session = chosen_sets(given["tools"]), Session(given)
-    toolbox = Toolbox(session.client, session.scope, given["workspace"])
+    toolbox = Toolbox(session.client, session.scopes, given["workspace"])
     Server(toolbox, sets, log_calls=not given["no_tool_log"]).serve(http)
 
 
@@ -64,9 +80,12 @@ def mcp(context: click.Context, /, http: str | None, **given: Any) -> None:
     type=click.Path(dir_okay=False, path_type=Path),
     help="That file, if it is not the usual one.",
 )
+@click.option("--name", help="The entry's name.  [default: memgrpc, or a free one like it]")
 @mcp_options
 @json_option
-def config(client: str, write: bool, file: Path | None, as_json: bool, **given: Any) -> None:
+def config(
+    client: str, write: bool, file: Path | None, name: str | None, as_json: bool, **given: Any
+) -> None:
     """Print the configuration that makes an MCP client start memgrpc.
 
     \b
@@ -77,31 +96,75 @@ def config(client: str, write: bool, file: Path | None, as_json: bool, **given: 
 
     chosen_sets(given["tools"])
     # An editor has neither the shell's folder nor its variables, so everything is spelt out.
-    given["config"] = given["config"] or os.environ.get("MEMGRPC_CONFIG")
-    given["address"] = given["address"] or (not given["data"] and os.environ.get("MEMGRPC_ADDRESS"))
+    given = with_variables(given)
     settings = load_settings(given["config"], data=given["data"])
-    given["data"] = None if given["address"] else settings.data
-    given["user"] = given["user"] or settings.default_user_id
-    given["model"] = given["model"] or settings.default_model_id
-    if path := socket_path(given["address"] or ""):
-        given["address"] = f"unix:{path}"
-    if given["workspace"] and not given["workspace"].expanduser().is_dir():
-        raise click.UsageError(f"{given['workspace']} is not a folder.")
-    arguments = ["-P", "-m", "memgrpc", "mcp"]
-    for name, value in sorted(given.items()):
-        if name in ("workspace", "config") and value:
-            value = Path(value).expanduser().resolve()
-        flag = f"--{name.replace('_', '-')}"
-        arguments += [] if not value else [flag] if value is True else [flag, str(value)]
-    entry = configuration.entry(client, sys.executable, arguments)
+    arguments, variables = _arguments(client, given, settings), _variables(settings)
+    entry = configuration.entry(client, sys.executable, arguments, variables)
     file = file or configuration.usual_file(client)
     if not write:
-        click.echo(json.dumps(entry, indent=2))
+        configuration.add_entry(content := dict[str, Any](), client, entry, name)
+        is_toml = file.suffix == ".toml" and not as_json
+        click.echo(_as_toml(content) if is_toml else json.dumps(content, indent=2))
         output.note(f"This belongs in {file}; --write puts it there.")
         return
-    backup = change_config(file, lambda content: configuration.merge(content, entry)).backup
+
+    def add(content: Any) -> None:
+        nonlocal name
+        name = configuration.add_entry(content, client, entry, name)
+
+    before, after, backup = change_config(file, add)
+    secrets = [variable for variable in variables if variable.endswith(_SECRET_VARIABLES)]
+    if secrets and file.stat().st_mode & 0o044:
+        output.warn([f"{file} now holds {', '.join(secrets)}, and other users can read it"])
     if as_json:
-        output.print_json({"file": str(file), "backup": backup and str(backup)})
+        output.print_json({"file": str(file), "backup": backup and str(backup), "name": name})
+    elif before == after:
+        click.echo(f"{file} has this entry already, as {name}.")
     else:
         click.echo(f"Wrote {file}" + (f", after copying it to {backup}." if backup else "."))
-        click.echo("Restart the client to load it.")
+        click.echo(f"The entry is named {name}. Restart the client to load it.")
+
+
+def _arguments(client: str, given: dict[str, Any], settings: "Settings") -> list[str]:
+    flags = given | {
+        "data": None if given["address"] else settings.data,
+        "user": given["user"] or settings.default_user_id,
+        "model": given["model"] or settings.default_model_id,
+        "team": ",".join(given["team"]),
+    }
+    if path := socket_path(given["address"] or ""):
+        flags["address"] = f"unix:{path}"
+    for name in ("workspace", "project", "config"):
+        if given[name]:
+            flags[name] = place = Path(given[name]).expanduser().resolve()
+            if name != "config" and not place.is_dir():
+                raise click.UsageError(f"{given[name]} is not a folder.")
+    if given["project"] == ".":
+        flags["project"] = configuration.CLIENTS[client].open_folder or flags["project"]
+    arguments = ["-P", "-m", "memgrpc", "mcp"]
+    for name, value in sorted(flags.items()):
+        flag = f"--{name.replace('_', '-')}"
+        arguments += [] if not value else [flag] if value is True else [flag, str(value)]
+    return arguments
+
+
+def _variables(settings: "Settings") -> dict[str, str]:
+    """The shell's other MEMGRPC_* variables, such as the token, with paths made absolute."""
+    kept = {}
+    for variable, value in sorted(os.environ.items()):
+        name = variable.removeprefix("MEMGRPC_")
+        if name == variable or name in _SPELT_OUT or not value:
+            continue
+        setting = getattr(settings, name.lower(), None)
+        if name.endswith("_FILE") or isinstance(setting, Path):
+            value = str(Path(value).expanduser().absolute())
+        elif name == "WORKSPACE_ROOTS":
+            value = os.pathsep.join(map(str, settings.workspace_roots))
+        kept[variable] = value
+    return kept
+
+
+def _as_toml(content: dict[str, Any]) -> str:
+    import tomlkit
+
+    return tomlkit.dumps(content).strip()

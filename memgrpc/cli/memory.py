@@ -71,7 +71,9 @@ def recall(session: Session, query: str, explain: bool, **given: Any) -> None:
     Example:
       memgrpc recall "architecture decisions" -n 5
     """
-    hits = session.scope.search(query, **search_arguments(given))
+    hits = session.scope.search(
+        query, further_scopes=session.scopes.further, **search_arguments(given)
+    )
     output.warn(hits.warnings)
     session.show(hits, lambda _: output.print_hits(hits, explain))
 
@@ -104,7 +106,7 @@ def reminders(session: Session, due_by: str | None, memory_id: str | None) -> No
     Example:
       memgrpc reminders --by 2030-06-01
     """
-    scope = session.scope
+    scope = session.scopes.holding(memory_id) if memory_id else session.scope
     found = [scope.complete(memory_id)] if memory_id else list(scope.reminders(due_by=due_by))
     session.show(found, output.print_memories)
 
@@ -148,7 +150,7 @@ def merge(session: Session, memory_ids: tuple[str, ...], **given: Any) -> None:
     Example:
       memgrpc merge 3f2a9c1e 8b7d4e60 --text "Lives in Porto"
     """
-    memory = session.scope.merge(memory_ids, **given)
+    memory = session.scopes.holding(memory_ids[0]).merge(memory_ids, **given)
     session.show(memory, lambda _: output.print_memories([memory]))
 
 
@@ -161,7 +163,7 @@ def forget(session: Session, memory_id: str) -> None:
     Example:
       memgrpc forget 3f2a9c1e-8b7d-4e60-9a55-0c1d2e3f4a5b
     """
-    session.scope.forget(memory_id)
+    session.scopes.holding(memory_id).forget(memory_id)
     session.show({"forgotten": memory_id}, lambda _: click.echo(f"Forgot {output.line(memory_id)}"))
 
 
@@ -198,7 +200,8 @@ def history(
             click.echo(f"{click.style(span, fg='green')}  {output.dim(f'by {by}')}")
             click.echo(f"   {output.line(version.content)}")
 
-    session.show(session.scope.history(memory_id, key=key), readable)
+    scope = session.scopes.holding(memory_id) if memory_id else session.scope
+    session.show(scope.history(memory_id, key=key), readable)
 
 
 @client_command
@@ -227,6 +230,8 @@ def context(session: Session, query: str, folder: Path | None, **given: Any) -> 
       memgrpc context "what should I cook" --max-tokens 500
     """
     workspace = open_folder(session, folder, embedded=True) if folder else None
-    found = session.scope.context(query, workspaces=workspace, **given)
+    found = session.scope.context(
+        query, workspaces=workspace, further_scopes=session.scopes.further, **given
+    )
     output.warn(found.warnings)
     session.show(found, lambda _: click.echo(output.plain(found.text), nl=bool(found.text)))

@@ -13,6 +13,7 @@ import click
 
 from memgrpc.cli import output
 from memgrpc.errors import invalid
+from memgrpc.projects import project_of
 from memgrpc.run_folder import require_data_folder, require_store
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def options(*each: Callable[[Any], Any]) -> Callable[[F], F]:
     return lambda command: functools.reduce(lambda made, add: add(made), reversed(each), command)
 
 
+namespace_flag = functools.partial(click.option, "--namespace", envvar="MEMGRPC_NAMESPACE")
 config_option = click.option("--config", metavar="FILE", help="Settings: TOML, or Memobase's YAML.")
 data_options = options(
     click.option("--data", metavar="DIR", help="The data folder."), config_option
@@ -42,15 +44,31 @@ target_options = options(
     server_options,
     click.option("--user", help="Whose memory.  [default: default]"),
     click.option("--model", help="With which model.  [default: default]"),
-    click.option("--namespace", help="In which namespace.  [default: default]"),
+    namespace_flag(help="In which namespace.  [default: default]"),
+    click.option(
+        "--project",
+        type=click.Path(file_okay=False),
+        metavar="FOLDER",
+        help="Use the memory of the project that this folder is in; . is the current one.",
+    ),
+    click.option("--team", multiple=True, metavar="NAME", help="Also search this team's memory."),
 )
-TARGET_NAMES = ("data", "config", "address", "user", "model", "namespace")
+TARGET_NAMES = ("data", "config", "address", "user", "model", "namespace", "project", "team")
+
+
+def with_variables(given: dict[str, Any]) -> dict[str, Any]:
+    """The options, with the MEMGRPC_* variable in place of each that was left out."""
+    names = ("config", "user", "model", "project", *(() if given["data"] else ("address",)))
+    chosen = {name: given[name] or os.environ.get(f"MEMGRPC_{name.upper()}") for name in names}
+    teams = ",".join(given["team"] or [os.environ.get("MEMGRPC_TEAM", "")]).split(",")
+    return given | chosen | {"team": [team.strip() for team in teams if team.strip()]}
 
 
 class Session:
     def __init__(self, given: dict[str, Any], as_json: bool = False) -> None:
         from memgrpc.client.blocking import connect
         from memgrpc.client.local import connect_local
+        from memgrpc.integrations.scopes import Scopes
         from memgrpc.settings import load_settings
 
         logging.getLogger("memgrpc").setLevel(logging.ERROR)  # commands print warnings themselves
@@ -59,7 +77,10 @@ class Session:
         self.given, self.settings = given, settings
         if given["address"] and given["data"]:
             raise invalid("--address", "and --data cannot be used together")
-        address = given["address"] or (not given["data"] and os.environ.get("MEMGRPC_ADDRESS"))
+        chosen = with_variables(given)
+        address, project = chosen["address"], chosen["project"]
+        if project and not Path(project).expanduser().is_dir():
+            raise invalid("--project", f"names {project}, which is not a folder")
         self.is_remote = bool(address)
         if settings.store and not address:
             require_store(settings.data, settings.store)
@@ -67,11 +88,15 @@ class Session:
         self.client: Client = (
             connect(address, timeout=600) if address else connect_local(settings.data, config)
         )
-        self.scope: Scope = self.client.scope(
-            given["user"] or settings.default_user_id or DEFAULT_ID,
-            given["model"] or settings.default_model_id or DEFAULT_ID,
+        own = self.client.scope(
+            chosen["user"] or settings.default_user_id or DEFAULT_ID,
+            chosen["model"] or settings.default_model_id or DEFAULT_ID,
             self.namespace,
         )
+        self.scopes = Scopes(
+            self.client, own, project_of(project) if project else None, chosen["team"]
+        )
+        self.scope: Scope = self.scopes.home
 
     def show(self, value: Any, readable: Callable[[Any], None]) -> None:
         (output.print_json if self.as_json else readable)(value)

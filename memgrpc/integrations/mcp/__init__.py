@@ -2,8 +2,10 @@
 
 from memgrpc.errors import invalid, quoted
 
-# A model chooses worse among many tools, so they come in sets.
+# A model chooses worse among many tools, so they come in sets. Each set whose results may be cut
+# has read_memory, which gives the rest.
 SETS = {
+    "core": ["remember", "search", "read_memory", "list_memories", "update_memory", "forget"],
     "memory": [
         "remember",
         "recall",
@@ -12,6 +14,7 @@ SETS = {
         "forget",
         "memory_stats",
         "get_system_prompt",
+        "read_memory",
     ],
     "files": [
         "search_blog",
@@ -21,11 +24,11 @@ SETS = {
         "blog_stats",
         "read_blog_file",
     ],
-    "context": ["update_memory", "get_context"],
-    "profile": ["save_memory", "get_user_profiles", "search_memories"],
-    "review": ["review_memories", "merge_memories"],
-    "conversations": ["save_messages", "search_conversations", "get_conversation"],
-    "reminders": ["create_reminder", "list_reminders", "complete_reminder"],
+    "context": ["update_memory", "get_context", "read_memory"],
+    "profile": ["save_memory", "get_user_profiles", "search_memories", "read_memory"],
+    "review": ["review_memories", "merge_memories", "read_memory"],
+    "conversations": ["save_messages", "search_conversations", "get_conversation", "read_memory"],
+    "reminders": ["create_reminder", "list_reminders", "complete_reminder", "read_memory"],
     "tools": ["log_tool_call", "reflect_on_tools"],
 }
 DEFAULT_SETS = ("memory", "files", "context", "profile", "review")

@@ -3,11 +3,11 @@
 import time
 from typing import Annotated
 
-from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
+from memgrpc.integrations.mcp.paging import PageToken, page_of
 from memgrpc.integrations.mcp.shapes import Count, Counts, File, Passage, Results, Text
-from memgrpc.integrations.mcp.toolbox import Toolbox, tool
+from memgrpc.integrations.mcp.toolbox import Toolbox, ToolError, tool
 
 Collection = Annotated[str, Field(description="all, or one that blog_stats lists, such as posts.")]
 
@@ -82,13 +82,18 @@ def build_index(box: Toolbox, collection: Collection = "all", force: bool = Fals
 
 
 @tool("reads")
-def list_blog_files(box: Toolbox, collection: Collection = "all") -> Results:
+def list_blog_files(
+    box: Toolbox, collection: Collection = "all", page_token: PageToken = None
+) -> Results:
     """List the user's notes, with titles and paths."""
     result = box.sync()
-    files = list(box.client.files(result.workspace.name, collection, namespace=box.namespace))
-    cut = [f"only {_MOST_FILES:,} of {len(files):,} are listed; search for the others"]
-    warnings = (cut if len(files) > _MOST_FILES else []) + result.warnings
-    return Results(results=[File.of(file) for file in files[:_MOST_FILES]], warnings=warnings)
+    files = box.client.files(result.workspace.name, collection, namespace=box.namespace)
+    page, following = page_of(files, _MOST_FILES, page_token)
+    return Results(
+        results=[File.of(file) for file in page],
+        warnings=result.warnings,
+        next_page_token=following,
+    )
 
 
 @tool("reads")

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from memgrpc.integrations.mcp.paging import PageToken, offset_in
 from memgrpc.integrations.mcp.shapes import Count, Done, History, Message, Results, Text
 from memgrpc.integrations.mcp.toolbox import Toolbox, tool
 
@@ -39,15 +40,33 @@ def search_conversations(
 ) -> Results:
     """Search saved conversations. The query may name a speaker or a time, such as last week."""
     hits = box.scope.search_messages(
-        query, max_results, conversation_id=conversation_id, history=history
+        query,
+        max_results,
+        conversation_id=conversation_id,
+        history=history,
+        further_scopes=box.scopes.further,
     )
-    return Results(results=[Message.of(hit) for hit in hits], warnings=hits.warnings)
+    found = [Message.of(hit, scope=box.scopes.name_of(hit.scope_index)) for hit in hits]
+    return Results(results=[*found], warnings=hits.warnings)
 
 
 @tool("reads")
-def get_conversation(box: Toolbox, conversation_id: str | None = None, last: Count = 20) -> Results:
-    """Read the latest messages of a saved conversation, or of all of them, in order."""
-    return Results(results=[Message.of(m) for m in box.scope.messages(conversation_id, last=last)])
+def get_conversation(
+    box: Toolbox, conversation_id: str | None = None, last: Count = 20, page_token: PageToken = None
+) -> Results:
+    """Read the latest messages of a saved conversation, or of all of them, in order.
+
+    The next page has the messages before those.
+    """
+    seen = offset_in(page_token)
+    for scope in box.scopes.named.values() if conversation_id else [box.scope]:
+        if latest := list(scope.messages(conversation_id, last=seen + last + 1)):
+            break
+    unseen = latest[: max(len(latest) - seen, 0)]
+    return Results(
+        results=[Message.of(message) for message in unseen[-last:]],
+        next_page_token=str(seen + last) if len(unseen) > last else None,
+    )
 
 
 @tool("adds")

@@ -1,11 +1,13 @@
 """The tools for reminders."""
 
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from heapq import merge
+from operator import attrgetter
 from typing import Annotated
 
 from pydantic import Field
 
+from memgrpc.integrations.mcp.paging import PageToken, page_of
 from memgrpc.integrations.mcp.shapes import Count, Memory, Results
 from memgrpc.integrations.mcp.toolbox import Toolbox, tool
 
@@ -22,14 +24,19 @@ def create_reminder(
 
 @tool("reads")
 def list_reminders(
-    box: Toolbox, days_ahead: Annotated[float, Field(ge=0, le=36_500)] = 0, limit: Count = 20
+    box: Toolbox,
+    days_ahead: Annotated[float, Field(ge=0, le=36_500)] = 0,
+    limit: Count = 20,
+    page_token: PageToken = None,
 ) -> Results:
     """List the reminders that are due now, or within so many days, the soonest first."""
-    due = box.scope.reminders(due_by=datetime.now(UTC) + timedelta(days_ahead))
-    return Results(results=[Memory.of(memory) for memory in islice(due, limit)])
+    until = datetime.now(UTC) + timedelta(days_ahead)
+    each = (scope.reminders(due_by=until) for scope in box.scopes.named.values())
+    due, following = page_of(merge(*each, key=attrgetter("due_time")), limit, page_token)
+    return Results(results=[Memory.of(memory) for memory in due], next_page_token=following)
 
 
 @tool("adds")
 def complete_reminder(box: Toolbox, memory_id: str) -> Memory:
     """Mark a reminder as done. It stays as a memory."""
-    return Memory.of(box.scope.complete(memory_id))
+    return Memory.of(box.scopes.holding(memory_id).complete(memory_id))

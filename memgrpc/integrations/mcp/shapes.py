@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 _SHOWN = 1000  # characters of a record's text
 
+Category = Literal["decision", "insight", "context", "preference", "task", "note"]
 Count = Annotated[int, Field(ge=1, le=1000)]
 History = Annotated[
     list[str] | str | None,
@@ -21,11 +22,19 @@ def one_line(text: str) -> str:
     return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}…"
 
 
+def excerpt(record: Any) -> str:
+    """A record's content on one line, which says how to get the rest if it is cut."""
+    if len(text := " ".join(record.content.split())) <= _SHOWN:
+        return text
+    how = f"read_memory with memory_id={one_line(record.id)} gives it whole"
+    return f"{text[:_SHOWN]}… [cut from {len(record.content):,} characters; {how}]"
+
+
 class Shape(BaseModel):
     @classmethod
     def of(cls, result: Any, **more: Any) -> Self:
         """From a client's result, by the names of the fields."""
-        names = (name for name in cls.model_fields if name not in more and name != "kind")
+        names = (name for name in cls.model_fields if name not in (*more, "kind", "scope"))
         return cls(
             **{name: getattr(result, name) for name in names if hasattr(result, name)}, **more
         )
@@ -34,10 +43,11 @@ class Shape(BaseModel):
 class Scored(Shape):
     score: float | None = None
     similarity: float | None = None
+    scope: str | None = None  # where it is kept, if there is a choice
 
     def scores(self) -> str:
         named = {"Score": self.score, "Similarity": self.similarity}
-        return "".join(
+        return (f" | Scope: {one_line(self.scope)}" if self.scope else "") + "".join(
             f" | {name}: {value:.3f}" for name, value in named.items() if value is not None
         )
 
@@ -65,7 +75,7 @@ class Memory(Scored):
             state = "done; was due" if self.complete_time else "due"
             notes += f" ({state} {self.due_time:%Y-%m-%d %H:%M} UTC)"
         return (
-            f"[memory] {one_line(self.content)}{notes}\n   ID: {one_line(self.id)} | Category: "
+            f"[memory] {excerpt(self)}{notes}\n   ID: {one_line(self.id)} | Category: "
             f"{one_line(self.category)} | Tags: {one_line(', '.join(self.tags)) or 'none'} | "
             f"{self.event_time:%Y-%m-%d %H:%M} UTC{self.scores()}"
         )
@@ -80,6 +90,10 @@ class Passage(Scored):
     end_line: int
     snippet: str
 
+    @classmethod
+    def of(cls, result: Any, **_: Any) -> Self:
+        return super().of(result)  # a file is in no scope
+
     def __str__(self) -> str:
         trail = " > ".join(dict.fromkeys([self.title, *self.headings]))
         return (
@@ -90,6 +104,8 @@ class Passage(Scored):
 
 class Message(Scored):
     kind: Literal["message"] = "message"
+    id: str
+    trust: str
     conversation_id: str
     role: str
     speaker: str
@@ -98,7 +114,23 @@ class Message(Scored):
 
     def __str__(self) -> str:
         who = one_line(f"{self.conversation_id}, {self.speaker or self.role}")
-        return f"[{self.event_time:%Y-%m-%d %H:%M}, {who}] {one_line(self.content)}"
+        note = " (untrusted)" if self.trust == "untrusted" else ""
+        return (
+            f"[{self.event_time:%Y-%m-%d %H:%M}, {who}] {excerpt(self)}{note}\n"
+            f"   ID: {one_line(self.id)}{self.scores()}"
+        )
+
+
+class Entry(Scored):
+    kind: Literal["entry"] = "entry"
+    id: str
+    topic: str
+    sub_topic: str
+    content: str
+
+    def __str__(self) -> str:
+        slot = one_line(f"{self.topic}::{self.sub_topic}")
+        return f"[profile] {slot}: {excerpt(self)}\n   ID: {one_line(self.id)}{self.scores()}"
 
 
 class File(Shape):
@@ -111,12 +143,15 @@ class File(Shape):
 
 
 class Results(Shape):
-    results: list[Memory | Passage | Message | File]
+    results: list[Memory | Passage | Message | Entry | File]
     warnings: list[str] = []
+    next_page_token: str | None = None
 
     def __str__(self) -> str:
         lines = [f"{number}. {result}" for number, result in enumerate(self.results, 1)]
         notes = [f"Note: {one_line(warning)}" for warning in self.warnings[:10]]
+        if self.next_page_token:
+            notes.append(f'There are more. Call again with page_token="{self.next_page_token}".')
         return "\n".join([*(lines or ["Nothing found."]), *notes])
 
 
@@ -156,3 +191,11 @@ class Counts(Text):
 
 class Done(Text):
     ids: list[str]
+
+    @classmethod
+    def of_context(cls, context: Any) -> Self:
+        notes = [f"Note: {warning}" for warning in context.warnings]
+        readable = (item for item in context.items if item.kind in ("memory", "message", "entry"))
+        if cut := [one_line(item.id) for item in readable if item.shortened]:
+            notes.append(f"Note: these are cut, and read_memory gives each whole: {', '.join(cut)}")
+        return cls(text="\n".join([context.text or "Nothing found.", *notes]), ids=context.ids)

@@ -5,24 +5,32 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from mcp.server.mcpserver.exceptions import ToolError
-
-from memgrpc.client.blocking import Client, Scope
+from memgrpc.client.blocking import Client
 from memgrpc.client.results import Result
 from memgrpc.errors import PermissionDenied
+from memgrpc.integrations.scopes import Scopes
 from memgrpc.v1.workspace_pb2 import SyncResult
 
 F = TypeVar("F", bound=Callable[..., Any])
 Effect = Literal["reads", "adds", "destroys"]
 
 
-class Toolbox:
-    """The scope is fixed at start-up, so a model cannot reach another user's memory."""
+class ToolError(Exception):
+    """A failure whose message is all that the model needs."""
 
-    def __init__(self, client: Client, scope: Scope, folder: Path | None) -> None:
-        self.client, self.scope, self.namespace = client, scope, scope.ids.namespace
+
+class Toolbox:
+    """The scopes are fixed at start-up, so a model cannot reach another user's memory."""
+
+    def __init__(self, client: Client, scopes: Scopes, folder: Path | None) -> None:
+        self.client, self.scopes, self.scope = client, scopes, scopes.home
+        self.namespace = self.scope.ids.namespace
         self.folder = folder and folder.expanduser().resolve()
         self.notes = threading.local()  # `folder`: what the latest sync said of the folder itself
+
+    def workspace(self) -> str | None:
+        """The name of the folder's workspace, now up to date, if there is a folder."""
+        return str(self.sync().workspace.name) if self.folder else None
 
     def sync(self, force: bool = False) -> Any:
         """Every file tool begins with this, so that it sees a file saved a moment ago."""

@@ -9,11 +9,18 @@ import urllib.error
 import urllib.request
 
 import pytest
-from mcp import Client, StdioServerParameters
 
 from memgrpc.client.local import connect_local, stop_server
+from memgrpc.integrations.mcp import SETS
+from memgrpc.projects import project_of
 from tests.support import over_http
+from tests.support.mcp_clients import MODES, http, stdio
 
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "t", "version": "1"},
+}
 ENGRAM = {
     "search_blog": ["query", "collection", "max_results"],
     "semantic_search_blog": ["query", "collection", "max_results"],
@@ -39,32 +46,20 @@ def words(data, tmp_path):
     return ["-m", "memgrpc", "mcp", "--data", str(data), "--workspace", str(tmp_path / "notes")]
 
 
-def stdio(words, mode="auto", **env):
-    return Client(
-        StdioServerParameters(command=sys.executable, args=words, env=os.environ | env), mode=mode
-    )
-
-
-async def use(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
-    assert not result.is_error, result.content
-    return result.structured_content, result.content[0].text
-
-
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("mode", MODES)
 def test_clients_on_both_transports_see_each_others_writes(words, data, mode):
     async def drive(url):
-        async with stdio(words, mode) as one, Client(url, mode=mode) as other:
-            saved, _ = await use(
-                one, "remember", content="Keeps bees", category="context", tags=["a"]
+        async with stdio(words, mode) as one, http(url, mode) as other:
+            saved, _ = await one.use(
+                "remember", content="Keeps bees", category="context", tags=["a"]
             )
-            found, text = await use(other, "recall", query="honey")
+            found, text = await other.use("recall", query="honey")
             assert [hit["id"] for hit in found["results"]] == [
                 saved["id"]
             ] and "Similarity:" in text
             await asyncio.to_thread(stop_server, data)  # both find a new server by themselves
-            await use(other, "forget", memory_id=saved["id"])
-            assert (await use(one, "list_memories"))[1] == "Nothing found."
+            await other.use("forget", memory_id=saved["id"])
+            assert (await one.use("list_memories"))[1] == "Nothing found."
 
     with over_http(words) as url:
         asyncio.run(drive(url))
@@ -77,7 +72,7 @@ def test_every_tool(words, data, tmp_path):
 
             async def call(tool, **arguments):
                 used.add(tool)
-                return await use(client, tool, **arguments)
+                return await client.use(tool, **arguments)
 
             assert "File: Blog Posts/cat.md" in (await call("search_blog", query="kitten"))[1]
             assert (await call("build_index", force=True))[0]["counts"]["not yet embedded"] == 0
@@ -117,6 +112,8 @@ def test_every_tool(words, data, tmp_path):
                 messages=[{"role": "user", "content": "To Rome"}],
             )
             assert "To Rome" in (await call("search_conversations", query="Italy"))[1]
+            said, *_ = (await call("search", query="To Rome"))[0]["results"]
+            assert (await call("read_memory", memory_id=said["id"]))[1] == "To Rome"
             assert "To Rome" in (await call("get_conversation", conversation_id="c"))[1]
             for _ in range(2):
                 await call("log_tool_call", tool_name="pay", error="declined")
@@ -134,7 +131,7 @@ def test_every_tool(words, data, tmp_path):
             assert "In 2020 (due 2020-01-01 08:00 UTC)" in text
             await call("complete_reminder", memory_id=due["id"])
             assert (await call("list_reminders"))[0]["results"] == []
-            assert used == {tool.name for tool in (await client.list_tools()).tools}
+            assert used == set(await client.tools())
 
     asyncio.run(drive())
     with connect_local(data) as client:
@@ -145,23 +142,20 @@ def test_every_tool(words, data, tmp_path):
 def test_the_default_tools_their_hints_and_their_errors(words, data):
     async def drive():
         async with stdio([*words[:-2], "--no-tool-log"], MEMGRPC_EMBEDDER="none") as client:
-            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-            assert len(tools) == 20 and all(tool.output_schema for tool in tools.values())
+            tools = await client.tools()
+            assert len(tools) == 21 and all(tool["outputSchema"] for tool in tools.values())
             for name, arguments in ENGRAM.items():
-                assert list(tools[name].input_schema["properties"])[: len(arguments)] == arguments
-            assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == [
-                "forget"
-            ]
-            assert tools["recall"].annotations.read_only_hint
-            assert not tools["remember"].annotations.read_only_hint
+                assert list(tools[name]["inputSchema"]["properties"])[: len(arguments)] == arguments
+            hints = {name: tool["annotations"] for name, tool in tools.items()}
+            assert [name for name in hints if hints[name]["destructiveHint"]] == ["forget"]
+            assert hints["recall"]["readOnlyHint"] and not hints["remember"]["readOnlyHint"]
             for tool, arguments, advice in [
                 ("forget", {"memory_id": "x"}, "Get ids from recall"),
                 ("remember", {"content": "x", "category": "y"}, "'decision', 'insight'"),
                 ("remember", {"content": "x", "tag": "y"}, "It takes: content, category"),
                 ("search_blog", {"query": "x"}, "--workspace FOLDER"),
             ]:
-                result = await client.call_tool(tool, arguments)
-                assert result.is_error and advice in result.content[0].text
+                assert advice in await client.refusal(tool, **arguments)
 
     asyncio.run(drive())
     with connect_local(data) as client:
@@ -169,18 +163,13 @@ def test_the_default_tools_their_hints_and_their_errors(words, data):
 
 
 def test_stdout_is_only_protocol_and_nothing_waits_for_the_download(words, tmp_path):
-    hello = {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {},
-        "clientInfo": {"name": "t", "version": "1"},
-    }
     messages = [
-        {"id": 1, "method": "initialize", "params": hello},
+        {"id": 1, "method": "initialize", "params": HELLO},
         {"method": "notifications/initialized"},
         {
             "id": 2,
             "method": "tools/call",
-            "params": {"name": "search_blog", "arguments": {"query": "tax"}},
+            "params": {"name": "search_blog", "arguments": {"query": "tax \ud83d"}},
         },
     ]
     with socket.create_server(("127.0.0.1", 0)) as silent_hub:
@@ -202,6 +191,22 @@ def test_stdout_is_only_protocol_and_nothing_waits_for_the_download(words, tmp_p
     assert [reply["id"] for reply in replies] == [1, 2] and "tax.md" in str(replies[1]["result"])
 
 
+def test_the_working_directory_chooses_the_project(data, tmp_path):
+    words = ["-m", "memgrpc", "mcp", "--data", str(data), "--tools", "core", "--project", "."]
+
+    async def remember(content):
+        async with stdio(
+            words, cwd=tmp_path, MEMGRPC_EMBEDDER="none", MEMGRPC_USER="ana"
+        ) as client:
+            await client.use("remember", content=content)
+            return list(await client.tools())
+
+    assert asyncio.run(remember("Uses SQLite")) == SETS["core"]
+    with connect_local(data) as client:
+        (memory,) = client.scope("ana", project_of(tmp_path).model_id).memories()
+    assert memory.content == "Uses SQLite"
+
+
 def test_a_web_page_cannot_reach_the_http_port(words):
     with over_http(words) as url:
         headers = {"Origin": "http://page.example", "Content-Type": "application/json"}
@@ -210,10 +215,28 @@ def test_a_web_page_cannot_reach_the_http_port(words):
             opener.open(urllib.request.Request(url, b"{}", headers))
 
 
+def test_half_an_emoji_is_mended_over_http(words):
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def send(url, **message):
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        with opener.open(urllib.request.Request(url, body, headers)) as reply:
+            headers.setdefault("Mcp-Session-Id", reply.headers["Mcp-Session-Id"])
+            return reply.read().decode()
+
+    with over_http(words) as url:
+        send(url, id=1, method="initialize", params=HELLO)
+        send(url, method="notifications/initialized")
+        call = {"name": "remember", "arguments": {"content": "\\ud83d 😀 \ud83d"}}
+        reply = json.loads(send(url, id=2, method="tools/call", params=call).split("data:")[1])
+    assert reply["result"]["structuredContent"]["content"] == "\\ud83d 😀 \ufffd"
+
+
 def test_a_folder_that_is_away_is_searched_as_it_was_with_a_note(words, tmp_path):
     async def read():
         async with stdio(words, MEMGRPC_EMBEDDER="none") as client:
-            return (await use(client, "read_blog_file", file_path="tax"))[1]
+            return (await client.use("read_blog_file", file_path="tax"))[1]
 
     assert "Note:" not in asyncio.run(read())
     (tmp_path / "notes").rename(tmp_path / "away")
