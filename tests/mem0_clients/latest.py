@@ -39,6 +39,9 @@ async def use(client):
     assert texts(await call("search", "what can't I eat?", filters=ANA))[0] == nuts["memory"]
     options = SearchMemoryOptions(filters=ANA, top_k=5, threshold=0.3, keyword_search=True)
     assert texts(await call("search", "musical instrument", options)) == [oboe["memory"]]
+    for option in ({"rerank": True}, {"keyword_search": False}):
+        found = await call("search", "musical instrument", filters=ANA, **option)
+        assert texts(found) == [oboe["memory"], nuts["memory"]]
     page = await call("get_all", filters=ANA, page=2, page_size=1)
     assert (page["count"], page["next"], texts(page)) == (2, None, [oboe["memory"]])
 

@@ -294,6 +294,14 @@ def test_scores_fall_from_one_and_the_threshold_cuts_by_them(api):
     assert texts(api.search("Plays the oboe", ANA, threshold=0.9)) == ["Plays the oboe"]
 
 
+def test_the_reference_date_says_when_yesterday_was(api):
+    for day in (10, 20):
+        api.add(f"Went swimming, lap {day}", **ANA, timestamp=f"2021-08-{day}T12:00:00Z")
+    for day in (10, 20):
+        reply = api.search("swimming yesterday", ANA, reference_date=f"2021-08-{day + 1}")
+        assert texts(reply)[0] == f"Went swimming, lap {day}"
+
+
 def test_with_no_embedder_keywords_give_the_score_and_a_threshold_is_refused(with_llm):
     api = Api(with_llm)
     api.add("Plays the oboe", user_id="ana")
