@@ -5,12 +5,14 @@
 
 import os
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
 from memgrpc import errors
 from memgrpc.version import VERSION
 
+TYPE_CHECKING = False  # not from typing, which a coding agent's hook has no time to import
 if TYPE_CHECKING:
+    from typing import Any
+
     from memgrpc.client.asynchronous import AsyncClient, AsyncScope, connect_async
     from memgrpc.client.blocking import Client, Scope, connect
     from memgrpc.server.app import App
@@ -29,7 +31,7 @@ __all__ = [
 ]
 
 
-def open(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "Client":
+def open(folder: str | os.PathLike[str] | None = None, **settings: "Any") -> "Client":
     """Opens a data folder in this process, which holds it until the client is closed.
 
     Keyword arguments are the server's settings, and `config` names a TOML file of them.
@@ -41,7 +43,7 @@ def open(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "Clie
     return Client(Opened(app), retry_seconds=0)
 
 
-def open_async(folder: str | os.PathLike[str] | None = None, **settings: Any) -> "AsyncClient":
+def open_async(folder: str | os.PathLike[str] | None = None, **settings: "Any") -> "AsyncClient":
     """Like `open`, with methods to await."""
     app = _app(folder, settings)
     from memgrpc.client.asynchronous import AsyncClient
@@ -50,7 +52,7 @@ def open_async(folder: str | os.PathLike[str] | None = None, **settings: Any) ->
     return AsyncClient(AsyncOpened(app), retry_seconds=0)
 
 
-def _app(folder: str | os.PathLike[str] | None, settings: dict[str, Any]) -> "App":
+def _app(folder: str | os.PathLike[str] | None, settings: dict[str, "Any"]) -> "App":
     from memgrpc.full_package import require_full_package
 
     require_full_package("memgrpc.open")
@@ -60,7 +62,7 @@ def _app(folder: str | os.PathLike[str] | None, settings: dict[str, Any]) -> "Ap
     return App(load_settings(**{"data": folder} | settings))
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     """The clients are imported on first use, so that a command pays only for what it needs."""
     if name not in __all__:
         raise AttributeError(f"module 'memgrpc' has no attribute {name!r}")

@@ -49,9 +49,9 @@ def _hash(url: str) -> str:
     return hashlib.sha256(url.encode()).hexdigest()
 
 
-def private_socket(data: Path) -> Path:
+def private_socket(data: Path, name: str = "socket") -> Path:
     """Only the folder's owner can reach it, so whoever does is treated as the owner."""
-    path = data.resolve() / "run" / "socket"
+    path = data.resolve() / "run" / name
     if len(bytes(path)) <= LONGEST_SOCKET_PATH and str(path).isascii():
         return path
     # Not TMPDIR, which differs between an editor's processes and a shell's.

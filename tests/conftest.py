@@ -12,7 +12,7 @@ from tests.support.postgres import Postgres, programs
 from tests.support.server import Server
 
 # Scripts in .ci run these, with environments of their own.
-collect_ignore = ["frameworks", "mem0_clients"]
+collect_ignore = ["coding_agents", "frameworks", "mem0_clients"]
 
 
 def pytest_addoption(parser):

@@ -6,7 +6,7 @@ SOURCE = "../../memgrpc"
 PARTS = find_packages(
     SOURCE,
     include=["client*", "integrations*", "v1"],
-    exclude=["integrations.mcp*"],  # which only the commands start
+    exclude=["integrations.mcp*", "integrations.coding_agents"],  # which only the commands start
 )
 
 setup(

@@ -26,6 +26,7 @@ _COMMANDS = {
     "extract": "extract",
     "bench": "bench",
     **dict.fromkeys(["import", "export"], "transfer"),
+    **dict.fromkeys(["setup", "hook"], "coding_agents"),
     "mcp": "mcp",
     "completion": "completion",
 }

@@ -105,6 +105,11 @@ def health(session: Session) -> None:
     Example:
       memgrpc health --json
     """
+    from memgrpc.integrations.coding_agents.kept import KeptEvents
+
+    # Counted first, since asking may start the server, which then stores them.
+    kept = KeptEvents(session.settings.data)
+    waiting = 0 if session.is_remote else len(kept.waiting())
     found = session.client.health()
     while found.embedder.state == "loading":
         time.sleep(0.1)
@@ -118,7 +123,11 @@ def health(session: Session) -> None:
         "kernel": found.kernel,
         **found.record_counts,
     }
-    session.show(found, lambda _: output.print_table(rows))
+    refused = 0 if session.is_remote else len(kept.refused())
+    if waiting or refused:
+        rows["hooks' events"] = f"{waiting:,} waiting, {refused:,} refused, in {kept.folder}"
+    counts = {"waiting_event_count": waiting, "refused_event_count": refused}
+    session.show(found.to_dict() | counts, lambda _: output.print_table(rows))
     if found.status != "healthy":
         raise click.exceptions.Exit(1)
 

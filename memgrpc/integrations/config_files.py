@@ -58,7 +58,10 @@ def _edit_toml(text: str, change: Callable[[Any], None]) -> str:
 
     document = tomlkit.parse(text)
     change(document)
-    return document.as_string()
+    # A table that is added brings a blank line with it, which would stay once it is taken out.
+    ending = text[len(text.rstrip("\r\n")) :] or "\n"
+    edited = document.as_string()
+    return text if edited == text else (body := edited.rstrip("\r\n")) and body + ending
 
 
 def _save(file: Path, text: str) -> Path | None:

@@ -16,6 +16,7 @@ from memgrpc.server.app import App
 from memgrpc.server.door import Door
 from memgrpc.server.grpc_server import GrpcServer
 from memgrpc.server.grpc_trial import check_grpcio
+from memgrpc.server.hook_socket import HookSocket
 from memgrpc.server.tls import ssl_context
 from memgrpc.settings import Settings
 
@@ -31,7 +32,7 @@ class Server(Protocol):
 
 
 def serve(settings: Settings, in_background: bool = False) -> None:
-    """A background server has only the private socket. The client that starts it holds the lock."""
+    """A background server has only private sockets. The client that starts it holds the lock."""
     with ExitStack() as running:
         with nullcontext() if in_background else taking_over(settings.data):
             app = running.enter_context(closing(App(settings)))
@@ -41,7 +42,7 @@ def serve(settings: Settings, in_background: bool = False) -> None:
             check_grpcio(app.tasks.detached)
             door = Door(app.pipeline)
             private = GrpcServer(app.pipeline, door, app.tasks, for_owner=True)
-            servers: list[Server] = [private]
+            servers: list[Server] = [HookSocket(app.pipeline, app.tasks, app.is_ready), private]
             address = private.listen(f"unix:{private_socket(settings.data)}")
             if not in_background:
                 servers.append(public := GrpcServer(app.pipeline, door, app.tasks))
