@@ -182,3 +182,13 @@ def test_text_that_the_embedder_cannot_read_is_found_by_keyword(url):
     user.flush(sync=True)
     assert [event.similarity for event in user.search_event("烤鸭")] == [None]
     assert "烤鸭" in user.context(chats=chats)
+
+
+@pytest.mark.parametrize(("said", "count"), [("Hello", 0), ("Hello, I'm Ana", 1)])
+def test_a_greeting_makes_an_event_only_if_it_tells_something(url, said, count):
+    client = memobase.MemoBaseClient(project_url=url, api_key="any")
+    user = client.get_user(client.add_user())
+    chat_id = user.insert(ChatBlob(messages=[{"role": "user", "content": said}]))
+    user.flush(sync=True)
+    assert user.buffer(BlobType.chat, "done") == [chat_id]
+    assert len(user.event()) == count
