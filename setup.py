@@ -40,7 +40,8 @@ setup(
     packages=[*find_packages(include=["memgrpc*"]), "memgrpc.proto.memgrpc.v1"],
     package_dir={"memgrpc.proto.memgrpc.v1": "proto/memgrpc/v1"},
     package_data={
-        "": ["*.pyi", "*.proto", "py.typed", "*.sql", "*.json", "*.html", "*.css", "*.js", "*.svg"]
+        "": ["*.pyi", "*.proto", "py.typed", "*.sql", "*.json"],
+        "memgrpc.server.http.console": ["*.html", "*.svg", "**/*.css", "**/*.js"],
     },
     include_package_data=False,
     ext_modules=cythonize([extension(*each) for each in MODULES.items()], build_dir="build/cython"),

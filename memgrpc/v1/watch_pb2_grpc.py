@@ -49,9 +49,8 @@ class WatchServiceServicer(object):
     def Watch(self, request, context):
         """Streams a scope's changes in order, whichever node made them. The first reply comes at once. A
         start that the log no longer reaches is OUT_OF_RANGE, with the reason HISTORY_TRIMMED; one that
-        is not in this scope's history, as after an erasure, has HISTORY_RESET. As JSON over HTTP, it
-        gives one reply: the first or, with the header "Prefer: wait=SECONDS", the first that has
-        changes in that time.
+        is not in this scope's history, as after an erasure, has HISTORY_RESET. Over HTTP it streams in
+        the Connect protocol's streaming form, and as plain JSON it gives only the first reply.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -1,6 +1,8 @@
 """The console: a static page that uses the JSON API as any other client would."""
 
+from collections.abc import Iterator
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 from memgrpc.server.http.port import Reply
 
@@ -15,9 +17,15 @@ _POLICY = (
 def console_files() -> dict[str, Reply]:
     """By path."""
     return {
-        "/" if file.name == "index.html" else f"/console/{file.name}": Reply(
+        "/" if file.name == "index.html" else path: Reply(
             200, file.read_bytes(), f"{kind}; charset=utf-8", {"content-security-policy": _POLICY}
         )
-        for file in files(__name__).iterdir()
+        for path, file in _walk("/console", files(__name__))
         if (kind := _TYPES.get(file.name.rpartition(".")[2]))
     }
+
+
+def _walk(path: str, folder: Traversable) -> Iterator[tuple[str, Traversable]]:
+    for item in folder.iterdir():
+        own = f"{path}/{item.name}"
+        yield from _walk(own, item) if item.is_dir() else [(own, item)]

@@ -1,60 +1,102 @@
-// The frame: the choice of scope, view and theme.
+// The frame: it finds out who is calling, and shows the screen that the address names.
 
-import { call } from "./api.js";
-import { conversations } from "./conversations.js";
-import { attempt, el, nothing, word } from "./dom.js";
-import { memories } from "./memories.js";
-import { profile } from "./profile.js";
-import { context, search } from "./search.js";
-import { tools } from "./tools.js";
+import { events } from "./core/api.js";
+import { el } from "./core/dom.js";
+import { checkHealth } from "./core/health.js";
+import { follow, stopFollowing } from "./core/live.js";
+import { cancelLoads, panel } from "./core/loading.js";
+import { address, currentRoute, lastAddress, rememberRoute } from "./core/route.js";
+import { accessInWords, caller, identify, signOut, suggestedScope } from "./core/session.js";
+import { scopeName } from "./core/words.js";
+import { conversations } from "./screens/conversations.js";
+import { memories } from "./screens/memories.js";
+import { profile } from "./screens/profile.js";
+import { review } from "./screens/review.js";
+import { search } from "./screens/search.js";
+import { signIn } from "./screens/sign-in.js";
+import { start } from "./screens/start.js";
+import { tools } from "./screens/tools.js";
+import { turn } from "./screens/turn.js";
+import { users } from "./screens/users.js";
 
-const VIEWS = { memories, search, conversations, profile, context, tools };
-const $ = (selector) => document.querySelector(selector);
-let shown = 0;
+// A screen is a function from a route to its elements. One that is `ofUser` needs a scope.
+const SCREENS = {
+  users: { title: "Users", show: users },
+  start: { title: "Get started", show: start },
+  memories: { title: "Memories", show: memories, ofUser: true },
+  search: { title: "Search", show: search, ofUser: true },
+  conversations: { title: "Conversations", show: conversations, ofUser: true },
+  turn: { title: "Turn", show: turn, ofUser: true },
+  profile: { title: "Profile", show: profile, ofUser: true },
+  tools: { title: "Tools", show: tools, ofUser: true },
+  review: { title: "Review", show: review },
+};
+const THEME = "memgrpc theme";
+const find = (selector) => document.querySelector(selector);
 
-async function show() {
-  const name = Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "memories";
-  for (const link of $("nav").children) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  const [scope, turn] = [$("#scope").value, ++shown];
-  $("main").replaceChildren();
-  if (scope) sessionStorage.scope = scope;
-  const parts = scope ? await VIEWS[name](JSON.parse(scope)) : [nothing("No scope with anything stored was found.")];
-  if (turn === shown) $("main").replaceChildren(...parts); // a slow view must not cover a later one
+function showRoute() {
+  const route = currentRoute();
+  const isKnown =
+    Object.hasOwn(SCREENS, route.screen) && (route.scope || !SCREENS[route.screen].ofUser);
+  if (!isKnown) route.screen = "users";
+  const { title, show } = SCREENS[route.screen];
+  rememberRoute(route);
+  cancelLoads();
+  document.title = [title, route.scope?.userId, "memgrpc"].filter(Boolean).join(" · ");
+  const content = panel(async (call) => {
+    if (!caller) await identify(call);
+    find("#access").textContent = accessInWords();
+    find("#sign-out").hidden = !caller.token;
+    // The watch begins before the screen reads, so that no change falls between the two.
+    await follow(route.scope ?? suggestedScope());
+    call.signal.throwIfAborted();
+    return show(route);
+  });
+  find("nav").replaceChildren(...links(route));
+  find("main").replaceChildren(el("h1", title), content);
 }
 
-async function listScopes(userId = "") {
-  const reply = await call("AdminService/ListScopes", { userId, pageSize: 1000 });
-  const options = (reply.scopes ?? []).map(({ scope }) => {
-    const value = JSON.stringify(scope);
-    const label = [scope.namespace, scope.userId, scope.modelId].join(" / ");
-    return el("option", { value, selected: value === sessionStorage.scope }, label);
-  });
-  if (reply.nextPageToken) options.push(el("option", { disabled: true }, "For the rest, find a user by id"));
-  $("#scope").replaceChildren(...options);
-  $("#sign-out").hidden = !sessionStorage.token;
-  await show();
+function links({ screen, scope }) {
+  const link = (name) => {
+    const own =
+      name === screen
+        ? { href: address(name, scope), ariaCurrent: "page" }
+        : { href: lastAddress(name, scope) };
+    return el("a", own, SCREENS[name].title);
+  };
+  const ofUser = Object.keys(SCREENS).filter((name) => SCREENS[name].ofUser);
+  const user = scope ? [el("p.user", scopeName(scope)), ...ofUser.map(link)] : [];
+  return [link("users"), link("start"), ...user, link("review")];
+}
+
+/** Whatever was read with the last token leaves the screen before another can be given. */
+function askForToken() {
+  if (!window.onhashchange) return;
+  window.onhashchange = null;
+  cancelLoads();
+  stopFollowing();
+  document.title = "Sign in · memgrpc";
+  for (const part of ["nav", "#access", "#health", "#notices"]) find(part).replaceChildren();
+  find("#sign-out").hidden = true;
+  find("main").replaceChildren(el("h1", "Sign in"), signIn());
+  find("main input").focus();
 }
 
 function switchTheme() {
   const usual = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  localStorage.theme = (localStorage.theme ?? usual) === "dark" ? "light" : "dark";
-  document.documentElement.dataset.theme = localStorage.theme;
+  const theme = (localStorage[THEME] ?? usual) === "dark" ? "light" : "dark";
+  document.documentElement.dataset.theme = localStorage[THEME] = theme;
 }
 
-document.documentElement.dataset.theme = localStorage.theme ?? "";
-$("nav").append(...Object.keys(VIEWS).map((n) => el("a", { href: `#${n}` }, n[0].toUpperCase() + n.slice(1))));
-$("#theme").onclick = switchTheme;
-$("#scope").onchange = window.onhashchange = () => attempt(show);
-$("#find").onsubmit = (event) => {
-  event.preventDefault();
-  attempt(() => listScopes(event.target.user.value));
+document.documentElement.dataset.theme = localStorage[THEME] ?? "";
+find("#theme").onclick = switchTheme;
+find("#sign-out").onclick = signOut;
+find("#skip").onclick = () => find("main").focus();
+events.addEventListener("unauthenticated", askForToken);
+window.onhashchange = () => {
+  showRoute();
+  find("main").focus({ preventScroll: true });
+  window.scrollTo(0, 0);
 };
-$("#sign-out").onclick = () => {
-  sessionStorage.clear();
-  location.reload();
-};
-attempt(async () => {
-  await listScopes();
-  const health = await call("AdminService/GetHealth");
-  $("#health").textContent = [word(health.status), health.reason].filter(Boolean).join(": ");
-});
+showRoute();
+checkHealth();
