@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 MASK = "[masked]"
 
 # A word also starts after an escape in JSON text, a terminal's colour code, or a URL's escape.
-_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=\\u\w{4})|(?<=\[\dm)|(?<=[\[;]\d\dm)|(?<=%[23][0-9A-D]))"
+_START = (
+    r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=\\u\w{4})|(?<=\[\dm)|(?<=[\[;]\d\dm)|(?<=%[23][0-9A-D]))"
+    r"(?<![A-Za-z0-9+/]{60})"  # but not in the middle of base64, such as an image
+)
 _BASE62 = "[A-Za-z0-9]"
 # The prefixes that providers give their keys, and what follows them.
 _KEYS = {

@@ -72,6 +72,9 @@ class Settings:
     protect_trusted: bool = setting(
         False, "Refuse every write that would replace a memory with more trust than its own."
     )
+    mask_secrets: bool = setting(
+        False, "Mask keys and passwords, and drop text marked as private, in all that is stored."
+    )
     log_level: str = setting("info", "debug, info, warning or error.")
     log_format: str = setting("text", "text or json.")
 

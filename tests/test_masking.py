@@ -71,6 +71,7 @@ def test_a_secret_is_known_by_its_place(place, secret):
         f'text.startswith("{BEGIN}")',
         "fn sign(key: PKey<Private>) and a stray </private>",
         "The password is wrong, and the token is expired. Bearer authentication is on.",
+        f"data:image/png;base64,{RANDOM * 2}+AIza{RANDOM}",
         '{"a": "PASSWORD=", "b": "x"}',
     ],
 )

@@ -24,6 +24,7 @@ from memgrpc.logs import log_fault
 from memgrpc.pacing import Turn, working_for
 from memgrpc.server.admission import READ, SLOW, WRITE, Gate
 from memgrpc.server.auth import authorise, check_declared, identify
+from memgrpc.server.masked_requests import masked
 from memgrpc.server.rates import Rates
 from memgrpc.store import keys
 from memgrpc.store.contract import Store
@@ -155,6 +156,8 @@ class Pipeline:
         try:
             call.watch.lap("queue")
             with Turn(namespace, sort == READ):
+                if writes and self.settings.mask_secrets:
+                    request = masked(request)
                 reply = self._handlers[method.request](request, call)
                 if not writes:
                     self.checks.reply(method, reply)
