@@ -141,7 +141,13 @@ def search(session: Session, query: str, folder: Path | None, explain: bool, **g
         kinds = ["memory", "message", "passage"] if names else ["memory", "message"]
         if arguments["collection"]:
             kinds = ["passage"]
-        hits = session.scope.recall(query, workspaces=names and "*", kinds=kinds, **arguments)
+        hits = session.scope.recall(
+            query,
+            workspaces=names and "*",
+            kinds=kinds,
+            further_scopes=session.scopes.further,
+            **arguments,
+        )
     output.warn(hits.warnings)
     folders = {} if folder else _folders(session)
     session.show(hits, lambda _: output.print_hits(hits, explain, folders))

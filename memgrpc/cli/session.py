@@ -97,6 +97,8 @@ class Session:
             self.client, own, project_of(project) if project else None, chosen["team"]
         )
         self.scope: Scope = self.scopes.home
+        if given["project"]:  # for a command that reads the flags, such as import, it is a model id
+            self.given = given | {"model": self.scope.ids.model_id}
 
     def show(self, value: Any, readable: Callable[[Any], None]) -> None:
         (output.print_json if self.as_json else readable)(value)

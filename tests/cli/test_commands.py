@@ -12,6 +12,7 @@ import memgrpc
 from memgrpc.cli import cli
 from memgrpc.client.local import connect_local
 from memgrpc.errors import PermissionDenied
+from memgrpc.projects import project_of
 from memgrpc.run_folder import is_held
 from memgrpc.v1.admin_pb2 import StopServerRequest
 from tests.support import contents, eventually, run
@@ -211,3 +212,19 @@ def test_bench_measures_and_cleans_up(ask, data):
     assert 0 < found["search_ms"]["p50"] <= found["search_ms"]["p99"] and found["stage_ms"]["embed"]
     with connect_local(data) as client:
         assert not client.health().scope_count
+
+
+def test_flags_and_variables_choose_a_project_a_team_and_a_namespace(ask, data, tmp_path, no_model):
+    ids = {"MEMGRPC_NAMESPACE": "shop", "MEMGRPC_USER": "ana"}
+    env = os.environ | ids | {"MEMGRPC_PROJECT": str(tmp_path), "MEMGRPC_TEAM": "platform"}
+    ask("remember", "tabs here", env=env)
+    with connect_local(data) as client:
+        assert client.scope("ana", project_of(tmp_path).model_id, "shop").stats().count == 1
+        own = client.scope("ana", "default", "shop").remember("tabs everywhere")
+        client.scope("platform", "default", "shop").remember("tabs for the team")
+    assert len(ask("search", "tabs", env=env)) == 3
+    ask("forget", own.id, env=env)
+    flags = ["--namespace=shop", "--user=ana", "--project=.", "--team=platform"]
+    assert len(ask("recall", "tabs", *flags, cwd=tmp_path)) == 2
+    assert ask("recall", "tabs") == []
+    assert "not a folder" in run("recall", "x", "--project=gone", "--data", data, status=2).stderr
