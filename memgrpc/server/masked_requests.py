@@ -1,4 +1,7 @@
-"""For the mask_secrets setting: masks a write's text before any service sees it."""
+"""For the mask_secrets setting: masks a write's text before any service sees it.
+
+A workspace's file is bytes, which may come from a folder. It is masked when it is decoded.
+"""
 
 import json
 from collections.abc import Callable
@@ -10,9 +13,7 @@ from memgrpc.api import Proto
 from memgrpc.engine import copy_of
 from memgrpc.masking import MASK, mask, mask_json
 from memgrpc.pacing import checkpoint
-from memgrpc.text_files import decode
 from memgrpc.v1.transfer_pb2 import Record
-from memgrpc.v1.workspace_pb2 import PushedFile
 
 # Fields that name or select something, which masking would turn into another thing. Every other
 # string is masked, so that a new field is safe until someone lists it here.
@@ -39,7 +40,7 @@ def _mask_in(message: Proto) -> bool:
             continue
         if field.type == field.TYPE_MESSAGE:
             changed |= any([*map(_mask_in, [value] if isinstance(value, Message) else value)])
-        elif isinstance(value, str | bytes):
+        elif isinstance(value, str):
             if (new := change(value)) != value:
                 setattr(message, field.name, new)
                 changed = True
@@ -58,7 +59,7 @@ def _change_of(field: Proto) -> Callable[[Proto], Proto] | None:
         return _mask_in
     if field.type == field.TYPE_STRING:
         return _masked_json if field.name.endswith("_json") else _masked_text
-    return _masked_file if field is PushedFile.DESCRIPTOR.fields_by_name["content"] else None
+    return None
 
 
 def _masked_text(text: str) -> str:
@@ -76,11 +77,3 @@ def _masked_json(text: str) -> str:
     if new == value and mask(text) == text:  # a repeated key hides a value from the parser
         return text
     return json.dumps(new, ensure_ascii=False).encode(errors="backslashreplace").decode()
-
-
-def _masked_file(data: bytes) -> bytes:
-    try:
-        text = decode(data)
-    except ValueError:
-        return data  # it is no text, and will be refused
-    return data if (new := mask(text)) == text else new.encode()

@@ -18,7 +18,7 @@ def stored_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
-def write_in_every_way(client):
+def write_in_every_way(client, folder):
     ana, said = client.scope("ana", "m"), [{"role": "user", "content": TEXT}]
     first = ana.remember(TEXT, tags=[KEY], metadata={"note": [TEXT]}, request_id="once")
     (second,) = ana.remember_many([{"content": TEXT}])
@@ -37,13 +37,16 @@ def write_in_every_way(client):
     ana.update_event(next(ana.events()).id, TEXT, tags={"goal": TEXT})
     client.add_workspace(name="notes")
     client.push_files("notes", {"a.md": TEXT.encode("utf-16")})
+    client.sync_workspace(client.add_workspace(folder, name="folder").name)
 
 
 def test_no_write_or_import_leaves_a_secret_in_the_store(tmp_path):
+    (folder := tmp_path / "folder").mkdir()
+    (folder / "a.md").write_text(TEXT)
     with opened(tmp_path / "plain", mask_secrets=False) as plain, opened(tmp_path / "a") as client:
-        write_in_every_way(plain)
-        write_in_every_way(client)
-        assert client.read_file("notes", "a.md").content == MASKED
+        write_in_every_way(plain, folder)
+        write_in_every_way(client, folder)
+        assert {client.read_file(name, "a.md").content for name in ("notes", "folder")} == {MASKED}
         with opened(tmp_path / "b") as importer:
             for page in plain.export_records():
                 importer.import_records(page.records)
@@ -60,7 +63,10 @@ def test_the_rest_of_a_write_is_as_it_was(tmp_path):
         request = CreateMemoryRequest(scope=ana.ids, write={"memory": memory}, request_id="once")
         stored, again = (client.call(request).result.memory for _ in range(2))
         assert stored == again and request.write.memory.content == TEXT
-        assert (stored.content, stored.key, stored.metadata_json) == (MASKED, *[*memory.values()][1:])
+        assert (stored.content, stored.key, stored.metadata_json) == (
+            MASKED,
+            *[*memory.values()][1:],
+        )
         said = [{"role": "user", "content": "<private>all of it</private>"}]
         assert ana.add_messages("c", said)[0].content == "[masked]"
         request.write.memory.metadata_json, request.request_id = "{", ""

@@ -10,6 +10,7 @@ from memgrpc.engine import Transaction, new_record
 from memgrpc.engine.kinds import PASSAGE
 from memgrpc.engine.orders import KeyOrders
 from memgrpc.errors import invalid, quoted
+from memgrpc.masking import mask
 from memgrpc.services.workspace import links
 from memgrpc.services.workspace.documents import parse_document
 from memgrpc.services.workspace.file_names import syntax_of
@@ -58,10 +59,16 @@ def _reader(path: str, is_pushed: bool) -> str:
 
 
 def parse_file(
-    workspace: str, path: str, data: bytes, modified: int, zone: tzinfo, is_pushed: bool = True
+    workspace: str,
+    path: str,
+    data: bytes,
+    modified: int,
+    zone: tzinfo,
+    is_pushed: bool = True,
+    masks: bool = False,
 ) -> Parsed:
-    """Raises ValueError if it is not text."""
-    text = decode(data)
+    """Raises ValueError if it is not text. With `masks`, the etag is still of the bytes given."""
+    text = mask(decode(data)) if masks else decode(data)
     document = parse_document(path, text, zone, is_pushed)
     front = document.front
     file = File(

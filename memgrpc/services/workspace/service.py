@@ -101,7 +101,12 @@ class WorkspaceService:
             call.checkpoint()
             try:
                 pushed[file.path] = files.parse_file(
-                    workspace.name, file.path, content, times.now(), self.checks.settings.zone
+                    workspace.name,
+                    file.path,
+                    content,
+                    times.now(),
+                    self.checks.settings.zone,
+                    masks=self.checks.settings.mask_secrets,
                 )
             except ValueError as error:
                 raise invalid(f"{field}.content", f"cannot be read: {error}") from None

@@ -164,7 +164,13 @@ class Sync:
         name, zone = self._workspace.name, self._settings.zone
         try:
             parsed = files.parse_file(
-                name, read.path, read.data, read.entry.modified, zone, is_pushed=False
+                name,
+                read.path,
+                read.data,
+                read.entry.modified,
+                zone,
+                is_pushed=False,
+                masks=self._settings.mask_secrets,
             )
         except (ValueError, RecursionError) as error:
             parsed = files.unreadable(read.path, error)
