@@ -54,7 +54,7 @@ class Settings:
         "", "A postgresql:// URL, to keep the records there and not in the folder."
     )
     listen: str = setting(DEFAULT_ADDRESS, "HOST:PORT or unix:PATH. Port 0 takes a free one.")
-    http: str = setting("", "HOST:PORT for the console, the JSON API and Memobase's API.")
+    http: str = setting("", "HOST:PORT for the console, the JSON API, and mem0's and Memobase's.")
     http_hosts: str = setting("", "More names that the HTTP port answers to, with commas between.")
     cors_origins: str = setting(
         "", "Origins whose pages may call the HTTP port, such as https://app.example, with commas."
