@@ -83,12 +83,14 @@ class EmbedderIdentity(_message.Message):
     def __init__(self, model: _Optional[str] = ..., dimension: _Optional[int] = ..., probes: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class ImportResult(_message.Message):
-    __slots__ = ("outcome", "problem")
+    __slots__ = ("outcome", "problem", "reason")
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
     PROBLEM_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
     outcome: ImportOutcome
     problem: str
-    def __init__(self, outcome: _Optional[_Union[ImportOutcome, str]] = ..., problem: _Optional[str] = ...) -> None: ...
+    reason: str
+    def __init__(self, outcome: _Optional[_Union[ImportOutcome, str]] = ..., problem: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class ExportRecordsRequest(_message.Message):
     __slots__ = ("namespace", "user_id", "page_size", "page_token")
@@ -113,18 +115,20 @@ class ExportRecordsResponse(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[Record, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., embedder: _Optional[_Union[EmbedderIdentity, _Mapping]] = ...) -> None: ...
 
 class ImportRecordsRequest(_message.Message):
-    __slots__ = ("records", "embedder", "validate_only", "request_id", "protect_trusted")
+    __slots__ = ("records", "embedder", "validate_only", "request_id", "protect_trusted", "embed_later")
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     EMBEDDER_FIELD_NUMBER: _ClassVar[int]
     VALIDATE_ONLY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     PROTECT_TRUSTED_FIELD_NUMBER: _ClassVar[int]
+    EMBED_LATER_FIELD_NUMBER: _ClassVar[int]
     records: _containers.RepeatedCompositeFieldContainer[Record]
     embedder: EmbedderIdentity
     validate_only: bool
     request_id: str
     protect_trusted: bool
-    def __init__(self, records: _Optional[_Iterable[_Union[Record, _Mapping]]] = ..., embedder: _Optional[_Union[EmbedderIdentity, _Mapping]] = ..., validate_only: bool = ..., request_id: _Optional[str] = ..., protect_trusted: bool = ...) -> None: ...
+    embed_later: bool
+    def __init__(self, records: _Optional[_Iterable[_Union[Record, _Mapping]]] = ..., embedder: _Optional[_Union[EmbedderIdentity, _Mapping]] = ..., validate_only: bool = ..., request_id: _Optional[str] = ..., protect_trusted: bool = ..., embed_later: bool = ...) -> None: ...
 
 class ImportRecordsResponse(_message.Message):
     __slots__ = ("results", "warnings")

@@ -101,3 +101,20 @@ def test_a_gist_without_its_event_makes_no_profile_user(offline):
     gist = {"id": "g", "event_id": "e", "content": "x", "create_time": {"seconds": 1}}
     assert outcomes(offline, [{"scope": SCOPE, "gist": gist}]) == ["added"]
     assert not list(offline.users())
+
+
+def test_with_embed_later_an_import_leaves_the_embedding_to_the_background(local, monkeypatch):
+    scope = {"user_id": "embedded later", "model_id": "m"}
+    records = [pb.Record(scope=scope, memory={"id": "a", "content": c}) for c in ("Oboe", "Tuba")]
+    calls = []
+    monkeypatch.setattr(app_of(local).embedding, "for_writes", lambda *a, **k: calls.append(a))
+    for first in ("added", "present"):
+        results = local.import_records(records, embed_later=True).results
+        assert [(r.outcome, r.reason) for r in results] == [
+            (first, ""),
+            ("refused", "ALREADY_EXISTS"),
+        ]
+    assert not calls
+    found = local.scope(*scope.values())
+    assert contents(found.search("oboe", mode="keyword")) == ["Oboe"]
+    eventually(lambda: found.search("woodwind", mode="semantic"))

@@ -50,12 +50,14 @@ class TransferOperations:
         embedder: pb.EmbedderIdentity | None = None,
         validate_only: bool = False,
         protect_trusted: bool = False,
+        embed_later: bool = False,
         request_id: str | None = None,
     ) -> Steps[Result]:
         """Stores those of any number of records that are not there yet.
 
         Returns `warnings`, and `results` with each record's `outcome` ("added", "present" or
-        "refused") and `problem`. A refused record does not stop the others.
+        "refused") and `problem`. A refused record does not stop the others. With `embed_later`,
+        they can be found by keyword at once, and are embedded in the background.
         """
         replies = pb.ImportRecordsResponse()
         for number, batch in enumerate(record_batches(map(_checked, records))):
@@ -65,6 +67,7 @@ class TransferOperations:
                 embedder=None if embedder == pb.EmbedderIdentity() else embedder,
                 validate_only=validate_only,
                 protect_trusted=protect_trusted,
+                embed_later=embed_later,
                 request_id=batch_id(request_id, number),
             )
             replies.results.extend(reply.results)

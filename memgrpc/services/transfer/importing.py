@@ -14,6 +14,7 @@ from memgrpc.engine.kinds.memory import LessTrusted
 from memgrpc.engine.scopes import add_scope
 from memgrpc.errors import (
     AlreadyExists,
+    FailedPrecondition,
     InvalidArgument,
     MemgrpcError,
     NotFound,
@@ -134,14 +135,14 @@ class Import:
             with suppress(*_REFUSALS), self.writer.read(scope) as trial:
                 placer = Placer(trial, self.checks.settings.zone, True, set(), self._protects)
                 placer.place(self._records[at], self._vectors.get(at))
-            self._embed([at])
+            self._embed([] if self._request.embed_later else [at])
 
         self.attempts.died_in_new_scope(inputs, create_scope)
         work = Work(catalogue.find(scope), SET_ASIDE_JOB_IMPORT, rehearse, put_aside)
         aside = set(self.attempts.run(work, list(self.attempts.setbacks(work, inputs))))
         refused = {at for key, at in zip(inputs, numbers, strict=True) if key in aside}
         for at in refused:
-            self._refuse(at, _SET_ASIDE)
+            self._refuse(at, _SET_ASIDE, FailedPrecondition.reason)
         with self.attempts.noted(work, [key for key in inputs if key not in aside]):
             self._store(scope, numbers, refused)
 
@@ -166,11 +167,14 @@ class Import:
             results = [self._results[at] for at in numbers]
             return pb.ImportRecordsResponse(results=results, warnings=placer.warnings)
 
-        with self.writer.read(scope) as trial:  # so that only what is new is embedded
-            reply = replay.earlier_reply(trial, part) or plan(trial, is_trial=True)
-        added = [at for at in numbers if self._results[at].outcome == pb.IMPORT_OUTCOME_ADDED]
-        if added and not self._request.validate_only:
-            self._embed(added)
+        writes = not self._request.validate_only
+        if not (writes and self._request.embed_later):
+            with self.writer.read(scope) as trial:  # so that only what is new is embedded
+                reply = replay.earlier_reply(trial, part) or plan(trial, is_trial=True)
+            added = [at for at in numbers if self._results[at].outcome == pb.IMPORT_OUTCOME_ADDED]
+            if writes := writes and bool(added):
+                self._embed(added)
+        if writes:
             reply = self.writer.write(self._call, scope, part, plan, alone=True)
             if any(record.HasField("buffered") for record in records):
                 self.flusher.attend(scope)
@@ -225,15 +229,17 @@ class Import:
         try:
             yield
         except _REFUSALS as error:
-            self._refuse(at, str(error))
+            self._refuse(at, str(error), error.reason)
         except Exception as error:
             if is_outage(error) or isinstance(error, MemgrpcError):
                 raise
             log_fault(log, "an imported record was refused", error)
-            self._refuse(at, f"a fault in the server, whose log says more: {cause_of(error)}")
+            problem = f"a fault in the server, whose log says more: {cause_of(error)}"
+            self._refuse(at, problem, MemgrpcError.reason)
 
-    def _refuse(self, at: int, problem: str) -> None:
-        self._results[at] = pb.ImportResult(outcome=pb.IMPORT_OUTCOME_REFUSED, problem=problem)
+    def _refuse(self, at: int, problem: str, reason: str) -> None:
+        outcome = pb.IMPORT_OUTCOME_REFUSED
+        self._results[at] = pb.ImportResult(outcome=outcome, problem=problem, reason=reason)
 
 
 def _input_of(record: pb.Record) -> bytes:
