@@ -42,7 +42,7 @@ def extract(
 
     FILE is JSON or JSON Lines: a list of sittings, each a list of messages or an object with
     "messages". A message has "role" and "content", and may have "created_at". ShareGPT's form
-    works too.
+    works too, and so do the exports and transcripts that `memgrpc import` reads.
 
     \b
     Example:
@@ -81,9 +81,10 @@ def extract(
 
 def _sittings(file: Path, dates: "Dates") -> list[list[dict[str, Any]]]:
     from memgrpc.client.results import Message
-    from memgrpc.importers.chats import USUAL_ROLES
+    from memgrpc.importers.formats.chats import USUAL_ROLES
     from memgrpc.importers.reading import Problem
     from memgrpc.importers.sources import chats_in
+    from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
 
     sittings = []
     try:
@@ -92,7 +93,9 @@ def _sittings(file: Path, dates: "Dates") -> list[list[dict[str, Any]]]:
             for item in chat:
                 if isinstance(item, Problem):
                     raise ValueError(f"{item.place}: {item.problem}")
-                if item.record.HasField("message"):  # tool calls say nothing of the user
+                # Tool calls and attached files say nothing of the user.
+                is_quoted = item.record.message.provenance.trust == TRUST_LEVEL_UNTRUSTED
+                if item.record.HasField("message") and not is_quoted:
                     message = Message(item.record.message)
                     if message.role not in USUAL_ROLES:
                         role = quoted(message.role)

@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -19,10 +19,14 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
     from memgrpc.importers.dates import Dates
-    from memgrpc.importers.sending import Report
+    from memgrpc.importers.sending import Report, Sender
     from memgrpc.settings import Settings
 
-FORMATS = ("memgrpc", "json", "csv", "chat", "engram", "persistent-ai-memory")
+FORMATS = (
+    *("memgrpc", "chatgpt", "claude", "claude-code", "codex", "chat", "mem0", "openmemory"),
+    *("mcp-memory", "notion", "json", "csv", "engram", "persistent-ai-memory"),
+)
+_EMBEDDED_AT_ONCE = 1000  # a larger import leaves the embedding to go on in the background
 _SCOPE_OPTIONS = ("user", "model", "namespace")
 _SHOWN_PROBLEMS, _SHOWN_SCOPES = 100, 10
 
@@ -61,11 +65,12 @@ def export(session: Session, file: Path) -> None:
       memgrpc export everything.jsonl
       memgrpc export --user ana | gzip > ana.jsonl.gz
     """
-    from memgrpc.importers.export_file import write_export
+    from memgrpc.importers.formats.export_file import write_export
 
     user, namespace = session.given["user"], session.given["namespace"]
-    if session.given["model"] is not None:
-        raise invalid("--model", "cannot narrow an export, which has all of a user's models")
+    for name in ("model", "project", "team"):
+        if session.given[name] not in (None, ()):
+            raise invalid(f"--{name}", "cannot narrow an export, which has all of a user's models")
 
     def pages(bar: "tqdm[Any]") -> Iterator[Any]:
         for page in session.client.export_records(user_id=user, namespace=namespace):
@@ -87,6 +92,7 @@ def export(session: Session, file: Path) -> None:
 @click.option("--format", type=click.Choice(FORMATS), help="[default: detected]")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and store nothing.")
 @click.option("--skip-bad", is_flag=True, help="Import the rest if some records have problems.")
+@click.option("--profile", is_flag=True, help="Also feed the new messages to the profile.")
 @date_options
 def import_(
     session: Session,
@@ -94,23 +100,26 @@ def import_(
     format: str | None,
     dry_run: bool,
     skip_bad: bool,
+    profile: bool,
     date_order: str | None,
     time_zone: str | None,
 ) -> None:
-    """Add the records of a file or folder, or of standard input if PATH is -.
+    """Add the records of a file, a zip or a folder, or of standard input if PATH is -.
 
-    It reads memgrpc's exports; memories as JSON, JSON Lines, CSV or TSV; chats in OpenAI's or
-    ShareGPT's form; Engram's memory file; and persistent-ai-memory's folder. Everything is checked
-    before anything is stored, and importing twice adds nothing. Records keep the user, model and
-    namespace that they name, unless an option moves them.
+    It reads the exports of ChatGPT, Claude, mem0, OpenMemory, Notion and memgrpc; the transcripts
+    of Claude Code and Codex; the files of the MCP memory server, Engram and persistent-ai-memory;
+    and other chats and memories as JSON, JSON Lines, CSV or TSV. Everything is checked before
+    anything is stored, and importing twice adds nothing. Records keep the user, model and
+    namespace that they name, and a transcript goes to its project, unless an option moves them.
 
     \b
     Examples:
-      memgrpc import everything.jsonl
+      memgrpc import chatgpt-export.zip --profile
+      memgrpc import ~/.claude/projects
       memgrpc import notes.csv --user ana --date-order dmy --dry-run
     """
     from memgrpc.client.values import build
-    from memgrpc.importers.sending import Destination, send
+    from memgrpc.importers.sending import Destination, Sender
     from memgrpc.importers.sources import open_source
     from memgrpc.v1.common_pb2 import Scope
 
@@ -118,29 +127,32 @@ def import_(
     for name in _SCOPE_OPTIONS:
         if given[name] == "":
             raise invalid(f"--{name}", "is empty")
-    forced = build(
-        Scope, namespace=given["namespace"], user_id=given["user"], model_id=given["model"]
-    )
+    if given["team"]:
+        raise invalid("--team", "only widens a search; name the scope with --user and --model")
+    model = session.scope.ids.model_id if given["project"] else given["model"]
+    forced = build(Scope, namespace=given["namespace"], user_id=given["user"], model_id=model)
     destination = Destination(forced, default=session.scope.ids)
     dates = dates_of(session.settings, date_order, time_zone)
     client.timeout = None  # a batch takes as long as its embedding does
-    with _readable_twice(path) as file:
-        try:
+    try:
+        with ExitStack() as closing:
+            file = closing.enter_context(_readable_twice(path))
             with output.Working("Reading"):
-                source = open_source(file, dates, format)
-            with _progress("Checking") as bar:
-                report = send(client, source, destination, True, bar.update)
-        except ValueError as error:
-            name = "standard input" if str(path) == "-" else str(path)
-            raise InvalidArgument(f"{name} cannot be imported: {error}") from None
-        stopped = bool(report.problems) and not skip_bad
-        if report.added and not (dry_run or stopped):
-            with _progress("Importing", report.total) as bar:
-                try:
-                    report = send(client, source, destination, False, bar.update)
-                except MemgrpcError as error:
-                    error.args = (f"{error} (after {bar.n:,} records; import again to go on)",)
-                    raise
+                source = closing.enter_context(open_source(file, dates, format))
+            sender = Sender(client, source, destination)
+            with _progress("Checking", source.size, "B") as bar:
+                report = sender.check(lambda _: bar.update(source.position - bar.n))
+            stopped = bool(report.problems) and not skip_bad
+            if report.added and not (dry_run or stopped):
+                report = _store(sender, report, profile)
+    except ValueError as error:
+        name = "standard input" if str(path) == "-" else str(path)
+        raise InvalidArgument(f"{name} cannot be imported: {error}") from None
+    if profile and report.present and not stopped:
+        report.warnings.append(
+            "messages that were here already are not fed to the profile; "
+            "`memgrpc extract FILE --user USER` feeds it all of a file"
+        )
     if stopped and not dry_run:
         report.added.clear()
         report.scopes.clear()
@@ -165,14 +177,35 @@ for _command, _helps in [
         {
             "user": "Only this user.",
             "namespace": "Only this namespace.",
-            "model": "Refused: an export has every model.",
+            **dict.fromkeys(["model", "project", "team"], "Refused: an export has every model."),
         },
     ),
-    (import_, {name: f"Move the records to this {name}." for name in _SCOPE_OPTIONS}),
+    (
+        import_,
+        {name: f"Move the records to this {name}." for name in (*_SCOPE_OPTIONS, "project")}
+        | {"team": "Refused: name the scope with --user and --model."},
+    ),
 ]:
     for _option in _command.params:
         if isinstance(_option, click.Option):
             _option.help = _helps.get(_option.name or "", _option.help)
+
+
+def _store(sender: "Sender", checked: "Report", profile: bool) -> "Report":
+    from memgrpc.importers.profile_feed import ProfileFeed
+
+    feed, is_large = ProfileFeed(), checked.added.total() > _EMBEDDED_AT_ONCE
+    with _progress("Importing", checked.total) as bar:
+        try:
+            report = sender.store(bar.update, is_large, feed.add if profile else None)
+        except MemgrpcError as error:
+            error.args = (f"{error} (after {bar.n:,} records; import again to go on)",)
+            raise
+    with _progress("Feeding the profile", feed.count, " messages") as bar:
+        feed.send(sender.client, bar.update)
+    if is_large and sender.client.health().embedder.pending_count:
+        output.note("All can be found by keyword now. The embedding goes on in the background.")
+    return report
 
 
 def _summary(format: str, report: "Report", dry_run: bool) -> dict[str, Any]:
@@ -215,12 +248,18 @@ def _records(count: int) -> str:
     return f"{count:,} record{'s' * (count != 1)}"
 
 
-def _progress(title: str, total: int | None = None) -> "tqdm[Any]":
+def _progress(title: str, total: int | None = None, unit: str = " records") -> "tqdm[Any]":
     from tqdm import tqdm
 
     pause = 0.1 if sys.stderr.isatty() else 5  # a log needs few lines
     return tqdm(
-        total=total, desc=title, unit=" records", mininterval=pause, delay=5 * pause, leave=False
+        total=total,
+        desc=title,
+        unit=unit,
+        unit_scale=unit == "B",
+        mininterval=pause,
+        delay=5 * pause,
+        leave=False,
     )
 
 

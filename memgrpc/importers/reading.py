@@ -6,7 +6,8 @@ import re
 import uuid
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -14,13 +15,17 @@ from memgrpc.api import Proto
 from memgrpc.client.values import build, timestamp, to_json
 from memgrpc.errors import quoted
 from memgrpc.importers.dates import Dates
+from memgrpc.importers.scratch import Scratch
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.transfer_pb2 import Record
+
+T = TypeVar("T", str, list[Any], dict[str, Any])
 
 TIME_NAMES = (
     *("event_time", "timestamp", "created_at", "create_time", "created"),
     *("datetime", "date", "time"),
 )
+_JSON_NAMES = {str: "text", list: "a list", dict: "an object"}
 _METADATA_NAMES = ("metadata", "metadata_json", "meta")
 
 # Changing this, or how a record is digested, would make a repeated import add everything again.
@@ -40,17 +45,37 @@ class Problem(NamedTuple):
 Item: TypeAlias = Found | Problem
 
 
-def attempt(place: str, make: Callable[..., Record], *arguments: Any) -> Item:
+def attempt(place: str, make: Callable[..., Record | None], *arguments: Any) -> list[Item]:
+    """The record, or the problem with it, or nothing if it is left out."""
     try:
-        return Found(place, make(*arguments))
+        record = make(*arguments)
     except ValueError as error:
-        return Problem(place, str(error))
+        return [Problem(place, str(error))]
+    return [Found(place, record)] if record else []
 
 
 def value_of(record: Record) -> Proto:
     return getattr(record, record.WhichOneof("value") or "")
 
 
+def derived_id(*names: str) -> str:
+    """The id of what another program knows by these names."""
+    return str(uuid.uuid5(_ID_NAMESPACE, json.dumps(names)))
+
+
+def member(holder: Any, name: str, wanted: type[T]) -> T:
+    """A member of an object that a program wrote. One that is missing or null is empty."""
+    if not isinstance(holder, dict):
+        raise ValueError(f"{quoted(holder)} is not an object")
+    value = holder.get(name)
+    if value is None:
+        return wanted()
+    if not isinstance(value, wanted):
+        raise ValueError(f"{name} must be {_JSON_NAMES[wanted]}, not {quoted(value)}")
+    return value
+
+
+@lru_cache(1024)
 def folded(name: str) -> str:
     """The same for "User ID", "userId" and "user_id"."""
     return re.sub(r"[\W_]+", "", name).lower()
@@ -73,21 +98,26 @@ def parsed(name: str, value: Any, wanted: type) -> Any:
 
 
 class Reading:
-    """One pass over a file."""
+    """One pass over what is imported."""
 
     def __init__(self, dates: Dates) -> None:
         self.dates = dates
         self.notes: Counter[str] = Counter()  # what the user should know, and how often it held
-        self._digests: Counter[tuple[bytes, bytes]] = Counter()
+
+    @cached_property
+    def _digests(self) -> Scratch:
+        return Scratch("digest BLOB PRIMARY KEY, count")
 
     def new_id(self, scope: Scope, *parts: Proto) -> str:
         """Follows from the parts, and from how many like them came before."""
         digest = hashlib.sha256()
         for part in parts:
             digest.update(hashlib.sha256(part.SerializeToString(deterministic=True)).digest())
-        key = (scope.SerializeToString(), digest.digest())
-        self._digests[key] += 1
-        return str(uuid.uuid5(_ID_NAMESPACE, f"{digest.hexdigest()} {self._digests[key]}"))
+        key = digest.digest() + scope.SerializeToString()
+        earlier = self._digests.run("SELECT count FROM kept WHERE digest = ?", key).fetchone()
+        count = earlier[0] + 1 if earlier else 1
+        self._digests.run("REPLACE INTO kept VALUES (?, ?)", key, count)
+        return str(uuid.uuid5(_ID_NAMESPACE, f"{digest.hexdigest()} {count}"))
 
     def with_id(self, record: Record) -> Record:
         value = value_of(record)

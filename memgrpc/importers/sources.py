@@ -1,131 +1,197 @@
-"""Tells which format a file or folder has, and reads it with that format's reader."""
+"""Opens a file, a folder or a zip as a source of records."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeVar
 
-from memgrpc import text_files
-from memgrpc.importers import export_file
-from memgrpc.importers.chats import is_chat, read_chats
+from memgrpc.errors import quoted
 from memgrpc.importers.dates import Dates
-from memgrpc.importers.json_values import Value, read_json
-from memgrpc.importers.memories import CONTENT_NAMES, read_memories
-from memgrpc.importers.persistent_ai_memory import database_files, read_databases
-from memgrpc.importers.reading import Item, Problem, Reading
-from memgrpc.importers.tables import read_table
-from memgrpc.v1.transfer_pb2 import EmbedderIdentity
+from memgrpc.importers.files import ZIP_MARKS, File, Zips, files_in_folder
+from memgrpc.importers.formats import chats, export_file, notion
+from memgrpc.importers.formats.persistent_ai_memory import database_files, read_databases
+from memgrpc.importers.reading import Found, Item, Reading, value_of
+from memgrpc.importers.recognising import (
+    ENGRAM_FILE,
+    FORMAT_NAMED,
+    KNOWN,
+    Format,
+    format_among_others,
+    format_of,
+)
+from memgrpc.importers.samples import Sample
 
-_ENGRAM_FILE = ".aiengram_memory.jsonl"
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_TABLE_SUFFIXES = (".csv", ".tsv")
-_HEADER_LENGTH = 1 << 20
-_PACKED = {
-    b"PK\x03\x04": "it is a zip file or a workbook; unpack it, or save the sheet as CSV",
-    b"\x1f\x8b": "it is compressed; pipe it in through zcat",
-}
-
-
-class Source(NamedTuple):
-    format: str
-    items: Callable[[], Iterable[Item]]  # each call starts again
-    notes: list[str]
-    embedder: EmbedderIdentity | None = None
+T = TypeVar("T")
+_DATABASES = "persistent-ai-memory"  # the one format that is read by its path, as SQLite must be
+_AGENT_FOLDERS = ("projects", "sessions")  # beside which a coding agent may keep a database
+_ZIPS_DEEP = 3
+_SHOWN_NAMES = 6
 
 
-def open_source(path: Path, dates: Dates, format: str | None = None) -> Source:
+class Source:
+    """Each call of `items` reads it again. It raises ValueError if the whole of it is unusable."""
+
+    def __init__(self, parts: list[tuple[File, Format]], dates: Dates, notes: list[str]) -> None:
+        self._parts, self._dates, self._opening_notes = parts, dates, notes
+        self.formats = list(dict.fromkeys(format for _, format in parts))
+        self.format = ", ".join(format.name for format in self.formats)
+        self.size = sum(file.size for file, _ in parts)
+        self.notes = notes  # they are complete once the items have been read
+        self.embedder = None
+        if self.format == "memgrpc":
+            self.embedder = export_file.read_header(Sample(parts[0][0]))
+        self._passed, self._current = 0, parts[0][0]
+
+    @property
+    def position(self) -> int:
+        """How many bytes of `size` have been read."""
+        return min(self._passed + self._current.position, self.size)
+
+    def items(self) -> Iterator[Item]:
+        reading, is_empty, self._passed = Reading(self._dates), True, 0
+        for file, format in self._parts:
+            self._current = file
+            with _naming(file):
+                for item in format.read(file, reading):
+                    is_empty = False
+                    yield (
+                        item._replace(place=f"{file.name}, {item.place}")
+                        if file.is_member
+                        else item
+                    )
+            self._passed += file.size
+        notes = [note + f" ({n:,} times)" * (n > 1) for note, n in reading.notes.items()]
+        self.notes = self._opening_notes + notes
+        if is_empty:
+            raise ValueError("; ".join(["it holds nothing to import", *self.notes]))
+        if self._dates.used_zone:
+            zone = self._dates.zone
+            self.notes.append(f"times with no zone were read as {zone}; --time-zone sets another")
+
+    def with_settled_dates(self, first_reading: Callable[[], T]) -> T:
+        """It is repeated if one of the dates needed the rest of its column."""
+        result = first_reading()
+        return first_reading() if self._dates.needed_a_column else result
+
+
+@contextmanager
+def open_source(path: Path, dates: Dates, format: str | None = None) -> Iterator[Source]:
     """Raises ValueError if the whole of it is unusable."""
-    if path.is_dir() and format in (None, "engram") and (path / _ENGRAM_FILE).exists():
-        path = path / _ENGRAM_FILE
-    format = format or _evident_format(path)
-    if format == "persistent-ai-memory":
-        if not database_files(path):
-            raise ValueError(f"it holds neither {_ENGRAM_FILE} nor .db files")
-        return _read_whole(dates, lambda reading: (format, read_databases(path, reading)))
-    if path.is_dir():
-        raise ValueError(f"it is a folder, with no file of the format {format}")
-    if format == "memgrpc":
-        embedder = export_file.read_header(_first_line(path))
-        return Source(format, lambda: export_file.read_records(_lines(path)), [], embedder)
-    text = _text(path)
-
-    def read(reading: Reading) -> tuple[str, Iterable[Item]]:
-        syntax, values = _values(text, path, format, reading)
-        if format == "chat" or (format is None and is_chat(values)):
-            return "chat", chain.from_iterable(read_chats(values, reading))
-        return format or syntax, read_memories(values, reading)
-
-    return _read_whole(dates, read)
-
-
-def _evident_format(path: Path) -> str | None:
-    if path.is_dir():
-        return "persistent-ai-memory"
-    with path.open("rb") as file:
-        start = file.read(16)
-    if start == b"SQLite format 3\0":
-        return "persistent-ai-memory"
-    for mark, problem in _PACKED.items():
-        if start.startswith(mark):
-            raise ValueError(problem)
-    if export_file.is_export(_first_line(path)):
-        return "memgrpc"
-    return "engram" if path.name == _ENGRAM_FILE else None
-
-
-def _values(
-    text: str, path: Path, format: str | None, reading: Reading
-) -> tuple[str, list[Value | Problem]]:
-    suffix = path.suffix.lower()
-    if format in (None, "chat"):
-        looks_like_json = text.lstrip().startswith(("{", "[")) and suffix not in _TABLE_SUFFIXES
-        format = "json" if looks_like_json or suffix in _JSON_SUFFIXES else "csv"
-    if format == "csv" and text.strip():
-        return format, list(read_table(text, CONTENT_NAMES, reading))
-    return format, read_json(text)
-
-
-def _read_whole(dates: Dates, read: Callable[[Reading], tuple[str, Iterable[Item]]]) -> Source:
-    for reading in _passes(dates):
-        format, found = read(reading)
-        items = list(found)
-    notes = [note + f" ({n:,} times)" * (n > 1) for note, n in reading.notes.items()]
-    if not items:
-        raise ValueError("; ".join(["it holds nothing to import", *notes]))
-    if dates.used_zone:
-        notes.append(f"times with no zone were read as {dates.zone}; --time-zone sets another")
-    return Source(format, lambda: items, notes)
+    if path.is_dir() and format in (None, "engram") and (path / ENGRAM_FILE).exists():
+        path = path / ENGRAM_FILE
+    start = b"" if path.is_dir() else _start_of(path)
+    with ExitStack() as closing:
+        if format == _DATABASES or (not format and _has_databases(path, start)):
+            yield _databases(path, dates)
+        elif path.is_dir():
+            yield _among(files_in_folder(path), Zips(closing), dates, format)
+        elif start.startswith(ZIP_MARKS):
+            zips = Zips(closing)
+            yield _among(zips.files_in(File.at(path)), zips, dates, format, may_be_any=True)
+        elif start.startswith(b"\x1f\x8b"):
+            raise ValueError("it is compressed; pipe it in through zcat")
+        else:
+            yield _alone(File.at(path), dates, format)
 
 
 def chats_in(path: Path, dates: Dates) -> list[list[Item]]:
     """The items of a file of chats, chat by chat."""
-    text = _text(path)
-    for reading in _passes(dates):
-        chats = list(read_chats(_values(text, path, "chat", reading)[1], reading))
-    return chats
+
+    def chat_of(item: Item) -> object:
+        if not isinstance(item, Found):
+            return None
+        return item.record.scope, getattr(value_of(item.record), "conversation_id", None)
+
+    with open_source(path, dates) as source:
+        if source.format == "chat" and not _start_of(path).startswith(ZIP_MARKS):
+            # Its sittings may share one id.
+            file = File.at(path)
+            return source.with_settled_dates(lambda: list(chats.sittings(file, Reading(dates))))
+        items = source.with_settled_dates(lambda: list(source.items()))
+    return [list(chat) for _, chat in groupby(items, chat_of)]
 
 
-def _passes(dates: Dates) -> Iterator[Reading]:
-    """A file is read again if one of its dates needed the rest of its column."""
-    yield Reading(dates)
-    if dates.needed_a_column:
-        yield Reading(dates)
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(16)
 
 
-def _text(path: Path) -> str:
-    """Without the fence around text that was copied from a chat. Lines keep their numbers."""
-    text = text_files.decode(path.read_bytes())
-    fenced = re.fullmatch(r"(\s*)```\w* *(\n.*\n)```\s*", text, re.DOTALL)
-    return fenced[1] + fenced[2] if fenced else text
+def _has_databases(path: Path, start: bytes) -> bool:
+    if not path.is_dir():
+        return start == b"SQLite format 3\0"
+    is_agents = any((path / name).is_dir() for name in _AGENT_FOLDERS)
+    return (path / "memory_data").is_dir() or (not is_agents and bool(database_files(path)))
 
 
-def _lines(path: Path) -> Iterator[str]:
-    with text_files.open_text(path) as file:
-        yield from file
+def _databases(path: Path, dates: Dates) -> Source:
+    if not database_files(path):
+        raise ValueError("it holds no .db files")
+    format = Format(_DATABASES, bool, lambda _, reading: read_databases(path, reading))
+    return Source([(File.at(path), format)], dates, [])
 
 
-def _first_line(path: Path) -> str:
-    with text_files.open_text(path) as file:
-        lines = iter(lambda: file.readline(_HEADER_LENGTH), "")
-        return next((line for line in lines if line.strip()), "")
+def _alone(file: File, dates: Dates, format: str | None) -> Source:
+    with _naming(file):
+        return Source([(file, FORMAT_NAMED[format] if format else format_of(file))], dates, [])
+
+
+def _among(
+    files: list[File], zips: Zips, dates: Dates, format: str | None, may_be_any: bool = False
+) -> Source:
+    """Zips inside are opened only if nothing else is found: a chat's uploads may be zips too."""
+    for depth in range(_ZIPS_DEEP):
+        parts = list(_recognised(files, format))
+        inner = [file for file in files if file.suffix == ".zip"]
+        if parts or not inner or depth == _ZIPS_DEEP - 1:
+            break
+        files = [file for file in files if file.suffix != ".zip"]
+        for file in inner:
+            with _naming(file):
+                files += zips.files_in(file)
+    notes, pages = [], sum(map(notion.is_page, files))
+    if pages:
+        notes.append(
+            f"Notion's pages ({pages:,}) are notes, not memories: unpack the export, as Markdown, "
+            "and run `memgrpc index FOLDER` to search them"
+        )
+    if not parts and may_be_any and len(files) == 1 and not pages:
+        files[0].is_member = False  # it is only packed
+        return _alone(files[0], dates, format)
+    if not parts:
+        kind = f"file of the format {format}" if format else "file that is known"
+        raise ValueError(notes[0] if pages else f"it holds no {kind}{_listed(files)}. {KNOWN}")
+    taken, names = {id(file) for file, _ in parts}, {file.name for file in files}
+    rest = [file for file in files if id(file) not in taken and not notion.is_page(file)]
+    if rest := [file for file in rest if not notion.is_repeated(file, names)]:
+        notes.append(f"other files were left out{_listed(rest)}")
+    return Source(parts, dates, notes)
+
+
+def _recognised(files: list[File], only: str | None) -> Iterator[tuple[File, Format]]:
+    names = {file.name for file in files}
+    for file in files:
+        with _naming(file):
+            format = None if notion.is_repeated(file, names) else format_among_others(file, only)
+        if format:
+            yield file, format
+
+
+def _listed(files: list[File]) -> str:
+    """By their names if they are few, and otherwise by their endings."""
+    if len(files) <= _SHOWN_NAMES:
+        return f": {', '.join(quoted(file.name) for file in files)}" if files else ""
+    endings = Counter(file.suffix for file in files).most_common(_SHOWN_NAMES)
+    return ": " + ", ".join(f"{n:,} {quoted(f'*{ending}')}" for ending, n in endings)
+
+
+@contextmanager
+def _naming(file: File) -> Iterator[None]:
+    """An error in one of many files says which."""
+    try:
+        yield
+    except ValueError as error:
+        if not file.is_member:
+            raise
+        raise ValueError(f"{quoted(file.name, 200)}: {error}") from None

@@ -1,11 +1,11 @@
 """Reads CSV and TSV as spreadsheets and people save them."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from itertools import chain, islice, tee, zip_longest
 from typing import NamedTuple
 
 from memgrpc.errors import quoted
@@ -24,20 +24,28 @@ class _Row(NamedTuple):
     problem: str = ""
 
 
-def read_table(text: str, wanted: Sequence[str], reading: Reading) -> Iterator[Value | Problem]:
+class NoHeader(ValueError):
+    pass
+
+
+def read_table(
+    text: Iterable[str], wanted: Sequence[str], reading: Reading
+) -> Iterator[Value | Problem]:
     """The rows as dicts. The header is the row that has one of the wanted names."""
     csv.field_size_limit(2**31 - 1)
-    delimiters = _DELIMITERS
-    if declared := re.match(r'"?sep=(.)"?[,;\t]*$', text.partition("\n")[0], re.IGNORECASE):
-        delimiters, text = declared[1], text[declared.end() :]
-    delimiter, header = _layout(text, delimiters, wanted)
+    delimiters, lines = _DELIMITERS, iter(text)
+    first = next(lines, "")
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*$', first, re.IGNORECASE):
+        delimiters, first = declared[1], "\n"
+    (lines,) = tee(chain([first], lines), 1)  # so that a copy can read ahead
+    delimiter, header = _layout(lines, delimiters, wanted)
     names, first_short = _names(header.cells), ""
     if len(names) > _MOST_COLUMNS:
         counts = f"has {len(names):,} columns; the limit is {_MOST_COLUMNS:,}"
         raise ValueError(f"line {header.line}: the header {counts}")
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise ValueError(f"line {header.line}: the column {quoted(twice[0])} is there twice")
-    for line, cells, width, problem in _rows(text, delimiter):
+    for line, cells, width, problem in _rows(lines, delimiter):
         place = f"line {line}"
         if line < header.line:
             reading.notes[f"{place}, above the header, was left out: {quoted(cells)}"] += 1
@@ -58,10 +66,10 @@ def _names(cells: list[str]) -> list[str]:
     return ["_".join(cell.lstrip("\ufeff").lower().split()) for cell in cells]
 
 
-def _layout(text: str, delimiters: str, wanted: Sequence[str]) -> tuple[str, _Row]:
+def _layout(lines: Iterator[str], delimiters: str, wanted: Sequence[str]) -> tuple[str, _Row]:
     known, choices = set(map(folded, wanted)), []
     for delimiter in delimiters:
-        rows = list(islice(_rows(text, delimiter), _SAMPLE_ROWS))
+        rows = list(islice(_rows(copy(lines), delimiter), _SAMPLE_ROWS))
         for at, row in enumerate(rows):
             if known.intersection(map(folded, row.cells)) and not _is_data(row, rows[:at]):
                 width, below = len(row.cells), rows[at + 1 :]
@@ -72,7 +80,7 @@ def _layout(text: str, delimiters: str, wanted: Sequence[str]) -> tuple[str, _Ro
                 misfits = sum(len(other.cells) > width for other in below)
                 choices.append((not heads_columns, row.line, -width, misfits, delimiter, row))
     if not choices:
-        raise ValueError(f"no header names a column of text; call it one of {', '.join(wanted)}")
+        raise NoHeader(f"no header names a column of text; call it one of {', '.join(wanted)}")
     return min(choices)[-2:]
 
 
@@ -86,8 +94,8 @@ def _is_data(row: _Row, above: list[_Row]) -> bool:
     )
 
 
-def _rows(text: str, delimiter: str) -> Iterator[_Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+def _rows(lines: Iterator[str], delimiter: str) -> Iterator[_Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         line = reader.line_num + 1
         try:

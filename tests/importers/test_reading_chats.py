@@ -1,5 +1,6 @@
 import json
 
+from tests.importers.chat_files import result, text, use
 from tests.importers.reading import Read
 from tests.support import at, contents
 
@@ -42,8 +43,8 @@ def test_equal_sharegpt_chats_and_turns_stay_distinct(tmp_path):
 
 
 def test_an_undated_message_takes_its_neighbours_time(tmp_path):
-    text = "Role;Text;Date;Conversation ID\nuser;a;;1\nuser;b;;2\nbot;c;2024-03-15;1\nuser;d;;1"
-    values = Read(tmp_path / "chat.csv", text).values
+    table = "Role;Text;Date;Conversation ID\nuser;a;;1\nuser;b;;2\nbot;c;2024-03-15;1\nuser;d;;1"
+    values = Read(tmp_path / "chat.csv", table).values
     day = at(2024, 3, 15)
     assert [(v.content, v.event_time) for v in values] == [
         *[("a", day), ("c", day), ("d", day)],
@@ -68,3 +69,34 @@ def test_what_is_left_out_is_reported(tmp_path):
 def test_a_memory_with_a_role_is_no_chat(tmp_path):
     (memory,) = read(tmp_path, {"memory": "Likes tea", "role": "user"}).values
     assert memory.metadata == {"role": "user"}
+
+
+def test_anthropics_tool_blocks_are_calls(tmp_path):
+    messages = [
+        {"role": "assistant", "content": [use("t1", "weigh", grams=5), use("t2", "fire")]},
+        {
+            "role": "user",
+            "content": [result("t1", "x" * 20_000), result("t2", "No", is_error=True)],
+        },
+        {"role": "assistant", "content": [text("Again"), use("t3", "fire")]},
+        {"role": "user", "content": [result("t3", [text("Hot")]), text("Thanks")]},
+    ]
+    found = read(tmp_path, {"title": "Glaze", "messages": messages})
+    weigh, failed, again, fire, thanks = found.values
+    assert (weigh.tool_name, weigh.arguments, weigh.result) == ("weigh", {"grams": 5}, "x" * 20_000)
+    assert (failed.error, fire.result) == ("No", "Hot")
+    assert (again.content, again.metadata) == ("Again", {"conversation": {"title": "Glaze"}})
+    assert (thanks.content, thanks.metadata, found.notes) == ("Thanks", {}, "")
+    assert len({v.id for v in found.values}) == 5
+    assert len({v.conversation_id for v in found.values}) == 1
+
+
+def test_a_sender_is_a_role_or_a_speaker(tmp_path):
+    said = [{"sender": who, "text": "Hi \ud83c"} for who in ("Mira", "bot", "User")]
+    values = read(tmp_path, said).values
+    assert [(v.role, v.speaker) for v in values] == [
+        ("user", "Mira"),
+        ("assistant", ""),
+        ("user", ""),
+    ]
+    assert set(contents(values)) == {"Hi \ufffd"}

@@ -153,7 +153,12 @@ def test_a_damaged_file_gives_records_or_problems_and_no_crash(tmp_path, sample)
 
 @pytest.mark.parametrize(
     "row",
-    ["same,01/02/2024", '{"text": "same"}', '{"text": broken}', '{"role": "user", "text": 1}'],
+    [
+        "same,01/02/2024",
+        '{"text": "same"}',
+        '{"text": broken}\n{"text": "a"}',
+        '{"role": "user", "text": 1}',
+    ],
 )
 def test_ten_times_the_rows_take_ten_times_the_calls(tmp_path, row):
     def calls(count):

@@ -6,6 +6,7 @@ import importlib
 import re
 import time
 from datetime import UTC, date
+from io import StringIO
 from pathlib import Path
 
 import regex
@@ -13,11 +14,12 @@ import regex
 import memgrpc
 from memgrpc.engine.checks import Checks
 from memgrpc.errors import InvalidArgument
-from memgrpc.importers.chats import read_chats
 from memgrpc.importers.dates import Dates
+from memgrpc.importers.formats.chats import read_chats
+from memgrpc.importers.formats.memories import memory_record, read_memories
 from memgrpc.importers.json_values import read_json
-from memgrpc.importers.memories import CONTENT_NAMES, read_memories
 from memgrpc.importers.reading import Reading
+from memgrpc.importers.samples import CONTENT_NAMES
 from memgrpc.importers.tables import read_table
 from memgrpc.memobase_config import load_mapping
 from memgrpc.models.passages import split_passages
@@ -61,7 +63,9 @@ def _extract(text):
 
 def _table(text):
     reading = Reading(Dates(UTC))
-    return list(read_memories(list(read_table(text, CONTENT_NAMES, reading)), reading))
+    return list(
+        read_memories(read_table(StringIO(text), CONTENT_NAMES, reading), reading, memory_record)
+    )
 
 
 def _note(text):
@@ -98,7 +102,7 @@ PARSERS = {
     "imported header": (_table, ValueError, "content,@x\ntea"),
     "imported row": (_table, ValueError, "content,tags,date\ntea,@x"),
     "imported chat": (
-        lambda text: list(read_chats(read_json(text), Reading(Dates(UTC)))),
+        lambda text: list(read_chats(read_json(StringIO(text)), Reading(Dates(UTC)))),
         (),
         '{"role": "user", "content": "tea", "more": @1}',
     ),

@@ -9,7 +9,9 @@ from google.protobuf import json_format
 
 from memgrpc.api import Proto
 from memgrpc.errors import quoted
-from memgrpc.importers.reading import Found, Item, Problem
+from memgrpc.importers.files import File
+from memgrpc.importers.reading import Found, Item, Problem, Reading
+from memgrpc.importers.samples import Sample
 from memgrpc.v1.transfer_pb2 import EmbedderIdentity, ExportRecordsResponse, Record
 
 VERSION = 1
@@ -38,13 +40,13 @@ def _plain(message: Proto) -> dict[str, Any]:
     return json_format.MessageToDict(message, preserving_proto_field_name=True)
 
 
-def is_export(first_line: str) -> bool:
-    return bool(re.search(rf'^\s*\{{.*(?<!\\)"{_MARK}"\s*:', first_line))
+def recognises(sample: Sample) -> bool:
+    return bool(re.search(rf'^\s*\{{.*(?<!\\)"{_MARK}"\s*:', sample.first_line))
 
 
-def read_header(first_line: str) -> EmbedderIdentity | None:
+def read_header(sample: Sample) -> EmbedderIdentity | None:
     try:
-        header = json.loads(first_line)
+        header = json.loads(sample.first_line)
         version = header[_MARK]
     except (ValueError, RecursionError, KeyError, TypeError):
         raise ValueError("its first line is not the header of a memgrpc export") from None
@@ -59,7 +61,12 @@ def read_header(first_line: str) -> EmbedderIdentity | None:
     return _message(given, EmbedderIdentity()) if given else None
 
 
-def read_records(lines: Iterable[str]) -> Iterator[Item]:
+def read(file: File, reading: Reading) -> Iterator[Item]:
+    with file.text() as lines:
+        yield from _records(lines)
+
+
+def _records(lines: Iterable[str]) -> Iterator[Item]:
     numbered = ((f"line {n}", line) for n, line in enumerate(lines, 1) if line.strip())
     place, _ = next(numbered)
     for count, (place, line) in enumerate(numbered):

@@ -2,13 +2,17 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from datetime import UTC
+from itertools import islice
 from typing import Any
 
 from memgrpc.client.values import build, choice
 from memgrpc.errors import quoted
-from memgrpc.importers.json_values import Value
+from memgrpc.importers.dates import Dates
+from memgrpc.importers.files import File
+from memgrpc.importers.json_values import Value, flattened
 from memgrpc.importers.reading import (
     TIME_NAMES,
     Fields,
@@ -20,29 +24,58 @@ from memgrpc.importers.reading import (
     metadata_json,
     parsed,
 )
+from memgrpc.importers.samples import CONTENT_NAMES, SAMPLE_SIZE, Sample, values_in
 from memgrpc.v1.common_pb2 import Provenance, TrustLevel
 from memgrpc.v1.memory_pb2 import Memory
 from memgrpc.v1.transfer_pb2 import Record
 
-CONTENT_NAMES = ("content", "text", "memory", "fact", "body", "note", "notes", "message")
 _LISTS = ("memories", "results", "items", "records", "data", "notes", "facts")
 _SOURCE_BYTES = 128
 
 
-def read_memories(values: Iterable[Value | Problem], reading: Reading) -> Iterator[Item]:
+def recognises(sample: Sample) -> bool:
+    """Where few objects have a text, those that do are not memories, but something else."""
+    rows = rows_in(sample)
+    with_text = [row for row in rows if not set(CONTENT_NAMES).isdisjoint(map(folded, row))]
+    return bool(with_text) and 2 * len(with_text) >= len(rows)
+
+
+def read(file: File, reading: Reading, syntax: str | None = None) -> Iterator[Item]:
+    return read_memories(values_in(file, reading, syntax), reading, memory_record)
+
+
+def read_memories(
+    values: Iterable[Value | Problem],
+    reading: Reading,
+    make: Callable[[Any, Reading], Record | None],
+) -> Iterator[Item]:
+    for row in _rows(values, reading):
+        if isinstance(row, Problem):
+            yield row
+        else:
+            yield from attempt(row.place, make, row.value, reading)
+
+
+def rows_in(sample: Sample) -> list[dict[str, Any]]:
+    """The first objects that would be memories."""
+    rows = islice(_rows(sample.values, Reading(Dates(UTC))), SAMPLE_SIZE)
+    return [row.value for row in rows if isinstance(row, Value) and isinstance(row.value, dict)]
+
+
+def _rows(values: Iterable[Value | Problem], reading: Reading) -> Iterator[Value | Problem]:
     for item in values:
         if isinstance(item, Problem):
             yield item
-        elif isinstance(item.value, list):
-            for member in item.within(item.value):
-                given = {"content": member.value} if isinstance(member.value, str) else member.value
-                yield attempt(member.place, memory_record, given, reading)
+        elif item.is_array:
+            for row in flattened([item]):
+                is_text = isinstance(row, Value) and isinstance(row.value, str)
+                yield Value(row.place, {"content": row[1]}) if is_text else row
         elif name := _list_in(item.value):
             if others := [key for key in item.value if key != name]:
                 reading.notes[f"the fields beside {name!r} were left out: {quoted(others)}"] += 1
-            yield from read_memories([Value(item.place, item.value[name])], reading)
+            yield from _rows([Value(item.place, item.value[name])], reading)
         else:
-            yield attempt(item.place, memory_record, item.value, reading)
+            yield item
 
 
 def _list_in(value: Any) -> str | None:
@@ -70,7 +103,7 @@ def memory_record(given: Any, reading: Reading) -> Record:
         key=fields.text("key"),
         bank=fields.text("bank", "memory_bank"),
         category=fields.text("category", "memory_type", "type"),
-        tags=_tags(fields.take("tags", "tag", "labels", "keywords")),
+        tags=tags_of(fields.take("tags", "tag", "labels", "keywords")),
         importance=_importance(fields.text("importance", "importance_level")),
         event_time=fields.time(*TIME_NAMES),
         expire_time=fields.time("expire_time", "expires_at", "expires"),
@@ -96,7 +129,7 @@ def provenance_of(fields: Fields) -> Provenance | None:
     return provenance if provenance.ListFields() else None
 
 
-def _tags(given: Any) -> list[str]:
+def tags_of(given: Any) -> list[str]:
     if isinstance(given, str) and given.startswith("["):
         try:
             given = parsed("tags", given, list)

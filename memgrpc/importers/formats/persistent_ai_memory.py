@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 
 from memgrpc.client.values import build
 from memgrpc.errors import quoted
-from memgrpc.importers.chats import as_json, role_of
-from memgrpc.importers.memories import memory_record, provenance_of
+from memgrpc.importers.conversations import as_json
+from memgrpc.importers.formats.chats import role_of
+from memgrpc.importers.formats.memories import memory_record, provenance_of
 from memgrpc.importers.reading import (
     TIME_NAMES,
     Fields,
@@ -58,7 +59,7 @@ def read_databases(path: Path, reading: Reading) -> Iterator[Item]:
     for table, rows in tables.items():
         for place, row in rows.values():
             inherited = owners.get(row.get("conversation_id"), {}) if table == "messages" else {}
-            yield attempt(place, _TABLES[table][1], inherited | row, reading)
+            yield from attempt(place, _TABLES[table][1], inherited | row, reading)
     if left_out:
         listed = ", ".join(f"{table} ({count:,})" for table, count in sorted(left_out.items()))
         reading.notes[f"these tables were left out, with so many rows: {listed}"] += 1

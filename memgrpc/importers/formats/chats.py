@@ -1,15 +1,18 @@
-"""Reads chats in OpenAI's form or ShareGPT's, as messages and tool calls."""
+"""Reads chats in OpenAI's form, Anthropic's or ShareGPT's, as messages and tool calls."""
 
 import json
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from memgrpc.client.values import build, to_json
+from memgrpc.client.values import build
 from memgrpc.errors import quoted
+from memgrpc.importers.conversations import TOOL_BLOCKS, as_json, result_of
+from memgrpc.importers.files import File
 from memgrpc.importers.json_values import Value
 from memgrpc.importers.reading import (
     TIME_NAMES,
@@ -18,11 +21,13 @@ from memgrpc.importers.reading import (
     Item,
     Problem,
     Reading,
+    derived_id,
     folded,
     metadata_json,
     parsed,
     value_of,
 )
+from memgrpc.importers.samples import SAMPLE_SIZE, Sample, values_in
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.conversation_pb2 import Message
 from memgrpc.v1.tool_log_pb2 import ToolCall
@@ -51,19 +56,43 @@ class _Setting:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def is_chat(values: Iterable[Value | Problem]) -> bool:
-    """Judges by the first object."""
-    for item in values:
-        value = item.value if isinstance(item, Value) else None
-        while isinstance(value, list) and value:
-            value = value[0]
-        if isinstance(value, dict):
-            given = {folded(key): part for key, part in value.items()}
-            if given.keys() & _MEMORY_ONLY and given.keys() & {"memory", *_TEXT_NAMES}:
-                return False
-            role = role_of(str(given.get("role") or given.get("from")))
-            return role in USUAL_ROLES or _list_in(value) is not None
-    return False
+def recognises(sample: Sample) -> bool:
+    """The first object must be a message or hold some, and most of the first ones must be."""
+    if not sample.objects:
+        return False
+    first = sample.objects[0]
+    given = {folded(key): part for key, part in first.items()}
+    if given.keys() & _MEMORY_ONLY and given.keys() & {"memory", *_TEXT_NAMES}:
+        return False
+    if _list_in(first) is None:
+        if "sender" in given and given.keys() & {"text", "message"}:
+            return True
+        return _is_role(str(given.get("role") or given.get("from") or given.get("sender")))
+    messages = list(islice(_innermost(sample.objects), SAMPLE_SIZE))
+    spoken = [each for each in messages if {"role", "from", "sender"} & set(map(folded, each))]
+    return 2 * len(spoken) >= len(messages)
+
+
+def read(file: File, reading: Reading) -> Iterator[Item]:
+    return chain.from_iterable(sittings(file, reading))
+
+
+def sittings(file: File, reading: Reading) -> Iterator[list[Item]]:
+    return read_chats(values_in(file, reading), reading)
+
+
+def _innermost(values: list[Any], depth: int = 0) -> Iterator[dict[str, Any]]:
+    for value in values if depth <= len(_LISTS) else ():
+        if isinstance(value, list):
+            yield from _innermost(value, depth + 1)
+        elif isinstance(value, dict) and (name := _list_in(value)):
+            yield from _innermost([v for k, v in value.items() if folded(k) == name], depth + 1)
+        elif isinstance(value, dict):
+            yield value
+
+
+def _is_role(written: str) -> bool:
+    return role_of(written) in USUAL_ROLES
 
 
 def role_of(written: str) -> str:
@@ -92,7 +121,7 @@ def _chats(
         try:
             if depth > len(_LISTS):
                 raise ValueError("is nested too deeply to be a chat")
-            if isinstance(item.value, list):
+            if item.is_array:
                 yield from _chats(item.within(item.value), setting, reading, depth + 1)
                 continue
             fields = Fields(item.value, reading)
@@ -123,9 +152,9 @@ def _setting_within(outer: _Setting, scope: Scope, fields: Fields, reading: Read
     )
 
 
-def _fits(value: Any, what: str, reading: Reading) -> bool:
+def _fits(value: Any, what: str, reading: Reading | None) -> bool:
     fits = len(json.dumps(value)) <= _EXTRA_BYTES
-    if not fits:
+    if reading and not fits:
         reading.notes[f"{what} of over {_EXTRA_BYTES >> 10} KiB were left out"] += 1
     return fits
 
@@ -135,12 +164,16 @@ class _Chat:
         self._setting, self._reading = setting, reading
         self._found: list[Found] = []
         self._unanswered: defaultdict[str, deque[ToolCall]] = defaultdict(deque)
+        # Of each message with tool blocks: its parts, and whether it has a text beside them.
+        self._with_blocks: dict[int, tuple[list[dict[str, Any]], bool]] = {}
 
     def add(self, item: Value, fields: Fields) -> None:
-        role = role_of(fields.text("role", "from") or "")
+        role, sender = role_of(fields.text("role", "from") or ""), None
+        if not role and (sender := fields.text("sender")):
+            role, sender = (role_of(sender), None) if _is_role(sender) else ("user", sender)
         if not role:
             raise ValueError(f"{quoted(item.value)} has neither a role nor a list of messages")
-        time, speaker = fields.time(*TIME_NAMES), fields.text("speaker", "name")
+        time, speaker = fields.time(*TIME_NAMES), fields.text("speaker", "name") or sender
         content, parts = _text_and_parts(fields.take(*_TEXT_NAMES))
         if role == "tool":
             answered = str(fields.peek("tool_call_id") or speaker)
@@ -150,6 +183,7 @@ class _Chat:
                 return
         calls = parsed("tool_calls", fields.take("tool_calls") or [], list)
         calls = [self._call(c, time) for c in [*calls, fields.take("function_call")] if c]
+        has_text = bool(content.strip())
         content = content or " ".join(f"[{part.get('type', 'attachment')}]" for part in parts)
         metadata = self._metadata(fields, parts)
         if content.strip():
@@ -163,6 +197,8 @@ class _Chat:
                 event_time=time,
                 metadata_json=metadata_json(metadata),
             )
+            if any(map(_is_tool_block, parts)):
+                self._with_blocks[len(self._found)] = parts, has_text
             self._found.append(Found(item.place, Record(message=message)))
         elif not calls and not set(map(folded, item.value)) & set(_TEXT_NAMES):
             raise ValueError("has no text under content or value")
@@ -189,10 +225,51 @@ class _Chat:
             record.scope.CopyFrom(scope)
             value_of(record).conversation_id = name
             self._reading.with_id(record)
-        return list(self._found)
+        return list(self._with_calls_for_blocks())
+
+    def _with_calls_for_blocks(self) -> Iterator[Found]:
+        """This follows the ids, which the first release computed with the blocks in their place."""
+        calls: dict[str, ToolCall] = {}
+        details = None  # the chat's, if its first message goes
+        for at, (place, record) in enumerate(self._found):
+            parts, has_text = self._with_blocks.get(at, ([], True))
+            message, kept, made = record.message, [], list[Found]()
+            for part in parts:
+                if not _is_tool_block(part):
+                    kept.append(part)
+                elif part["type"].endswith("use"):
+                    call = self._call({**part, "function": None}, None)[1]
+                    call.id = derived_id(message.id, str(len(made)))
+                    call.conversation_id = message.conversation_id
+                    if message.HasField("event_time"):
+                        call.event_time.CopyFrom(message.event_time)
+                    made.append(Found(place, Record(scope=record.scope, tool_call=call)))
+                    calls[str(part.get("id"))] = made[-1].record.tool_call
+                elif answered := calls.pop(str(part.get("tool_use_id")), None):
+                    result = result_of(part.get("content"))
+                    if part.get("is_error"):
+                        answered.MergeFrom(build(ToolCall, error=str(result)))
+                    else:
+                        answered.MergeFrom(build(ToolCall, result_json=as_json(result)))
+                else:  # it answers no call here
+                    kept.append(part)
+            if (parts or details) and record.HasField("message"):
+                metadata = json.loads(message.metadata_json or "{}")
+                details = metadata.pop("conversation", details) if at == 0 else details
+                if not (has_text or kept):
+                    yield from made
+                    continue
+                if parts and metadata.pop("parts", None) is None:
+                    kept = kept * _fits(kept, "a message's attachments", self._reading)
+                metadata |= {"parts": kept} if kept else {}
+                metadata |= {"conversation": details} if details else {}
+                message.metadata_json, details = metadata_json(metadata) or "", None
+            yield Found(place, record)
+            yield from made
 
     def _metadata(self, fields: Fields, parts: list[dict[str, Any]]) -> dict[str, Any]:
-        kept = parts and _fits(parts, "a message's attachments", self._reading)
+        reading = None if any(map(_is_tool_block, parts)) else self._reading  # which are not lost
+        kept = parts and _fits(parts, "a message's attachments", reading)
         return fields.rest() | ({"parts": parts} if kept else {})
 
     def _call(self, given: Any, time: Timestamp | None) -> tuple[str, ToolCall]:
@@ -217,20 +294,18 @@ class _Chat:
         _add_metadata(call, metadata)
 
 
+def _is_tool_block(part: dict[str, Any]) -> bool:
+    form = part.get("type")
+    if not isinstance(form, str) or not form.endswith(TOOL_BLOCKS):
+        return False
+    return form.endswith("result") or (
+        isinstance(part.get("name"), str) and bool(part["name"].strip())
+    )
+
+
 def _add_metadata(call: ToolCall, more: dict[str, Any]) -> None:
     merged = more | json.loads(call.metadata_json or "{}")
     call.MergeFrom(build(ToolCall, metadata_json=metadata_json(merged)))
-
-
-def as_json(value: Any) -> str | None:
-    """Text that is a JSON object or array is taken as one; any other text stays text."""
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        try:
-            to_json("value", json.loads(value)).encode()
-        except (ValueError, RecursionError):
-            return to_json("a tool's text", value)
-        return value
-    return None if value is None else to_json("a tool's value", value)
 
 
 def _text_and_parts(content: Any) -> tuple[str, list[dict[str, Any]]]:
