@@ -5,8 +5,9 @@ from typing import Any
 from memgrpc.errors import MemgrpcError
 from memgrpc.server.http.connect import STATUSES
 from memgrpc.server.http.memobase import profile_routes, user_routes  # noqa: F401  # they fill ROUTES
-from memgrpc.server.http.memobase.request import ROUTES, Malformed, Request
+from memgrpc.server.http.memobase.request import ROUTES, Request
 from memgrpc.server.http.port import HttpRequest, Reply, json_reply
+from memgrpc.server.http.rest import Malformed
 from memgrpc.server.pipeline import Pipeline
 
 PREFIX = "/api/v1"
@@ -33,15 +34,14 @@ def failure(error: MemgrpcError) -> Reply:
 
 def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
     path = given.path.removeprefix(PREFIX)
-    for method, pattern, handler in ROUTES:
-        if method == given.method and (found := pattern.fullmatch(path)):
-            try:
-                if path != "/healthcheck":
-                    pipeline.admit_request(given.secret)
-                data = handler(Request(pipeline, found.groupdict(), given))
-                return json_reply(200, envelope(data=data))
-            except Malformed as error:
-                return refusal(422, str(error))
-            except MemgrpcError as error:
-                return failure(error)
-    return refusal(404, "there is no such route")
+    if (found := ROUTES.find(given.method, path)) is None:
+        return refusal(404, "there is no such route")
+    handler, parameters = found
+    try:
+        if path != "/healthcheck":
+            pipeline.admit_request(given.secret)
+        return json_reply(200, envelope(data=handler(Request(pipeline, parameters, given))))
+    except Malformed as error:
+        return refusal(422, str(error))
+    except MemgrpcError as error:
+        return failure(error)

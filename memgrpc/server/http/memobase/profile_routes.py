@@ -9,7 +9,8 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from memgrpc import times
 from memgrpc.client.values import build
 from memgrpc.errors import FailedPrecondition
-from memgrpc.server.http.memobase.request import Malformed, Request, iso, objects, route, typed
+from memgrpc.server.http.memobase.request import Request, route
+from memgrpc.server.http.rest import Malformed, iso, objects, typed
 from memgrpc.v1 import profile_pb2 as pb
 from memgrpc.v1 import recall_pb2
 from memgrpc.v1.common_pb2 import Filter

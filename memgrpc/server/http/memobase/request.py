@@ -5,11 +5,9 @@ from typing import Any
 
 from memgrpc.api import Proto
 from memgrpc.client.values import build
-from memgrpc.server.http.rest import Malformed, RestRequest, Router, iso, objects, typed
+from memgrpc.server.http.rest import RestRequest, Router
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.profile_pb2 import GetUserRequest
-
-__all__ = ["ROUTES", "Malformed", "Request", "iso", "objects", "route", "typed"]
 
 ROUTES: Router["Request"] = Router()
 route = ROUTES.route

@@ -9,7 +9,8 @@ from typing import Any
 from memgrpc import times
 from memgrpc.client.values import build, optional_json, timestamp, to_json
 from memgrpc.errors import Unavailable, invalid, quoted
-from memgrpc.server.http.memobase.request import Malformed, Request, iso, objects, route, typed
+from memgrpc.server.http.memobase.request import Request, route
+from memgrpc.server.http.rest import Malformed, iso, objects, typed
 from memgrpc.text.dates import stated_time
 from memgrpc.v1 import profile_pb2 as pb
 from memgrpc.v1.conversation_pb2 import Message
