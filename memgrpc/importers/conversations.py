@@ -33,6 +33,7 @@ from memgrpc.v1.transfer_pb2 import Record
 TOOL_BLOCKS = ("tool_use", "tool_result")  # how the types of Anthropic's blocks for tools end
 MESSAGE_CHARACTERS = 250_000  # which are within max_content_bytes in any script
 TOOL_CHARACTERS = 50_000
+_OTHER_BLOCKS = ("text", "voice_note", "thinking", "redacted_thinking", "token_budget")
 _OWN_TOOLS = "mcp__memgrpc"  # whose results would keep a copy of a memory that is later deleted
 _NAME_BYTES, _TITLE_BYTES = 128, 1000
 _TOOL_DEPTH = 24  # well within max_json_depth
@@ -147,6 +148,12 @@ class Conversation:
                 name, call_id = member(block, "name", str), member(block, "tool_use_id", str)
                 result = result_of(block.get("content"))
                 self.answer(own_key, result, call_id, name, bool(block.get("is_error")))
+            elif form not in _OTHER_BLOCKS:
+                self.pass_over("a block of the type", form)
+
+    def pass_over(self, what: str, name: Any) -> None:
+        """Programs add new types of content, and the user should hear of those."""
+        self._reading.notes[f"{what} {quoted(name, 40)} was left out"] += 1
 
     def settled(self) -> Iterator[Item]:
         """The oldest records of a long chat, which then need not be held."""

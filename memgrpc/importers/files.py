@@ -52,7 +52,7 @@ class File:
             with self._opener() as self._open:
                 yield self._open
         except _DAMAGE as error:
-            raise ValueError(f"the zip is damaged, or packed in an unusual way: {error}") from None
+            raise ValueError(f"the zip is damaged: {error}") from None
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
@@ -152,5 +152,8 @@ class Zips:
                 raise ValueError(f"it names a path outside itself: {quoted(entry.filename)}")
             if entry.flag_bits & 1:
                 raise ValueError("it has a password; unpack it and import the folder")
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                # zipfile unpacks the others without a bound on each step.
+                raise ValueError("it is packed in an unusual way; unpack it and import the folder")
             if entry.filename in ("xl/workbook.xml", "META-INF/manifest.xml"):
                 raise ValueError("it is a workbook or a document; save the sheet as CSV")

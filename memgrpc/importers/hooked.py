@@ -9,6 +9,7 @@ from memgrpc.importers.reading import value_of
 from memgrpc.v1.conversation_pb2 import Message
 from memgrpc.v1.transfer_pb2 import Record
 
+_HOOK_DELAY = 60 * times.SECOND  # the most that a hook's time may be after the transcript's
 _COMPARED_CHARACTERS = 200  # a hook cuts a long message
 
 
@@ -33,8 +34,11 @@ class Hooked:
         if chat not in self._chats:
             self._chats[chat] = self._stored(record)
         messages, span = self._chats[chat]
-        if not span or record.HasField("tool_call"):
-            return times.micros(value.event_time) in span
+        moment = times.micros(value.event_time)
+        if record.HasField("tool_call"):
+            return moment in span
+        if not span or moment < span.start - _HOOK_DELAY:
+            return False
         messages[_said(value)] -= 1
         return messages[_said(value)] >= 0
 

@@ -1,18 +1,18 @@
 """Opens a file, a folder or a zip as a source of records."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from memgrpc.errors import quoted
 from memgrpc.importers.dates import Dates
 from memgrpc.importers.files import ZIP_MARKS, File, Zips, files_in_folder
 from memgrpc.importers.formats import chats, export_file, notion
 from memgrpc.importers.formats.persistent_ai_memory import database_files, read_databases
-from memgrpc.importers.reading import Found, Item, Reading, value_of
+from memgrpc.importers.reading import Found, Item, Problem, Reading, value_of
 from memgrpc.importers.recognising import (
     ENGRAM_FILE,
     FORMAT_NAMED,
@@ -24,6 +24,7 @@ from memgrpc.importers.recognising import (
 from memgrpc.importers.samples import Sample
 
 T = TypeVar("T")
+Parts: TypeAlias = list[tuple[File, Format]]
 _DATABASES = "persistent-ai-memory"  # the one format that is read by its path, as SQLite must be
 _AGENT_FOLDERS = ("projects", "sessions")  # beside which a coding agent may keep a database
 _ZIPS_DEEP = 3
@@ -33,7 +34,10 @@ _SHOWN_NAMES = 6
 class Source:
     """Each call of `items` reads it again. It raises ValueError if the whole of it is unusable."""
 
-    def __init__(self, parts: list[tuple[File, Format]], dates: Dates, notes: list[str]) -> None:
+    def __init__(
+        self, parts: Parts, dates: Dates, notes: list[str], unreadable: Sequence[Problem] = ()
+    ) -> None:
+        self._unreadable = unreadable
         self._parts, self._dates, self._opening_notes = parts, dates, notes
         self.formats = list(dict.fromkeys(format for _, format in parts))
         self.format = ", ".join(format.name for format in self.formats)
@@ -50,17 +54,13 @@ class Source:
         return min(self._passed + self._current.position, self.size)
 
     def items(self) -> Iterator[Item]:
-        reading, is_empty, self._passed = Reading(self._dates), True, 0
+        reading, is_empty, self._passed = Reading(self._dates), not self._unreadable, 0
+        yield from self._unreadable
         for file, format in self._parts:
             self._current = file
-            with _naming(file):
-                for item in format.read(file, reading):
-                    is_empty = False
-                    yield (
-                        item._replace(place=f"{file.name}, {item.place}")
-                        if file.is_member
-                        else item
-                    )
+            for item in _items_of(file, format, reading):
+                is_empty = False
+                yield item
             self._passed += file.size
         notes = [note + f" ({n:,} times)" * (n > 1) for note, n in reading.notes.items()]
         self.notes = self._opening_notes + notes
@@ -74,6 +74,18 @@ class Source:
         """It is repeated if one of the dates needed the rest of its column."""
         result = first_reading()
         return first_reading() if self._dates.needed_a_column else result
+
+
+def _items_of(file: File, format: Format, reading: Reading) -> Iterator[Item]:
+    """A file that cannot be read spoils no other."""
+    if not file.is_member:
+        yield from format.read(file, reading)
+        return
+    try:
+        for item in format.read(file, reading):
+            yield item._replace(place=f"{file.name}, {item.place}")
+    except ValueError as error:
+        yield Problem(file.name, str(error))
 
 
 @contextmanager
@@ -133,8 +145,7 @@ def _databases(path: Path, dates: Dates) -> Source:
 
 
 def _alone(file: File, dates: Dates, format: str | None) -> Source:
-    with _naming(file):
-        return Source([(file, FORMAT_NAMED[format] if format else format_of(file))], dates, [])
+    return Source([(file, FORMAT_NAMED[format] if format else format_of(file))], dates, [])
 
 
 def _among(
@@ -142,23 +153,27 @@ def _among(
 ) -> Source:
     """Zips inside are opened only if nothing else is found: a chat's uploads may be zips too."""
     for depth in range(_ZIPS_DEEP):
-        parts = list(_recognised(files, format))
+        parts, unreadable = _recognised(files, format)
         inner = [file for file in files if file.suffix == ".zip"]
         if parts or not inner or depth == _ZIPS_DEEP - 1:
             break
         files = [file for file in files if file.suffix != ".zip"]
         for file in inner:
-            with _naming(file):
+            try:
                 files += zips.files_in(file)
+            except ValueError as error:
+                raise ValueError(f"{quoted(file.name, 200)}: {error}") from None
     notes, pages = [], sum(map(notion.is_page, files))
     if pages:
         notes.append(
             f"Notion's pages ({pages:,}) are notes, not memories: unpack the export, as Markdown, "
             "and run `memgrpc index FOLDER` to search them"
         )
-    if not parts and may_be_any and len(files) == 1 and not pages:
+    if not parts and may_be_any and len(files) == 1 and not (pages or unreadable):
         files[0].is_member = False  # it is only packed
         return _alone(files[0], dates, format)
+    if not parts and unreadable:
+        raise ValueError(f"{quoted(unreadable[0].place, 200)}: {unreadable[0].problem}")
     if not parts:
         kind = f"file of the format {format}" if format else "file that is known"
         raise ValueError(notes[0] if pages else f"it holds no {kind}{_listed(files)}. {KNOWN}")
@@ -166,16 +181,18 @@ def _among(
     rest = [file for file in files if id(file) not in taken and not notion.is_page(file)]
     if rest := [file for file in rest if not notion.is_repeated(file, names)]:
         notes.append(f"other files were left out{_listed(rest)}")
-    return Source(parts, dates, notes)
+    return Source(parts, dates, notes, unreadable)
 
 
-def _recognised(files: list[File], only: str | None) -> Iterator[tuple[File, Format]]:
-    names = {file.name for file in files}
+def _recognised(files: list[File], only: str | None) -> tuple[Parts, list[Problem]]:
+    parts, unreadable, names = [], [], {file.name for file in files}
     for file in files:
-        with _naming(file):
-            format = None if notion.is_repeated(file, names) else format_among_others(file, only)
-        if format:
-            yield file, format
+        try:
+            if not notion.is_repeated(file, names) and (format := format_among_others(file, only)):
+                parts.append((file, format))
+        except ValueError as error:
+            unreadable.append(Problem(file.name, str(error)))
+    return parts, unreadable
 
 
 def _listed(files: list[File]) -> str:
@@ -184,14 +201,3 @@ def _listed(files: list[File]) -> str:
         return f": {', '.join(quoted(file.name) for file in files)}" if files else ""
     endings = Counter(file.suffix for file in files).most_common(_SHOWN_NAMES)
     return ": " + ", ".join(f"{n:,} {quoted(f'*{ending}')}" for ending, n in endings)
-
-
-@contextmanager
-def _naming(file: File) -> Iterator[None]:
-    """An error in one of many files says which."""
-    try:
-        yield
-    except ValueError as error:
-        if not file.is_member:
-            raise
-        raise ValueError(f"{quoted(file.name, 200)}: {error}") from None

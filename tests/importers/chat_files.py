@@ -12,9 +12,9 @@ def lines(*values):
     return "".join(json.dumps(value) + "\n" for value in values)
 
 
-def zipped(files):
+def zipped(files, method=zipfile.ZIP_DEFLATED):
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(packed, "w", method) as archive:
         for name, content in files.items():
             archive.writestr(
                 name, content if isinstance(content, str | bytes) else json.dumps(content)

@@ -105,7 +105,7 @@ def test_what_the_hooks_stored_is_not_stored_again(server, namespace, bring):
         moment = at(2024, 6, 1, 10, 0, second)
         project.add_message("s1", role, said, agent="claude-code", event_time=moment)
     transcript = lines(
-        code_line(1, "user", "Before the hooks"),
+        code_line(1, "user", "Again", timestamp="2024-06-01T09:00:00Z"),  # before the hooks
         code_line(2, "assistant", [use("t1", "Read")]),
         code_line(3, "user", [result("t1", "a")]),
         code_line(4, "user", "Again"),
@@ -114,7 +114,8 @@ def test_what_the_hooks_stored_is_not_stored_again(server, namespace, bring):
         code_line(7, "assistant", "Done\n"),
     )
     assert [bring(transcript)["added"], bring(transcript)["added"]] == [2, 0]
-    assert contents(project.messages("s1")) == ["Before the hooks", "Again", "Done"]
+    found = [(message.content, message.event_time.hour) for message in project.messages("s1")]
+    assert found == [("Again", 9), ("Again", 10), ("Done", 10)]
     assert [call.tool_name for call in project.tool_calls()] == ["Read"]
 
 

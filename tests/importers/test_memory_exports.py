@@ -24,10 +24,11 @@ def test_the_mcp_servers_graph_as_lines_or_whole(tmp_path):
     assert Read(tmp_path / "graph", graph).records == found.records
 
 
-def test_mem0s_categories_are_tags_and_a_memory_lasts_through_its_last_day(tmp_path):
+@pytest.mark.parametrize("day", ["2025-01-31", "31 Jan 2025", "2025-02-01T00:00:00Z"])
+def test_mem0s_categories_are_tags_and_a_memory_lasts_through_its_last_day(tmp_path, day):
     rows = [
         {"id": "a", "memory": "Throws pots", "user_id": "mira", "categories": ["craft", "work"]},
-        {"id": "b", "memory": "Has a cold", "categories": None, "expiration_date": "2025-01-31"},
+        {"id": "b", "memory": "Has a cold", "categories": None, "expiration_date": day},
     ]
     found = Read(tmp_path / "a", json.dumps({"results": rows}))
     pots, cold = found.values
@@ -74,6 +75,11 @@ def test_notions_columns(tmp_path):
     assert (clay.event_time, wheel.event_time) == (at(2025, 3, 4, 13, 5), at(2025, 7, 1, 16))
     assert wheel.metadata == {"status": "Open"} and not found.problems
     assert Read(tmp_path / "tasks.csv", table.replace("Open", "Done")).values[1].id == wheel.id
+
+
+def test_a_plain_table_with_a_title_is_not_notions(tmp_path):
+    found = Read(tmp_path / "a.csv", "title,content,tags\nClay,Order more,shop\nWheel,,")
+    assert (found.source.format, len(found.problems)) == ("csv", 1)
 
 
 def test_notions_zip_of_zips_gives_each_row_once_and_says_what_to_do_with_pages(tmp_path):

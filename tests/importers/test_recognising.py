@@ -2,6 +2,7 @@ import io
 import json
 import random
 import tracemalloc
+import zipfile
 from datetime import UTC
 
 import pytest
@@ -65,6 +66,7 @@ def test_a_zip_that_cannot_be_read_says_why(tmp_path):
     for content, cause in [
         (whole[:-30], "not a whole one"),
         (whole[:60] + bytes(20) + whole[80:], "zip is damaged"),
+        (zipped({"conversations.json": CHATS}, zipfile.ZIP_BZIP2), "packed in an unusual way"),
         (zipped({"xl/workbook.xml": ""}), "save the sheet as CSV"),
         (zipped({"conversations.json": json.dumps(CHATS)[:-9]}), "json': line 1: is not JSON"),
     ]:

@@ -78,6 +78,14 @@ def test_codexs_old_and_new_rollouts_give_the_same(tmp_path):
     assert {r.scope.model_id for r in new.records} == {project_of("/home/mira/kiln").model_id}
 
 
+def test_a_type_that_is_not_known_is_mentioned(tmp_path):
+    blocks = [text("Hi"), {"type": "hologram"}]
+    found = Read(tmp_path / "a", lines(code_line(1, "user", blocks), code_line(2, "narrator", "")))
+    assert "type 'hologram' was left out" in found.notes and "type 'narrator'" in found.notes
+    found = Read(tmp_path / "a", rollout().replace('"reasoning"', '"dream"'))
+    assert found.notes == "an item of the type 'dream' was left out"
+
+
 def test_an_agents_folder_gives_its_transcripts_alone(tmp_path):
     files = {
         "projects/kiln/s1.jsonl": lines(code_line(1, "user", "One")) + '{"type": "us',
@@ -85,6 +93,7 @@ def test_an_agents_folder_gives_its_transcripts_alone(tmp_path):
         "sessions/2024/rollout-3.jsonl": rollout(id="s3", source={"subagent": "review"}),
         "history.jsonl": lines({"session_id": "s2", "ts": 1, "text": "yes"}),
         "__store.db": "",
+        "projects/kiln/crashed.jsonl": "\0" * 9,
     }
     for age, (name, content) in enumerate(files.items()):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -92,6 +101,7 @@ def test_an_agents_folder_gives_its_transcripts_alone(tmp_path):
         os.utime(tmp_path / name, (age, age))
     found = Read(tmp_path)
     assert (found.source.format, len(found.values)) == ("claude-code, codex", 8)
-    (problem,) = found.problems
+    crashed, problem = found.problems
+    assert crashed.startswith("projects/kiln/crashed.jsonl: it holds NUL bytes")
     assert problem.startswith("projects/kiln/s1.jsonl, line 2: is not JSON")
     assert len(Read(tmp_path, format="codex").values) == 7

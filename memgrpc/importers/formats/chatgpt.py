@@ -51,11 +51,11 @@ def _conversation(place: str, chat: Any, reading: Reading) -> Conversation:
     for key in branch:
         if message := member(nodes[key], "message", dict):
             conversation.move_to(place, message.get("create_time"))
-            _add(conversation, f"{name} {key}", message, reading)  # a branched chat copies keys
+            _add(conversation, f"{name} {key}", message)  # a branched chat copies keys
     return conversation
 
 
-def _add(conversation: Conversation, key: str, message: dict[str, Any], reading: Reading) -> None:
+def _add(conversation: Conversation, key: str, message: dict[str, Any]) -> None:
     author, content = member(message, "author", dict), member(message, "content", dict)
     role, details = member(author, "role", str), member(message, "metadata", dict)
     form, recipient = member(content, "content_type", str), member(message, "recipient", str)
@@ -75,7 +75,7 @@ def _add(conversation: Conversation, key: str, message: dict[str, Any], reading:
         files = [member(each, "name", str) for each in member(details, "attachments", list)]
         shown = shown or " ".join(f"[{name}]" for name in files)
         if not shown and form not in ("text", "multimodal_text"):
-            reading.notes[f"a message of the type {quoted(form)} had no text"] += 1
+            conversation.pass_over("a message of the type", form)
         conversation.say(key, role, shown, model=details.get("model_slug"), attachments=files)
 
 

@@ -63,7 +63,8 @@ def _add(conversation: Conversation, key: str, message: dict[str, Any]) -> None:
     # `text` repeats the blocks, with the model's reasoning and with notices in place of tools.
     spoken = (each for each in blocks if each.get("type") in ("text", "voice_note"))
     text = "\n\n".join(filter(None, (member(each, "text", str).strip() for each in spoken)))
-    text = text if blocks else member(message, "text", str)
+    if not text and not any(each.get("type") in ("thinking", "tool_use") for each in blocks):
+        text = member(message, "text", str)
     conversation.say(key, role, text or " ".join(f"[{name}]" for name in names), attachments=names)
     for number, attachment in enumerate(attachments):
         text, name = (member(attachment, part, str) for part in ("extracted_content", "file_name"))

@@ -89,6 +89,8 @@ def _add(conversation: Conversation, place: str, key: str, line: dict[str, Any])
     message = member(line, "message", dict) if role in ("user", "assistant") else {}
     if attachment.get("type") == "queued_command" and not attachment.get("isMeta"):
         role, message = "user", {"content": attachment.get("prompt")}  # typed while it worked
+    elif role not in ("user", "assistant") and isinstance(line.get("message"), dict):
+        conversation.pass_over("a message of the type", role)
     if role not in ("user", "assistant") or message.get("model") == "<synthetic>":
         return
     content = message.get("content")

@@ -23,6 +23,7 @@ _INJECTED = re.compile(
     r"|recommended_plugins|goal_context|codex_internal_context|permissions instructions)[\s>]"
     r"|</?image(?: name=[^>\n]*)?>\s*\Z)"
 )
+_UNSAID = ("", "message", "reasoning", "ghost_snapshot", "compaction", "compaction_summary")
 _REQUEST = "## My request for Codex:"  # which follows what an editor says of its open files
 _FOLDER = re.compile(r"<cwd>([^<\n]*)</cwd>|^Current working directory: (.*)", re.MULTILINE)
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)$", re.MULTILINE)
@@ -76,7 +77,8 @@ class _Rollout:
 
     def _add(self, conversation: Conversation, item: dict[str, Any]) -> None:
         kind, call_id = member(item, "type", str), member(item, "call_id", str)
-        if kind == "message" and (role := item.get("role")) in ("user", "assistant"):
+        role = item.get("role")
+        if kind == "message" and role in ("user", "assistant"):
             texts = [member(part, "text", str) for part in member(item, "content", list)]
             if role == "user":
                 texts = [_typed(conversation, text) for text in texts]
@@ -92,6 +94,10 @@ class _Rollout:
             conversation.call(key, name, arguments, call_id)
             if not call_id:  # the provider ran it, and no result follows
                 conversation.answer(key, None, name=name)
+        elif kind == "message" and role not in ("system", "developer"):
+            conversation.pass_over("a message with the role", role)
+        elif kind not in _UNSAID:
+            conversation.pass_over("an item of the type", kind)
 
     def _key(self, conversation: Conversation, *said: str) -> str:
         """Items have no ids. A line's number would do, but for a line that is mended later."""

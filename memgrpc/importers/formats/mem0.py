@@ -1,10 +1,12 @@
 """Reads what mem0's `get_all` returns: memories, with their categories and expiry."""
 
 import json
+import re
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
+from memgrpc import times
 from memgrpc.client.values import build, timestamp
 from memgrpc.importers.files import File
 from memgrpc.importers.formats.memories import memory_record, read_memories, rows_in, tags_of
@@ -30,10 +32,10 @@ def _record(given: Any, reading: Reading) -> Record:
     record, fields = memory_record(given, reading), Fields(given, reading)
     move_to_tags(record.memory, fields)
     if expiry := fields.peek("expiration_date"):
-        try:  # it holds through that day, in UTC
-            moment = timestamp("expiration_date", date.fromisoformat(expiry) + timedelta(days=1))
-        except (ValueError, TypeError, OverflowError):
-            moment = fields.time("expiration_date")
+        moment = fields.time("expiration_date")
+        if moment and not re.search(r":|\d{9}|[ap]\.?m\b", str(expiry), re.IGNORECASE):
+            day = times.local_date(times.micros(moment), reading.dates.zone)
+            moment = timestamp("expiration_date", day + timedelta(days=1))  # through it, in UTC
         record.memory.MergeFrom(build(Memory, expire_time=moment))
         _drop_metadata(record.memory, "expiration_date")
     return record

@@ -33,13 +33,17 @@ _ZONE = re.compile(r"\((?:(UTC|GMT[-+:\d]*)|([ECMP])([SD])T)\)$")
 
 def recognises(sample: Sample) -> bool:
     """By the id in its name, or by a title and another of the columns that Notion offers."""
-    if sample.is_table:
-        with sample.file.preview() as text, suppress(NoHeader):
-            row = next(_rows(sample.file, text, Reading(Dates(UTC))), None)
-            columns = set(map(folded, row.value)) if isinstance(row, Value) else set()
-            if _NAME.fullmatch(PurePosixPath(sample.file.name).name):
-                return True
-            return bool(columns & _USUAL and columns & set(map(folded, _TITLES)))
+    if not sample.is_table:
+        return False
+    if _NAME.fullmatch(PurePosixPath(sample.file.name).name):
+        return True
+    with sample.file.preview() as text, suppress(NoHeader):
+        row = next(_rows(sample.file, text, Reading(Dates(UTC))), None)
+        names = list(row.value) if isinstance(row, Value) else sample.first_line.split(",")
+        columns = list(map(folded, names))
+        if sample.values and columns[0] != "name":  # a plain table, whose rows have a title too
+            return False
+        return bool(_USUAL.intersection(columns) and set(map(folded, _TITLES)) & set(columns))
     return False
 
 
