@@ -47,9 +47,13 @@ _SHAPES = {
         rf"|(?:(?:[\s\d→]{{1,12}}(?<!\d)|\\++[nr])*+{_KEY_LINE})++)"  # or it was cut short
     ),
     "hooks.slack.com/": r"(hooks\.slack\.com/(?:services|workflows|triggers)/)[\w/]{20,}",
+    "curl ": r"""( (?:-u|--user) [\\"']{0,2}[\w.@-]++:)(?![${<]|\d++\s)[^\s"'\\]+""",
     "/api/webhooks/": r"(discord(?:app)?\.com/api/webhooks/\d++/)[\w-]{20,}",
 }
-_URL_PASSWORD = r"""(://[^\s/:"\\]*+:)(?![${<]|\d++[?#,])[^\s/"\\]+(?=@)"""
+_URL_PASSWORD = (
+    r"""(://[^\s/:"\\]*+:)(?![${<]|\d++[/?#,])(?:[^\s/"\\]+|(?:(?!://)[^\s@"\\])++)(?=@)"""
+    r"|(://)(?=[a-zA-Z]*+\d)[A-Za-z0-9]{20,}+(?=@)"  # a token in place of the user
+)
 _HEADER = (
     r"""(?i)(authorization[\\"']{0,4} ?[:=] ?[\\"']{0,4}(?:bearer|basic|token) """
     r"|bearer (?=[a-z_.-]{0,40}\d))[\w.~+/=-]{12,}"
@@ -58,19 +62,35 @@ _HEADER = (
 # A secret with no shape of its own is known by the name that it is given.
 _NAME_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "_auth", "_salt")
 _NAME = (
-    r"(?i:(?P<password>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd))|secret(?:_key_base)?|token"
-    r"|(?:api|access|account|secret|private|signing|encryption|master)[_-]?key|credentials?)"
-    r"|(?<=_)(?P<vague>KEY|AUTH|SALT)"
+    r"(?i:(?P<password>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd))|secret_key_base|token"
+    r"|(?:api|access|account|secret|private|signing|encryption|master)[_-]?key|secret|credentials?)"
+    r"|(?<=_)(?P<vague>KEY|AUTH|SALT)|\bPASS"
 )
 _SIGN = r"""(?P<sign>[\\"']{0,4} {0,8}(?::=|=>|[:=]) {0,8}| is | )"""
-_NAMED = rf"(?:{_NAME})(?:_?\d\d?)?{_SIGN}"
+_NAMED = rf"(?:{_NAME})(?:_?\d\d?|(?P<suffix>(?:_[A-Z0-9]{{1,12}}){{1,2}}?))??{_SIGN}"
 _QUOTED = (
     r"""(?P<quote>\\{0,3}["'])(?![\s,:)}\]])"""
     r"""(?P<value>(?:(?!(?P=quote)|"[,:}\]])\\?[^\n])++)"""
 )
-_BARE = r"""(?P<value>(?:[^\s"'`\\%s]|\\++[^\s"'nrt])++)"""
-_CODE = r"[A-Za-z_][\w.]*+[(\[]|[A-Za-z_]++(?:\.[A-Za-z_]\w*+)++[,;)]*$|[A-Za-z_]++[,)]++$"
-_NO_SECRET = ("true", "false", "none", "null", "undefined", "string", "...", "0", "1")
+_BARE = r"""(?P<value>(?:[^\s"'`\\%s]|\\++[^\s"'nrt]|(?<=\w)'(?=\w))++)"""
+# A call or a subscript that opens a string or closes, an argument, or an attribute.
+_CODE = (
+    r"[A-Za-z_][\w.]*+[(\[](?:[frb]?$|.*[)\]][,;]?$)|[A-Za-z_][\w.]*+[,)]++$"
+    r"|(?:self|this|os|process|settings|config|env|args)\."
+)
+_NO_SECRET = (
+    "true",
+    "false",
+    "none",
+    "null",
+    "undefined",
+    "string",
+    "str",
+    "bytes",
+    "...",
+    "0",
+    "1",
+)
 
 
 def mask(text: str) -> str:
@@ -88,7 +108,7 @@ def mask(text: str) -> str:
                 start = prefix.replace(".", r"\.")
                 text = _compiled(f"(?={start}){_START}{start}{rest}").sub(MASK, text)
     if "://" in text and "@" in text:
-        text = _compiled(_URL_PASSWORD).sub(rf"\1{MASK}", text)
+        text = _compiled(_URL_PASSWORD).sub(rf"\1\2{MASK}", text)
     if "bearer " in lower or "authorization" in lower:
         text = _compiled(_HEADER).sub(rf"\1{MASK}", text)
     may_assign = any(sign in text for sign in ("=", ":", " is ", "--"))
@@ -109,7 +129,7 @@ def mask_json(value: "Any") -> "Any":
 def _mask_member(key: str, value: "Any") -> "Any":
     if isinstance(value, str) and any(word in key.lower() for word in _NAME_WORDS):
         member = f'"{key}": "{value}"'
-        name = _compiled(_NAMED).search(member, max(len(key) - 20, 0), len(key) + 4)
+        name = _find_name(member, max(len(key) - 20, 0), len(key) + 4)
         if name and name.end() == len(key) + 4 and _is_secret(name, value, is_quoted=True):
             return MASK
     return mask_json(value)
@@ -136,7 +156,7 @@ def _without_private(text: str) -> str:
 
 def _without_named_values(text: str) -> "Iterable[str]":
     kept = position = 0
-    while name := _compiled(_NAMED).search(text, position):
+    while name := _find_name(text, position, len(text)):
         position = name.end()
         if name["sign"] == " " and not _whole_name(name).startswith("--"):
             continue
@@ -149,6 +169,14 @@ def _without_named_values(text: str) -> "Iterable[str]":
         elif found and not quoted:
             position = found.end()
     yield text[kept:]
+
+
+def _find_name(text: str, start: int, end: int) -> "Match[str] | None":
+    """In a name such as TOKEN_SECRET, it is the last word that counts."""
+    name = _compiled(_NAMED).search(text, start, end)
+    if name and name["suffix"]:
+        return _find_name(text, name.start("suffix"), name.end()) or name
+    return name
 
 
 def _whole_name(name: "Match[str]") -> str:
@@ -169,16 +197,34 @@ def _is_variable(name: "Match[str]") -> bool:
 
 def _is_secret(name: "Match[str]", value: str, is_quoted: bool) -> bool:
     is_reference = value.startswith(("${", "$(", "{", "<", "=", MASK)) or (
-        value.startswith("$") and value[1:].isidentifier()
+        value.startswith("$") and (value.isupper() or value[1:].replace("_", "").isalpha())
     )
     if not value or is_reference or value.lower() in _NO_SECRET:
         return False
     if not is_quoted and _compiled(_CODE).match(value):
         return False
+    # Words, numbers and the names in code seldom mix letters and digits, and a secret mostly does.
+    is_mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value)) and " " not in value
+    if name["suffix"]:  # as in JWT_SECRET_PROD, but also in TOKEN_URL
+        return is_mixed and len(value) >= 16 and "://" not in value and value[0] not in "/.~"
     if _is_variable(name):
         return not name["vague"] or len(value) >= 8
-    if name["password"] and (is_quoted or _whole_name(name).isupper() or name["sign"] == " "):
-        return is_quoted or not value.replace("_", "").isalpha()
-    # What is left may be a word or a name in code, which seldom mix letters and digits.
-    is_mixed = any(map(str.isdigit, value)) and not value.isdigit() and " " not in value
+    if name["password"] and (is_quoted or _is_option(name, value)):
+        return True
+    if not is_quoted and _compiled(r"[A-Za-z_][\w.]*+[(\[]|\D++\.[A-Za-z_]\w*+$").match(value):
+        return False
     return is_mixed and len(value) >= (6 if name["password"] else 16 if name["vague"] else 10)
+
+
+def _is_option(name: "Match[str]", value: str) -> bool:
+    """Whether it is a flag, a line of YAML, or a part of a query or a connection string."""
+    whole, text = _whole_name(name), name.string
+    start, end = name.start("sign") - len(whole), name.end() + len(value)
+    if name["sign"] == "=":
+        return whole.startswith("--") or text.endswith((";", "?", "&"), 0, start)
+    before = text[max(start - 40, 0) : start].rstrip(" ")
+    is_line = (not before or before.endswith(("\n", "\\n", '"'))) and text[
+        end : end + 1
+    ] in '\r\n\\"'
+    is_plain = value.islower() and value.isalnum() and "pass" not in value  # not a type or a name
+    return is_line and is_plain and (":" in name["sign"] or whole.isupper())

@@ -23,6 +23,16 @@ KEYS = [
 ]
 PLACES = [
     ("postgres://ana:%s@db:5432/shop", "p@ss:w0rd"),
+    ("postgres://ana:%s@db/shop", "pa/ss"),
+    ("https://%s@example.com/shop.git", RANDOM),
+    ("curl -u ana:%s example.com", "hunter2"),
+    ("Server=db;Password=%s;Port=1", "letmein"),
+    ("db:\n  password: %s\n  port: 1", "letmein"),
+    ("DB_PASSWORD = %s\r\n", "letmein"),
+    ("SECRET_KEY=%s", "short"),
+    ("TOKEN_SECRET=%s", "ab(c)d$e#f"),
+    ("JWT_SECRET_PROD=%s", RANDOM),
+    *(("PASSWORD=%s", odd) for odd in ("ab(12", "Ab[1]x", "correct.horse", "$ecret1", "it's")),
     ("redis://:%s@cache", "letmein"),
     ("PORT=80\nDB_PASSWORD=%s\nDEBUG=1", "let;me&in"),
     ("PORT=80\ndb_password=%s\n", "letmein"),
@@ -72,6 +82,8 @@ def test_a_secret_is_known_by_its_place(place, secret):
         "fn sign(key: PKey<Private>) and a stray </private>",
         "The password is wrong, and the token is expired. Bearer authentication is on.",
         f"data:image/png;base64,{RANDOM * 2}+AIza{RANDOM}",
+        "TOKEN_URL=https://example.com/v2/token\nKEY_FILE=/etc/ssl/server2.pem\nTOKEN_LIMIT=4096",
+        'API_KEY=os.getenv("API_KEY")\nTOKEN=process.env.TOKEN\n  password: SecretStr\n',
         '{"a": "PASSWORD=", "b": "x"}',
     ],
 )
@@ -96,7 +108,19 @@ def test_a_json_key_names_its_value():
 
 def test_repeated_beginnings_take_linear_time():
     """In quadratic time, each of these would outlast the suite."""
-    starts = ["eyJ", "SG.", "://a:", "token=", "token='", "A_KEY=a(", "<private>", BEGIN, "\\", " "]
+    starts = [
+        "eyJ",
+        "SG.",
+        "://a:",
+        "://a:/",
+        "token=",
+        "token='",
+        "A_KEY=a(",
+        "<private>",
+        BEGIN,
+        "\\",
+        " ",
+    ]
     for start in starts:
         text = f"@ {BEGIN} password: " + start * (300_000 // len(start))
         assert mask(text).startswith("@ ")
