@@ -75,7 +75,8 @@ def test_a_bad_request_names_its_cause(server, body, headers, status, says):
 
 def test_other_verbs_unknown_methods_and_deadlines(server):
     assert http(f"{server.http_url}/memgrpc.v1.AdminService/GetHealth")[0] == 405
-    assert post(server, "AdminService/Nothing", {})[0] == 404
+    status, error = post(server, "AdminService/Nothing", {})
+    assert status == 404 and "AdminService/Nothing" in error["message"]
     request = {"scope": SCOPE, "toolCall": {"toolName": "late"}}
     assert post(server, "ToolLogService/LogToolCall", request, Connect_Timeout_Ms="0")[0] == 504
 

@@ -202,7 +202,7 @@ def test_memories_are_selected_by_id_and_by_the_options_that_stand_for_filters(f
         ("search/", {"filters": ANA | {"created_at": {"gt": "last week"}}}, "created_at"),
         ("search/", {"filters": ANA | {"OR": []}}, "empty"),
         ("search/", {"filters": {"user_id": ""}}, "user_id"),
-        ("search/", {"filters": {"user_id": 7}}, "user_id"),
+        ("search/", {"filters": {"user_id": 7.5}}, "user_id"),
         ("search/", {"filters": {"keywords": "x"}}, "must name one of user_id"),
         ("search/", {"filters": json.loads('{"NOT":' * 40 + "{}" + "}" * 40)}, "max_json_depth"),
         ("search/", {"filters": None}, "must name one of user_id"),
@@ -220,7 +220,13 @@ def test_memories_are_selected_by_id_and_by_the_options_that_stand_for_filters(f
         ("add/", {"custom_categories": [{"a": "b"}]}, "custom_categories"),
         ("add/", {"filters": None}, "one of user_id"),
         ("add/", {"filters": {"OR": [ANA, {"run_id": "r"}]}}, "filters"),
-        ("add/", {"user_id": "bo"}, "filters"),
+        ("add/", {"user_id": "bo"}, "has 'ana' as user_id, which is also 'bo'"),
+        ("add/", {"agent_id": True}, "agent_id"),
+        ("add/", {"agent_id": "a" * 129}, "agent_id has 129 bytes"),
+        ("add/", {"run_id": "r" * 122}, "run_id, with the prefix of its tag, has 129 bytes"),
+        ("add/", {"categories": ["c" * 129]}, "categories[0] has 129 bytes"),
+        ("add/", {"metadata": {"x": "x" * 70_000}}, "metadata has"),
+        ("add/", {"prompt": "Be brief"}, "'prompt' is not supported by memgrpc; this call takes"),
         ("add/", {"run_id": "*"}, "run_id"),
         ("add/", {"categories": ["run_id:r"]}, "categories"),
         ("add/", {"expiration_date": "soon"}, "expiration_date"),
@@ -236,7 +242,9 @@ def test_what_is_unsupported_or_wrong_is_refused_by_name(filled, route, more, na
     assert filled.listed(ANA) == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize("odd", [10**30, -1.5, "", "cut \ud83d", [None], [{"a": []}], {"a": {}}])
+@pytest.mark.parametrize(
+    "odd", [10**30, -1.5, "", "cut \ud83d", ["\ud83d"], [None], [{"a": []}], {"a": {}}]
+)
 def test_no_value_of_any_option_is_a_fault(api, served, odd):
     path = f"/v1/memories/{api.one('I keep bees', **ANA)}/"
     fields = ["user_id", "agent_id", "run_id", "metadata", "categories"]
@@ -263,6 +271,11 @@ def test_no_value_of_any_option_is_a_fault(api, served, odd):
 @pytest.mark.parametrize("path", ["/v1/feedback/", "/api/v1/webhooks/projects/p/"])
 def test_an_unsupported_route_is_refused_by_name(filled, path):
     assert path in filled("POST", path, {}, 501)
+
+
+def test_a_projects_settings_are_refused_with_what_to_do_instead(filled):
+    path = "/api/v1/orgs/organizations/o/projects/p/"
+    assert "custom_categories to add" in filled("PATCH", path, {"custom_instructions": "x"}, 501)
 
 
 def test_pages_hold_every_memory_once_newest_first(api):
@@ -331,9 +344,28 @@ def test_with_no_llm_the_users_words_are_kept_and_the_rest_is_reported(api):
         infer=True,
     )
     assert texts(reply) == contents(api.native("ana").memories()) == ["I keep bees"]
-    assert "3 left out" in reply["warnings"][0]
+    assert reply["warnings"] == [
+        "messages with no text by the user are not kept: 2 left out",
+        "small talk is not kept: 1 left out",
+    ]
+    assert "by the user" in api.add("", **ANA, infer=True)["warnings"][0]
     own = api.add({"role": "assistant", "content": "I teach maths"}, agent_id="bot", infer=True)
     assert texts(own) == ["I teach maths"] and own["results"][0]["user_id"] is None
+
+
+def test_an_agents_own_memory_keeps_what_it_said_as_well(api):
+    chat = ["Our shop sells tea", {"role": "assistant", "content": "I always answer in haiku"}]
+    reply = api.add(*chat, agent_id="bot", infer=True)
+    assert texts(reply) == ["Our shop sells tea", "I always answer in haiku"]
+    assert "warnings" not in reply
+    assert texts(api.add(*chat, **ANA, agent_id="bot", infer=True)) == ["Our shop sells tea"]
+
+
+def test_an_id_that_is_a_whole_number_is_the_same_as_its_text(api):
+    api.add("a", user_id=42, run_id=0)
+    api.add("b", filters={"user_id": 42})
+    assert api.listed({"user_id": "42"}) == api.listed({"user_id": {"in": [42]}}) == ["a", "b"]
+    assert api.listed({"user_id": 42, "run_id": 0}) == ["a"]
 
 
 def test_a_fact_is_inferred_once_unless_something_about_it_differs(api):
@@ -384,16 +416,35 @@ def test_delete_all_takes_what_it_names_and_no_more(api):
     assert api.listed({"user_id": "*"}) == []
 
 
+def test_delete_all_with_four_wildcards_empties_the_project_and_no_other(api, served):
+    names, other = ("user_id", "agent_id", "app_id", "run_id"), Api(served)
+    other.add("kept", **ANA)
+    for name in names:
+        api.add(name, **{name: "x"})
+    api.add("of a run", **ANA, run_id="r1")
+    assert api("DELETE", "/v1/memories/", user_id="*", run_id="*")["count"] == 1
+    everything = dict.fromkeys(names, "*")
+    assert api("DELETE", "/v1/memories/", **everything, metadata='{"n": 1}')["count"] == 0
+    assert api("DELETE", "/v1/memories/", **everything)["count"] == 4
+    assert api("GET", "/v1/entities/")["results"] == [] and other.listed(ANA) == ["kept"]
+
+
 def test_a_batch_spans_users_and_changes_nothing_if_an_item_is_wrong(api):
     items = [{"memory_id": api.one("old", user_id=user)} for user in ("ana", "bo")]
     changes = [item | {"text": "new"} for item in items]
-    for wrong, status in [({"memory_id": "x"}, 404), ({"text": " "}, 400), ({"txt": "x"}, 400)]:
+    for wrong, status in [
+        ({"memory_id": "x"}, 404),
+        ({"text": " "}, 400),
+        ({"txt": "x"}, 400),
+        ({"text": "x" * (2**20 + 1)}, 400),
+        ({"metadata": {"x": "x" * 70_000}}, 400),
+    ]:
         api("PUT", "/v1/batch/", {"memories": [changes[0], changes[1] | wrong]}, status)
     api("DELETE", "/v1/batch/", {"memories": [*items, {"memory_id": "x"}]}, 404)
     assert api.listed({"user_id": "*"}) == ["old", "old"]
-    too_long = changes[1] | {"metadata": {"x": "x" * 70_000}}
-    problem = api("PUT", "/v1/batch/", {"memories": [changes[0], too_long]}, 400)
-    assert "max_metadata_bytes" in problem and "updated before this one: 1" in problem
+    stale = items[0] | {"expiration_date": "2999-01-01"}  # read before the first item changed it
+    problem = api("PUT", "/v1/batch/", {"memories": [changes[0], stale]}, 409)
+    assert "updated before this one: 1" in problem
     api("PUT", "/v1/batch/", {"memories": changes})
     assert api.listed({"user_id": "*"}) == ["new", "new"]
     assert api("DELETE", "/v1/batch/", {"memories": items * 2})["count"] == 2

@@ -20,7 +20,9 @@ CHAT = [
 def test_with_no_llm_it_proposes_the_users_words_and_stores_nothing(ana):
     proposed = ana.extract(CHAT)
     assert contents(proposed.memories) == ["Ana: I keep bees"]
-    assert "3 left out" in proposed.warnings[0] and not list(ana.memories())
+    of_others, small_talk = proposed.warnings
+    assert of_others.endswith("by the user are not kept: 2 left out")
+    assert small_talk == "small talk is not kept: 1 left out" and not list(ana.memories())
     for options in ({"instructions": "Be brief"}, {"tags": {"pets": ""}}):
         with pytest.raises(FailedPrecondition, match="needs an LLM"):
             ana.extract(CHAT, **options)

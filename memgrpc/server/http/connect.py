@@ -57,7 +57,8 @@ def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
     method = _BY_PATH.get(given.path)
     form = given.headers.get("content-type", "").partition(";")[0].strip().lower()
     if method is None:
-        return _failure(Unimplemented("there is no such method"), 404)
+        problem = f"there is no method at {quoted(given.path, 200)}; /openapi.json lists them"
+        return _failure(Unimplemented(problem), 404)
     if given.method != "POST":
         return _failure(Unimplemented("a method is called by POST"), 405, allow="POST")
     if method.streams and form in _STREAMED:

@@ -74,15 +74,16 @@ def _own_words(
     request: pb.ExtractMemoriesRequest, said: Sequence[Message]
 ) -> pb.ExtractMemoriesResponse:
     """Whole messages, since patterns miss half of the facts and a search finds them in these."""
-    role = "user" if any(message.role == "user" for message in said) else "assistant"
+    role = "assistant" if {message.role for message in said} == {"assistant"} else "user"
+    own = [message for message in said if message.role == role]
     reply = pb.ExtractMemoriesResponse()
-    for message in said:
-        if message.role == role and not is_small_talk(message.content):
+    for message in own:
+        if not is_small_talk(message.content):
             reply.memories.add(content=": ".join(filter(None, [message.speaker, message.content])))
-    if left := len(request.messages) - len(reply.memories):
-        reply.warnings.append(
-            f"only the {role}'s messages are kept, and no small talk: {left} left out"
-        )
+    if left := len(request.messages) - len(own):
+        reply.warnings.append(f"messages with no text by the {role} are not kept: {left} left out")
+    if left := len(own) - len(reply.memories):
+        reply.warnings.append(f"small talk is not kept: {left} left out")
     return reply
 
 

@@ -24,11 +24,18 @@ def answer(pipeline: Pipeline, given: HttpRequest) -> Reply:
     try:
         token = pipeline.admit_request(given.secret)
         if not (found := ROUTES.find(given.method, given.path.removesuffix("/"))):
-            # Not 404, which the clients report as a memory that is missing.
-            raise Unimplemented(f"{given.method} {quoted(given.path)} is not supported by memgrpc")
+            raise _unsupported(given)
         handler, path = found
         return json_reply(200, handler(Request(pipeline, path, given, token)))
     except Malformed as error:
         return refusal(400, str(error))
     except MemgrpcError as error:
         return failure(error)
+
+
+def _unsupported(given: HttpRequest) -> Unimplemented:
+    """Not 404, which the clients report as a memory that is missing."""
+    problem = f"{given.method} {quoted(given.path)} is not supported by memgrpc"
+    if given.path.startswith("/api/v1/orgs/"):
+        problem += "; pass custom_instructions or custom_categories to add instead"
+    return Unimplemented(problem)

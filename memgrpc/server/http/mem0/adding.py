@@ -3,7 +3,7 @@
 from itertools import chain
 from typing import Any
 
-from memgrpc.client.values import build, optional_json
+from memgrpc.client.values import build
 from memgrpc.errors import invalid, quoted
 from memgrpc.server.http.mem0.filters import ANY, Test, conjuncts, parse
 from memgrpc.server.http.mem0.records import (
@@ -11,12 +11,14 @@ from memgrpc.server.http.mem0.records import (
     EXPIRY,
     NO_USER,
     Stored,
+    entity_id,
     expiry_of,
     stamp_of,
     tags_of,
 )
 from memgrpc.server.http.mem0.request import Request, route
 from memgrpc.server.http.rest import objects, typed
+from memgrpc.surrogates import well_formed
 from memgrpc.v1 import memory_pb2 as pb
 from memgrpc.v1.common_pb2 import Filter, Provenance
 from memgrpc.v1.conversation_pb2 import Message
@@ -46,31 +48,46 @@ def add(request: Request) -> Any:
         if request.options.get(name) and not (infers and request.settings.llm_url):
             raise invalid(name, "needs infer, and a server with an LLM: set llm_url")
     messages = _messages(request, common)
-    memories, warnings = _inferred(request, user, messages) if infers else _as_said(messages)
+    if not infers:
+        memories, warnings = _as_said(messages)
+    elif "agent_id" in ids and "user_id" not in ids and not request.settings.llm_url:
+        memories, warnings = _both_sides(request, user, messages)
+    else:
+        memories, warnings = _inferred(request, user, messages)
     for memory in memories:
         memory.MergeFrom(common)
     results = [
         {**own.shown(), "event": event, "data": {"memory": own.memory}}
         for event, own in _store(request, user, memories, skips_duplicates=infers)
     ]
-    reply = {"status": "SUCCEEDED", "event_id": None, "results": results}
-    return reply | ({"warnings": warnings} if warnings else {}) if request.wants_object else results
+    return request.reply(results, warnings, status="SUCCEEDED", event_id=None)
 
 
 def _ids(request: Request) -> dict[str, str]:
     """The Python client's typed options put them in filters."""
-    ids = {name: own for name in ENTITIES if (own := request.option(name, str)) is not None}
+    ids = {
+        name: typed(name, entity_id(given), str)
+        for name in ENTITIES
+        if (given := request.options.get(name)) is not None
+    }
     filters = request.option("filters", dict)
     for test in conjuncts(parse(request.small_json("filters", filters))) if filters else ():
         match test:
-            case Test(name, _, [str(own)]) if name in ENTITIES and ids.setdefault(name, own) == own:
-                continue
-        raise invalid("filters", f"may only give one value for each of {', '.join(ENTITIES)}")
+            case Test(field=name, choices=[str(own)]) if name in ENTITIES:
+                if ids.setdefault(name, own) != own:
+                    problem = f"has {quoted(own)} as {name}, which is also {quoted(ids[name])}"
+                    raise invalid("filters", problem)
+            case _:
+                problem = f"may only give one value for each of {', '.join(ENTITIES)}"
+                raise invalid("filters", problem)
     if not ids:
         raise invalid(f"one of {', '.join(ENTITIES)}", "is required")
     for name, own in ids.items():
         if request.small_json(name, own) in ("", ANY, NO_USER):
             raise invalid(name, f"cannot be {quoted(own)}")
+        request.checks.name(name, own)
+        for tag in tags_of({name: own}):
+            request.checks.name(f"{name}, with the prefix of its tag,", tag)
     return ids
 
 
@@ -78,10 +95,12 @@ def _common(request: Request, ids: dict[str, str]) -> pb.Memory:
     """What all the memories of this request share."""
     labels = {**ids, EXPIRY: expiry_of(request.option(EXPIRY, str))}
     source = request.option("source", str) or "mem0"
+    categories, metadata = request.names("categories"), request.option("metadata", dict)
+    request.checks.names("categories", well_formed(categories), "max_tags")
     return build(
         pb.Memory,
-        tags=tags_of(labels, request.names("categories")),
-        metadata_json=optional_json("metadata", request.option("metadata", dict) or None),
+        tags=tags_of(labels, categories),
+        metadata_json=request.metadata_json(metadata) if metadata else None,
         provenance=build(Provenance, source=source, agent=ids.get("agent_id")),
         event_time=stamp_of("timestamp", request.options.get("timestamp")),
     )
@@ -119,8 +138,23 @@ def _as_said(messages: list[Message]) -> tuple[list[pb.Memory], list[str]]:
         for own in messages
         if own.content.strip() and own.role not in ("system", "developer")
     ]
-    left = len(messages) - len(memories)
-    return memories, [f"system and blank messages are not kept: {left} left out"] * bool(left)
+    if left := len(messages) - len(memories):
+        return memories, [f"system and blank messages are not kept: {left} left out"]
+    return memories, []
+
+
+def _both_sides(
+    request: Request, user: str, messages: list[Message]
+) -> tuple[list[pb.Memory], list[str]]:
+    """An agent's own memory has what it said too. With no LLM, one extraction keeps one side."""
+    heard = [message for message in messages if message.role != "assistant"]
+    said = [message for message in messages if message.role == "assistant"]
+    memories, warnings = [], []
+    for side in filter(None, (heard, said)):
+        kept, more_warnings = _inferred(request, user, side)
+        memories += kept
+        warnings += more_warnings
+    return memories, warnings
 
 
 def _inferred(
@@ -174,8 +208,10 @@ def _store(
 
 
 def _twin(request: Request, new: Stored, likely: Stored) -> Stored | None:
-    compared = ["memory", "agent_id", "labels", "metadata"]
-    compared += ["created_at"] * new.proto.HasField("event_time")
+    """The stored memory that `new` would only repeat. `likely` is tried before any is read."""
+    compared = ["agent_id", "labels", "metadata"]
+    if new.proto.HasField("event_time"):
+        compared.append("created_at")
     wanted, given = new.shown(compared), set(request.names("categories"))
     alike = Filter(tags=tags_of(new.labels), agents=filter(None, [new.agent_id]))
     candidates = chain([likely], request.memories(new.owner, alike))

@@ -5,8 +5,9 @@ from typing import Any
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from memgrpc.client.values import build, to_json
+from memgrpc.client.values import build
 from memgrpc.errors import MemgrpcError, NotFound, invalid, quoted
+from memgrpc.server.http.mem0.filters import ANY
 from memgrpc.server.http.mem0.records import (
     ENTITIES,
     EXPIRY,
@@ -19,6 +20,7 @@ from memgrpc.server.http.mem0.records import (
 from memgrpc.server.http.mem0.request import Request, route
 from memgrpc.server.http.mem0.selection import OPTIONS, Selection
 from memgrpc.server.http.rest import objects, typed
+from memgrpc.surrogates import well_formed
 from memgrpc.v1 import memory_pb2 as pb
 
 _CHANGES = ("text", "metadata", "timestamp", EXPIRY)
@@ -59,7 +61,7 @@ def get(request: Request) -> Any:
 def update(request: Request) -> Any:
     request.accept(*_CHANGES)
     current = _find(request, request.path["id"])
-    updated = _update(request, current.owner, _changes(current, request.options))
+    updated = _update(request, current.owner, _changes(request, current, request.options))
     return updated.shown() | {"text": updated.memory}
 
 
@@ -73,12 +75,16 @@ def delete(request: Request) -> Any:
 @route("DELETE", "/v1/memories")
 def delete_all(request: Request) -> Any:
     request.accept(*OPTIONS)
-    return done("deleted", Selection.asked_for(request, show_expired=True).delete())
+    ids = None
+    if all(request.options.get(name) == ANY for name in ENTITIES):
+        # This is how mem0 empties a project. It does not mean memories that have all four ids.
+        ids = [{"OR": [{name: ANY} for name in ENTITIES]}]
+    return done("deleted", Selection.asked_for(request, show_expired=True, ids=ids).delete())
 
 
 @route("PUT", "/v1/batch")
 def update_batch(request: Request) -> Any:
-    batch = [(own.owner, _changes(own, item)) for own, item in _batch(request, *_CHANGES)]
+    batch = [(own.owner, _changes(request, own, item)) for own, item in _batch(request, *_CHANGES)]
     return _each("updated", batch, lambda item: _update(request, *item))
 
 
@@ -103,15 +109,16 @@ def _find(request: Request, given: str) -> Stored:
     return Stored(scope.user_id, reply.memory)
 
 
-def _changes(current: Stored, given: dict[str, Any]) -> dict[str, Any]:
+def _changes(request: Request, current: Stored, given: dict[str, Any]) -> dict[str, Any]:
     """By our fields' names."""
     changes: dict[str, Any] = {}
     if (text := given.get("text")) is not None:
         if not typed("text", text, str).strip():
             raise invalid("text", "may not be blank")
+        request.checks.text("text", well_formed(text), "max_content_bytes")
         changes["content"] = text
     if (metadata := given.get("metadata")) is not None:
-        changes["metadata_json"] = to_json("metadata", typed("metadata", metadata, dict))
+        changes["metadata_json"] = request.metadata_json(metadata)
     if (moment := given.get("timestamp")) is not None:
         changes["event_time"] = stamp_of("timestamp", moment)
     if EXPIRY in given:  # null clears it
@@ -142,8 +149,10 @@ def _batch(request: Request, *fields: str) -> list[tuple[Stored, dict[str, Any]]
     request.accept("memories")
     items = objects("memories", request.options.get("memories"))
     request.checks.batch("memories", items)
-    for name in {name for item in items for name in item} - {"memory_id", *fields}:
-        raise invalid(f"the field {quoted(name)} of memories", "is not supported by memgrpc")
+    known = ("memory_id", *fields)
+    if unknown := {name for item in items for name in item}.difference(known):
+        problem = f"is not supported; choose from {', '.join(known)}"
+        raise invalid(f"the field {quoted(min(unknown))} of memories", problem)
     return [(_find(request, typed("memory_id", own.get("memory_id"), str)), own) for own in items]
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from memgrpc import times
 from memgrpc.errors import invalid, quoted
-from memgrpc.server.http.mem0.records import ENTITIES, Stored, moment_of
+from memgrpc.server.http.mem0.records import ENTITIES, Stored, entity_id, moment_of
 from memgrpc.server.http.rest import objects, typed
 
 ANY = "*"
@@ -140,11 +140,18 @@ def _test(field: str, key: str, word: str, given: Any) -> Test:
 
         return Test(field, key, None, contains)
     choices = typed(name, given, list) if word == "in" else [given]
-    for choice in choices if field != "metadata" else ():
-        if not (choice is None and field in ENTITIES) and not typed(name, choice, str):
-            raise invalid(name, "is blank")
+    if field in ENTITIES:
+        choices = [None if own is None else _filled(name, entity_id(own)) for own in choices]
+    elif field != "metadata":
+        choices = [_filled(name, own) for own in choices]
     known = set(map(_hashable, choices))
     return Test(field, key, choices, lambda own: _hashable(own) in known)
+
+
+def _filled(name: str, given: Any) -> str:
+    if not typed(name, given, str):
+        raise invalid(name, "is blank")
+    return str(given)
 
 
 def _time_test(name: str, compare: Callable[[Any, Any], bool], given: Any) -> Callable[[Any], bool]:

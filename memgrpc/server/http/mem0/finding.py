@@ -18,7 +18,8 @@ from memgrpc.v1.search_pb2 import SEARCH_MODE_HYBRID, SEARCH_MODE_SEMANTIC, Matc
 
 # latest_only holds either way, since only a memory's current version is ever returned.
 _READING = (*OPTIONS, "fields", "top_k", "limit", "show_expired", "latest_only")
-_PAGE_SIZE, _TOP_K, _DEEPER = 100, 10, 10
+_PAGE_SIZE, _TOP_K = 100, 10  # mem0's defaults
+_DEEPER = 10  # how many times more hits to ask for, when too few have passed the filters
 
 
 class Found(NamedTuple):
@@ -37,8 +38,7 @@ def list_memories(request: Request) -> Any:
         page = page_of(request, selection.newest_first(), count, size)
         return page | {"results": [own.shown(fields) for own in page["results"]]}
     found = islice(selection.newest_first(), _top_k(request, 0) or None)
-    results = [own.shown(fields) for own in found]
-    return {"results": results} if request.wants_object else results
+    return request.reply([own.shown(fields) for own in found])
 
 
 def page_of(request: Request, items: Iterator[Any], count: int, default_size: int) -> Any:
@@ -69,8 +69,7 @@ def search(request: Request) -> Any:
         found.stored.shown(fields) | {"score": score}
         for found, score in zip(best, scores, strict=True)
     ]
-    warnings = {"warnings": list(searching.warnings)} if searching.warnings else {}
-    return {"results": results, **warnings} if request.wants_object else results
+    return request.reply(results, searching.warnings)
 
 
 class _Search:
@@ -171,6 +170,6 @@ def _top_k(request: Request, default: int) -> int:
 
 def _fields(request: Request, *others: str) -> list[str]:
     names = request.names("fields")
-    for name in set(names) - {*FIELDS, *others}:
-        raise invalid("fields", f"names {quoted(name)}; choose from {', '.join(FIELDS)}")
+    if unknown := set(names) - {*FIELDS, *others}:
+        raise invalid("fields", f"names {quoted(min(unknown))}; choose from {', '.join(FIELDS)}")
     return [name for name in FIELDS if not names or name in ("id", *names)]

@@ -88,6 +88,11 @@ class Stored:
         return {name: getattr(self, name) for name in fields}
 
 
+def entity_id(given: Any) -> Any:
+    """Applications often pass a row's number, which a URL would carry as text too."""
+    return str(given) if type(given) is int else given
+
+
 def split_id(given: str) -> tuple[str, str]:
     """Our id, and its owner if it names one."""
     memory_id, _, owner = given.rpartition("~")

@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
@@ -34,7 +34,8 @@ class Request(RestRequest):
         self, pipeline: Pipeline, path: dict[str, str], given: HttpRequest, token: Token | None
     ) -> None:
         super().__init__(pipeline, path, given)
-        self.checks, self.url_path, token = pipeline.checks, given.path, token or Token()
+        token = token or Token()
+        self.checks, self.url_path = pipeline.checks, given.path
         self.namespace, self._only_user = token.namespace or DEFAULT_NAMESPACE, token.user_id
         self.default_user = token.user_id or self.settings.default_user_id or NO_USER
         # A blank id is kept, to be refused. Without it a deletion would take more than was meant.
@@ -51,7 +52,10 @@ class Request(RestRequest):
         for name, value in self.options.items():
             if value is None:
                 continue
-            if name not in (*names, *_COMMON) or (name in _FEATURES and self.is_on(name)):
+            if name not in (*names, *_COMMON):
+                takes = f"this call takes {', '.join(names) or 'no options'}"
+                raise invalid(f"the option {quoted(name)}", f"is not supported by memgrpc; {takes}")
+            if name in _FEATURES and self.is_on(name):
                 raise invalid(f"the option {quoted(name)}", "is not supported by memgrpc")
             if name in _CHOICES and value not in _CHOICES[name]:
                 raise invalid(name, f"is {quoted(value)}; choose from {', '.join(_CHOICES[name])}")
@@ -86,10 +90,18 @@ class Request(RestRequest):
         text = to_json(name, value).encode(errors="backslashreplace").decode()
         return self.checks.json(name, text, "max_metadata_bytes")
 
-    @property
-    def wants_object(self) -> bool:
-        """Or else a bare list, as the older routes give by default."""
-        return self.path["version"] == "3" or self.options.get("output_format") == "v1.1"
+    def metadata_json(self, given: Any) -> str:
+        """Checked here, so that an error has mem0's name for it, and comes before any write."""
+        self.small_json("metadata", typed("metadata", given, dict))
+        return to_json("metadata", given)
+
+    def reply(self, results: list[Any], warnings: Collection[str] = (), **fields: Any) -> Any:
+        """The older routes give a bare list, unless the caller asks for the newer form."""
+        if self.path["version"] != "3" and self.options.get("output_format") != "v1.1":
+            return results
+        if warnings:
+            fields["warnings"] = list(warnings)
+        return {"results": results, **fields}
 
     def scope(self, user_id: str) -> Scope:
         return build(Scope, namespace=self.namespace, user_id=user_id, model_id=self.model_id)

@@ -30,10 +30,15 @@ class Selection:
         self.rest = [part for part in conjuncts(tree) if not self._hand_over(part)]
 
     @classmethod
-    def asked_for(cls, request: Request, show_expired: bool) -> "Selection":
-        """By the request's filters, and by its options that are short for filters."""
+    def asked_for(
+        cls, request: Request, show_expired: bool, ids: list[dict[str, Any]] | None = None
+    ) -> "Selection":
+        """By the request's filters, and by its options that are short for filters.
+
+        `ids` are conditions to use in place of the options that give ids.
+        """
         options = request.options
-        parts = [{name: options[name]} for name in ENTITIES if options.get(name) is not None]
+        parts = ids or [{name: options[name]} for name in ENTITIES if options.get(name) is not None]
         for name, word in (("start_date", "gte"), ("end_date", "lte")):
             if options.get(name) is not None:
                 parts.append({"created_at": {word: options[name]}})
@@ -75,7 +80,7 @@ class Selection:
                 scope = request.scope(own.owner)
                 request.call(pb.DeleteMemoryRequest, scope=scope, memory_id=own.proto.id)
             return len(doomed)
-        self.count()
+        self.count()  # reads every scope
         return sum(
             request.call(
                 pb.DeleteMemoriesRequest, scope=scope, filter=self.native, all=True
