@@ -15,6 +15,7 @@ from memgrpc.text_files import cut
 
 Json = dict[str, Any]
 LONGEST_QUERY = 4096
+_UNNAMED = "unnamed"
 _EARLIER_TURNS = 6
 _MOST_IN_A_TURN = 1000
 _WIDEST_WINDOW = 1_000_000
@@ -32,17 +33,23 @@ def question(text: str) -> Json:
 
 
 def reply(text: str = "", calls: Iterable[tuple[str, str, str]] = ()) -> Json:
-    """Each call is an id, a tool's name and its arguments as JSON."""
-    made = [
-        {"id": id, "type": "function", "function": {"name": name, "arguments": shortened(given)}}
-        for id, name, given in calls
-    ]
+    """Each call is an id, a tool's name and its arguments as JSON.
+
+    Some models give their calls no id, or all the same one. The server would refuse the chat.
+    """
+    made: dict[str, Json] = {}
+    for given_id, name, arguments in calls:
+        call_id = given_id or _UNNAMED
+        if call_id in made:
+            call_id = f"{call_id}-{uuid.uuid4()}"
+        function = {"name": name or _UNNAMED, "arguments": shortened(arguments)}
+        made[call_id] = {"id": call_id, "type": "function", "function": function}
     message: Json = {"role": "assistant", "content": shortened(text) or None}
-    return message | {"tool_calls": made} if made else message
+    return message | {"tool_calls": list(made.values())} if made else message
 
 
 def tool_result(call_id: str, text: str) -> Json:
-    return {"role": "tool", "tool_call_id": call_id, "content": shortened(text)}
+    return {"role": "tool", "tool_call_id": call_id or _UNNAMED, "content": shortened(text)}
 
 
 def appending(

@@ -12,7 +12,7 @@ from memgrpc.client.asynchronous import AsyncClient, AsyncScope
 from memgrpc.client.blocking import Client, Scope
 from memgrpc.client.methods import Asynchronous
 from memgrpc.client.steps import Steps
-from memgrpc.errors import MemgrpcError
+from memgrpc.errors import MemgrpcError, invalid, quoted
 from memgrpc.integrations.plain_values import check_type
 
 T = TypeVar("T")
@@ -34,8 +34,11 @@ def warn(consequence: str, error: Exception) -> None:
     log.warning("%s: %s", consequence, error)
 
 
-def impatient(client: C, timeout: float) -> C:
+def impatient(client: C, timeout: float | None) -> C:
     """A client on the same connection, which gives up sooner."""
+    # Or else every call would fail, and the agent would go on with no memory.
+    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+        raise invalid("timeout", f"must be a number of seconds above 0, not {quoted(timeout)}")
     own = copy.copy(client)
     own.timeout, own.retry_seconds = timeout, min(client.retry_seconds, _RETRY_SECONDS)
     return own

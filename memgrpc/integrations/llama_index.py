@@ -76,17 +76,17 @@ class MemgrpcMemory(Memory):
 
 def _chat(messages: Iterable[ChatMessage]) -> Iterator[Json]:
     for message in messages:
-        text, call_id = message.content or "", message.additional_kwargs.get("tool_call_id")
+        text = message.content or ""
         if message.role == "user":
             yield chats.question(text)
-        elif message.role == "tool" and call_id:
-            yield chats.tool_result(call_id, text)
+        elif message.role == "tool":
+            yield chats.tool_result(message.additional_kwargs.get("tool_call_id") or "", text)
         elif message.role in ("assistant", "model", "chatbot"):
             calls = [block for block in message.blocks if isinstance(block, ToolCallBlock)]
-            yield chats.reply(text, [_call(call) for call in calls if call.tool_call_id])
+            yield chats.reply(text, map(_call, calls))
 
 
 def _call(call: ToolCallBlock) -> tuple[str, str, str]:
     given = call.tool_kwargs
     arguments = given if isinstance(given, str) else json.dumps(loggable(given), ensure_ascii=False)
-    return call.tool_call_id, call.tool_name, arguments
+    return call.tool_call_id or "", call.tool_name, arguments

@@ -35,12 +35,13 @@ class MemgrpcSession:
         profile: bool = True,
         timeout: float = 5,
     ) -> None:
+        self._link = Link(scope, timeout)
         if not session_id or not isinstance(session_id, str):  # none would mean every conversation
             raise invalid("session_id", "must be a string that is not empty")
         positive("max_tokens", max_tokens)
         self.session_id = session_id
         self.session_settings = SessionSettings().resolve(session_settings)
-        self._link, self._max_tokens, self._profile = Link(scope, timeout), max_tokens, profile
+        self._max_tokens, self._profile = max_tokens, profile
 
     async def get_items(self, limit: int | None = None) -> list[Any]:
         """The latest `limit` items, oldest first."""

@@ -51,4 +51,4 @@ def digest(*labels: str) -> str:
 
 def check_type(name: str, value: Any, wanted: Any, described: str) -> None:
     if not isinstance(value, wanted):
-        raise TypeError(f"{name} must be {described}, not a {type(value).__name__}")
+        raise TypeError(f"{name} must be {described}, not {type(value).__name__}")

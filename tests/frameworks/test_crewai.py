@@ -7,7 +7,7 @@ from crewai import Agent, BaseLLM, Crew, Task
 from crewai.events.event_bus import crewai_event_bus
 from crewai.events.types.memory_events import MemoryQueryCompletedEvent, MemorySaveCompletedEvent
 
-from memgrpc.errors import Unavailable
+from memgrpc.errors import InvalidArgument, Unavailable
 from memgrpc.integrations.crewai import MemgrpcMemory
 
 FERRY = "The ferry to Hydra leaves at 09:40."
@@ -123,11 +123,26 @@ def test_records_are_listed_and_updated(memory, ana):
 
 def test_forget_deletes_only_what_passes_every_condition(memory):
     newest = memory.list_records()[0].id
+    assert memory.forget(categories=[]) == 0
     assert memory.forget(record_ids=[]) == memory.forget("/trip", record_ids=[newest]) == 0
     assert memory.forget(older_than=datetime(2020, 1, 1, tzinfo=UTC).replace(tzinfo=None)) == 0
     assert memory.forget(metadata_filter={"n": 1}) == memory.forget(record_ids=[newest]) == 1
     assert contents(memory.list_records()) == ["Ferry two"]
     assert memory.forget(categories=["times"], older_than=datetime.now(UTC)) == 1
+
+
+def test_a_text_with_other_metadata_or_categories_replaces_nothing(ana):
+    memory = MemgrpcMemory(ana)
+    for categories, order in [([], 1), ([], 2), (["post"], 2), ([], 1)]:
+        memory.remember("The order was sent", categories=categories, metadata={"order": order})
+    kept = sorted((own.categories, own.metadata["order"]) for own in memory.list_records())
+    assert kept == [([], 1), ([], 2), (["post"], 2)]
+
+
+@pytest.mark.parametrize("name", ["embedder", "storage", "recency_weight", "read_onyl"])
+def test_an_option_that_would_do_nothing_is_refused(ana, name):
+    with pytest.raises(InvalidArgument, match=f"{name} would have no effect"):
+        MemgrpcMemory(ana, **{name: 1})
 
 
 def test_listeners_hear_of_saves_and_searches(ana):

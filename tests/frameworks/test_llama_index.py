@@ -1,6 +1,7 @@
 import asyncio
 import copy
 
+import pytest
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
 from llama_index.core.llms.mock import MockFunctionCallingLLM
@@ -102,3 +103,17 @@ def test_without_a_server_an_agent_goes_on(down, warned):
 
 def test_the_loop_is_not_blocked(leaves_the_loop_free):
     leaves_the_loop_free(lambda client: MemgrpcBlock(client.scope("a", "m")).aget())
+
+
+@pytest.mark.parametrize("call_id", ["tides", None])
+def test_calls_that_share_an_id_or_have_none_are_saved(ana, warned, call_id):
+    calls = [ToolCallBlock(tool_call_id=call_id, tool_name="tides", tool_kwargs={})] * 2
+    results = [
+        ChatMessage(role="tool", content=text, additional_kwargs={"tool_call_id": call_id})
+        for text in ("Noon", "Midnight")
+    ]
+    chat = [ChatMessage(FERRY), ChatMessage(role="assistant", blocks=calls), *results]
+    asyncio.run(memory_of(ana, "chat").aput_messages(chat))
+    saved = list(ana.messages("chat"))
+    assert [message.content for message in saved] == [FERRY, "", "Noon", "Midnight"]
+    assert len(saved[1].to_chat()["tool_calls"]) == 2 and not warned()

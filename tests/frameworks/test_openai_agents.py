@@ -175,3 +175,14 @@ def test_bad_arguments_are_refused_at_once(client, ana):
         MemgrpcSession(ana, "")
     with pytest.raises(TypeError, match="must be a scope"):
         MemgrpcSession(client, "chat")
+
+
+@pytest.mark.parametrize("timeout", [0, -1, "5", float("nan")])
+def test_a_timeout_that_no_call_could_meet_is_refused(ana, timeout):
+    with pytest.raises(InvalidArgument, match="timeout"):
+        MemgrpcSession(ana, "chat", timeout=timeout)
+
+
+def test_arguments_in_the_order_of_other_sessions_are_refused_as_such(ana):
+    with pytest.raises(TypeError, match="scope must be a scope"):
+        MemgrpcSession("chat", ana)

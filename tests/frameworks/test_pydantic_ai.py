@@ -140,3 +140,12 @@ def test_without_a_server_a_run_goes_on(down, warned):
 
 def test_the_loop_is_not_blocked(leaves_the_loop_free):
     leaves_the_loop_free(lambda client: agent_of(Script(), client.scope("a", "m")).run("Hello"))
+
+
+def test_a_call_with_no_id_does_not_cost_the_run(ana, warned):
+    def tides():
+        return "Noon"
+
+    script = Script([ToolCallPart("tides", {}, tool_call_id="")])
+    asyncio.run(agent_of(script, ana, tools=[tides]).run(FERRY))
+    assert [text for _, text in said(ana)] == [FERRY, "", "Noon", "Noted."] and not warned()

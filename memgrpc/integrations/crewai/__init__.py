@@ -16,19 +16,25 @@ from crewai.memory.utils import join_scope_paths
 
 from memgrpc.client.blocking import Scope
 from memgrpc.client.results import Hit
-from memgrpc.errors import MemgrpcError
+from memgrpc.errors import MemgrpcError, invalid
 from memgrpc.integrations.chats import LONGEST_QUERY
 from memgrpc.integrations.crewai.storage import Storage, record_of
 from memgrpc.integrations.link import Link, or_warn, warn
 from memgrpc.integrations.plain_values import check_type
 from memgrpc.text_files import cut
 
+# The other options of `Memory` tune its own embedder, ranking and merging, which are not used.
+_OPTIONS = ("llm", "root_scope", "read_only", "default_importance")
+
 
 class MemgrpcMemory(Memory):
-    """Further keywords are those of `Memory`, such as `root_scope`, `read_only` and `llm`."""
+    """It also takes `Memory`'s `llm`, `root_scope`, `read_only` and `default_importance`."""
 
     def __init__(self, scope: Scope, *, timeout: float = 5, **fields: Any) -> None:
         check_type("scope", scope, Scope, "a blocking client's scope, from client.scope()")
+        if unused := fields.keys() - _OPTIONS:
+            problem = f"would have no effect; choose from timeout, {', '.join(_OPTIONS)}"
+            raise invalid(", ".join(sorted(unused)), problem)
         storage = Storage(cast(Scope, Link(scope, timeout).scope))
         super().__init__(storage=storage, embedder=_refuse_to_embed, **fields)
 

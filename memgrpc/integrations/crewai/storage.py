@@ -1,5 +1,6 @@
 """CrewAI's records, each kept as a memory. Its `Memory` lists and deletes them through this."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -28,11 +29,7 @@ class Storage:
         return self
 
     def add(self, records: list[MemoryRecord]) -> list[MemoryRecord]:
-        """A text that is repeated in the same place, by the same source, stays one record."""
-        writes = (
-            {"key": digest(_BANK, r.content, r.scope, r.source or "", _readers(r))} | _fields(r)
-            for r in records
-        )
+        writes = ({"key": _key(record)} | _fields(record) for record in records)
         return list(map(record_of, self._scope.remember_many(writes)))
 
     def update(self, record: MemoryRecord) -> None:
@@ -91,6 +88,8 @@ class Storage:
         metadata_filter: dict[str, Any] | None = None,
     ) -> int:
         """Deletes the records that pass all that is given."""
+        if categories == []:  # no record has one of these, though a search reads it as no filter
+            return 0
         filters = _filters(scope_prefix, categories)
         if older_than:  # CrewAI's times are in UTC, and have no zone
             filters["until"] = older_than.replace(tzinfo=older_than.tzinfo or UTC)
@@ -122,6 +121,13 @@ def record_of(memory: Any) -> MemoryRecord:
         last_accessed=memory.update_time.replace(tzinfo=None),
         **{name: value for name, value in memory.metadata.items() if name in _KEPT},
     )
+
+
+def _key(record: MemoryRecord) -> str:
+    """A record that is saved again stays one, if nothing but its importance differs."""
+    labels = json.dumps([sorted(record.categories), loggable(record.metadata)], sort_keys=True)
+    source = record.source or ""
+    return digest(_BANK, record.content, record.scope, source, _readers(record), labels)
 
 
 def _fields(record: MemoryRecord) -> dict[str, Any]:
