@@ -1,35 +1,20 @@
-"""The clients in examples/, and the shell commands of the docs, against a real server."""
+"""The Java example, and the shell commands of the docs, against a real server."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from memgrpc.client.local import connect_local
 from tests.support import require
+from tests.support.clients import ROOT, shell
 from tests.support.server import Server
 
-ROOT = Path(__file__).parents[1]
 BUF = re.search(r"BUF := (.*)", (ROOT / "Makefile").read_text())[1]
 JARS = ["grpc-*", "guava", "protobuf", "netty-*", "perfmark-api", "jsr305", "geronimo-annotation*"]
 EXPECTED = "found: Plays the oboe\nlogged: weather\nerror: NOT_FOUND memory_id\n"
-
-
-def shell(command, folder, **variables):
-    done = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", command],
-        cwd=folder,
-        env=os.environ | variables,
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -43,22 +28,15 @@ def guarded(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def examples(tmp_path_factory):
-    for program in ["npx", "go", "javac", "protoc", "protoc-gen-go-grpc", "grpc_java_plugin"]:
+    for program in ["npx", "javac", "protoc", "grpc_java_plugin"]:
         require(shutil.which(program), program)
     folder = tmp_path_factory.mktemp("languages")
     for name in ("proto", "examples"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("node_modules"))
+        shutil.copytree(ROOT / name, folder / name)
     for name in ("buf.yaml", "buf.gen.yaml"):
         shutil.copy(ROOT / name, folder)
-    shell(f"(cd examples/typescript && npm install --no-audit --no-fund) && {BUF} generate", folder)
+    shell(f"{BUF} generate", folder)
     return folder / "examples"
-
-
-def test_go(guarded, examples, tmp_path):
-    # Debian's libraries are in a GOPATH, where a module is found by its folder.
-    shutil.copytree(examples / "go", tmp_path / "src/memgrpc")
-    paths = {"GO111MODULE": "off", "GOPATH": f"{tmp_path}:/usr/share/gocode"}
-    assert shell("go run .", tmp_path / "src/memgrpc", **paths, **guarded.variables) == EXPECTED
 
 
 def test_java(guarded, examples):
@@ -70,12 +48,6 @@ def test_java(guarded, examples):
         shell(command, examples / "java", CLASSPATH=f"classes:{jars}", **guarded.variables)
         == EXPECTED
     )
-
-
-def test_typescript_over_grpc_and_over_connect(guarded, examples):
-    command = "npm run -s check && npm start -s && MEMGRPC_ADDRESS=$URL npm start -s"
-    printed = shell(command, examples / "typescript", URL=guarded.http_url, **guarded.variables)
-    assert printed == 2 * EXPECTED
 
 
 @pytest.mark.parametrize("program", ["curl", "grpcurl"])

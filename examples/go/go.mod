@@ -1,3 +1,0 @@
-module memgrpc
-
-go 1.19
