@@ -5,11 +5,11 @@ import re
 import shlex
 
 import pytest
-from memgrpc.importers.export_file import write_export
 from playwright.sync_api import expect
 
 import memgrpc
 from memgrpc.client.local import connect_local
+from memgrpc.importers.formats.export_file import write_export
 from tests.support import contents, eventually, http
 from tests.support.browsing import (
     OF_A_USER,
