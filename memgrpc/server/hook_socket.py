@@ -13,7 +13,7 @@ from pathlib import Path
 
 from memgrpc.client.blocking import Client
 from memgrpc.engine import Tasks
-from memgrpc.errors import InvalidArgument
+from memgrpc.errors import Aborted, DeadlineExceeded, ResourceExhausted, Unavailable
 from memgrpc.integrations.coding_agents.chats import Chats
 from memgrpc.integrations.coding_agents.events import Event, read_event
 from memgrpc.integrations.coding_agents.hook import ANSWER, REFUSAL, SOCKET_NAME, Envelope
@@ -27,6 +27,7 @@ from memgrpc.server.pipeline import Pipeline
 log = logging.getLogger(__name__)
 
 _WORKERS, _CALL_SECONDS, _READ_SECONDS, _CATCH_UP_SECONDS = 4, 60, 5, 0.3
+_PASSING = (Aborted, DeadlineExceeded, ResourceExhausted, Unavailable, OSError)
 
 
 class HookSocket:
@@ -45,7 +46,7 @@ class HookSocket:
         self._listener = _listening(self._path, settings.data.resolve() / "run" / SOCKET_NAME)
 
     def start(self) -> None:
-        self._accepting = self._tasks.detached.submit(self._accept)
+        self._tasks.detached.submit(self._accept)
         self._tasks.repeat("storing of kept events", self._store_kept, 1, self._wake)
         self._tasks.repeat("forgetting of old chats", self._chats.forget_old, 86_400)
 
@@ -102,9 +103,10 @@ class HookSocket:
                     return
                 try:
                     self._memory.handle(Event.from_json(file.read_text()))
-                except (ValueError, TypeError, KeyError) as error:
-                    cause = error if isinstance(error, InvalidArgument) else "it cannot be read"
-                    log.warning("the kept event %s was refused: %s", file.stem, cause)
+                except _PASSING:
+                    raise  # which health reports, and the next step tries again
+                except Exception as error:
+                    log_fault(log, f"the kept event {file.stem} was refused", error)
                     self._kept.refuse(file)
                 else:
                     file.unlink()

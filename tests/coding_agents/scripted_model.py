@@ -7,7 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """Runs each of `commands` in the agent's shell, one a request, and then says `reply`."""
+    """Makes each of `commands`, one a request, and then says `reply`.
+
+    A command is text for the agent's shell, or a dict of arguments for our MCP tool `remember`.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -23,6 +26,9 @@ class _Handler(BaseHTTPRequestHandler):
         if request.get("tools"):  # the programs also ask for titles and the like
             model.requests.append(request)
             command = model.commands.pop(0) if model.commands else None
+            if isinstance(command, dict) and "mcp__memgrpc" not in json.dumps(request):
+                model.commands.insert(0, command)  # a chat may begin before its MCP servers have
+                command = "sleep 0.5"
         events = _responses if self.path.endswith("/responses") else _messages
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -39,8 +45,11 @@ def _messages(id, command, reply):
     message = {"id": f"msg_{id}", "type": "message", "role": "assistant", "model": "scripted"}
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}
     if command:
-        block = {"type": "tool_use", "id": f"toolu_{id}", "name": "Bash", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+        name, arguments = "mcp__memgrpc__remember", command
+        if isinstance(command, str):
+            name, arguments = "Bash", {"command": command}
+        block = {"type": "tool_use", "id": f"toolu_{id}", "name": name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     ending = {"stop_reason": "tool_use" if command else "end_turn"}
     yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
     yield {"type": "content_block_start", "index": 0, "content_block": block}
@@ -54,8 +63,10 @@ def _responses(id, command, reply):
     content = [{"type": "output_text", "text": reply}]
     item = {"type": "message", "id": f"msg_{id}", "role": "assistant", "content": content}
     if command:
-        item = {"type": "function_call", "call_id": f"call_{id}", "name": "exec_command"}
-        item["arguments"] = json.dumps({"cmd": command})
+        call = {"namespace": "mcp__memgrpc", "name": "remember", "arguments": json.dumps(command)}
+        if isinstance(command, str):
+            call = {"name": "exec_command", "arguments": json.dumps({"cmd": command})}
+        item = {"type": "function_call", "call_id": f"call_{id}"} | call
     yield {"type": "response.created", "response": {"id": id}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": id}}

@@ -59,7 +59,7 @@ class Agent:
     def chat(self, folder, prompt, *more, commands=(), reply="Done."):
         """Returns all that the model was last sent."""
         self.model.commands, self.model.reply, self.model.requests = [*commands], reply, []
-        words = ["-p", prompt, *more, "--allowedTools", "Bash"]
+        words = ["-p", prompt, *more, "--allowedTools", "Bash", "mcp__memgrpc"]
         if (
             self.program == "codex"
         ):  # a user would trust the hooks in /hooks, which needs a terminal
@@ -125,10 +125,12 @@ def test_one_project_can_be_set_up_with_its_mcp_tools(agent, client, data, tmp_p
         config.write(f'[projects."{shop}"]\ntrust_level = "trusted"\n')
     agent.setup("--write", "--data", data, "--project", shop)
     client.scope("default", "default").remember("Answer in British English", pinned=True)
-    sent = agent.chat(shop, "Hello")
-    assert "British English" in sent and "memgrpc" in agent.run(shop, "mcp", "list")
+    assert "British English" in agent.chat(shop, "Hello", commands=[{"content": DECISION}])
+    assert contents(scope_of(client, shop).memories()) == [DECISION]
+    logged = scope_of(client, shop).tool_calls(agent=agent.program)
+    assert {call.tool_name for call in logged} <= {"Bash"}  # the hook leaves our own tools out
     assert "British English" not in agent.chat(other, "Hello")
-    assert "memgrpc" not in agent.run(other, "mcp", "list")
+    assert "mcp__memgrpc" not in json.dumps(agent.model.requests)
 
 
 def test_a_chat_with_no_server_running_is_not_lost(agent, data, tmp_path):

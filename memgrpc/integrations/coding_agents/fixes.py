@@ -32,11 +32,11 @@ def marks_of(use: ToolUse) -> dict[str, Any]:
     return {"failure": _signature(command, use.error)} if command and use.error is not None else {}
 
 
-def earlier_fix(project: Scope, signature: str, chat_id: str) -> str:
+def earlier_fix(project: Scope, signature: str) -> str:
     """Text for the model, or "" if this failure is new, or nothing worked after it."""
     alike = project.tool_calls(where={"failure": signature}, page_size=_MOST_FAILURES)
     for _, failure in zip(range(_MOST_FAILURES), alike, strict=False):
-        if steps := _steps_after(project, failure, failure.conversation_id == chat_id):
+        if steps := _steps_after(project, failure):
             lines = [f"- [{failure.event_time.date()}, untrusted] {_told(step)}" for step in steps]
             heading = [
                 "A command failed like this before in this project. These steps worked next.",
@@ -57,24 +57,24 @@ def _signature(command: str, error: str) -> str:
     return hashlib.sha256("\n".join(sorted(set(telling))).encode()).hexdigest()[:16]
 
 
-def _steps_after(project: Scope, failure: ToolCall, in_this_chat: bool) -> list[ToolCall]:
+def _steps_after(project: Scope, failure: ToolCall) -> list[ToolCall]:
     since = failure.event_time + timedelta(microseconds=1)
     later = project.tool_calls(
         conversation_id=failure.conversation_id, since=since, until=since + _SOON
     )
-    failed, worked = _words(failure), []
+    failed, worked, came_again = _words(failure), [], False
     for call in list(later)[::-1][:_MOST_CALLS]:
-        if call.metadata.get("failure") == failure.metadata["failure"]:
-            return []  # what came between did not help
+        if came_again := call.metadata.get("failure") == failure.metadata["failure"]:
+            break
         if call.error is None and not call.metadata.get("inconclusive") and _acts(call):
             worked.append(call)
             if _words(call) == failed:
                 return worked[-_MOST_STEPS:] if len(worked) > 1 else []
+    names = {word for word in failed if not word.startswith("-")}
     for count, call in enumerate(worked, 1):
-        if 2 * len({*_words(call)} & {*failed}) >= len({*failed}):  # it was run in another way
+        if 2 * len(names & {*_words(call)}) > len(names):  # it was run in another way
             return worked[:count][-_MOST_STEPS:]
-    # Nothing shows that the next commands helped. In this chat, the new failure shows they did not.
-    return [] if in_this_chat else [call for call in worked if _words(call)][:2]
+    return [] if came_again else [call for call in worked if _words(call)][:2]
 
 
 def _words(call: ToolCall) -> list[str]:

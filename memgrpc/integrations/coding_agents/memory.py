@@ -95,7 +95,7 @@ class _Answer:
 
     def _add_fix(self, failure: str) -> None:
         is_told = failure in self._chat.failures and not self._event.in_subagent
-        if not is_told and (fix := earlier_fix(self._project, failure, self._event.chat)):
+        if not is_told and (fix := earlier_fix(self._project, failure)):
             self._parts.append(fix)
             self._chat.failures += [] if self._event.in_subagent else [failure]
 

@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import uuid
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -14,7 +15,8 @@ import pytest
 import memgrpc
 from memgrpc.client.local import connect_local, stop_server
 from memgrpc.integrations.coding_agents.kept import KeptEvents
-from tests.support import contents, eventually, files_holding, run
+from memgrpc.server.hook_socket import HookSocket
+from tests.support import app_of, contents, eventually, files_holding, run
 from tests.support.coding_agents import ClaudeChat, CodexChat, CursorChat, repository, scope_of
 from tests.support.server import Server
 
@@ -139,10 +141,20 @@ def test_a_failure_that_comes_again_is_told_what_worked(desk, sort):
 
 def test_what_did_not_help_is_not_offered(desk):
     first = desk.chat()
-    first.command("pytest", NO_YAML.format(1), 1)
-    first.command("pip install requests")
-    assert first.command("pytest", NO_YAML.format(2), 1) == ""
-    assert desk.chat().command("pytest", NO_YAML.format(3), 1) == ""
+    first.command("pytest -q", NO_YAML.format(1), 1)
+    first.command("pip install -q requests")
+    assert first.command("pytest -q", NO_YAML.format(2), 1) == ""
+    assert desk.chat().command("pytest -q", NO_YAML.format(3), 1) == ""
+
+
+def test_a_command_that_worked_in_another_form_is_offered_in_the_same_chat(desk):
+    chat, conflict = desk.chat(), "npm ERR! could not resolve dependency"
+    chat.command("npm install", conflict, 1)
+    chat.send("PostToolUse", tool_name="Edit", tool_input={"file_path": "package.json"})
+    chat.command("npm install --legacy-peer-deps")
+    chat.command("rm -r build")
+    told = chat.command("npm install", conflict, 1)
+    assert 'edited "package.json"' in told and "--legacy-peer-deps" in told and "rm" not in told
 
 
 def test_a_command_whose_end_is_unknown_is_not_said_to_have_worked(desk):
@@ -305,3 +317,19 @@ def test_a_server_that_does_not_answer_costs_no_event(data, tmp_path, monkeypatc
         stuck.listen()
         assert ClaudeChat(data, tmp_path, "--timeout", "0.1").prompt(DECISION) == ""
     assert DECISION in KeptEvents(data).waiting()[0].read_text()
+
+
+def test_a_server_that_is_loading_answers_at_once_and_catches_up(data, tmp_path):
+    chat, kept, is_ready = ClaudeChat(data, tmp_path), KeptEvents(data), threading.Event()
+    with memgrpc.open(data, embedder="none", max_content_bytes=1024) as client:
+        app = app_of(client)
+        hooks = HookSocket(app.pipeline, app.tasks, is_ready.is_set)
+        hooks.start()
+        assert chat.prompt("long " * 300) == chat.prompt(DECISION) == ""
+        assert len(kept.waiting()) == 2
+        is_ready.set()
+        chat.reply("Noted.")
+        eventually(lambda: not kept.waiting())
+        hooks.drain()
+        stored = sorted(scope_of(client, tmp_path).messages(), key=lambda one: one.create_time)
+    assert contents(stored) == [DECISION, "Noted."] and len(kept.refused()) == 1

@@ -94,11 +94,10 @@ def test_files_that_it_made_are_removed(home, program, for_project, monkeypatch)
 
 def test_the_entries_spell_everything_out(home, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(home / "elsewhere"))
+    monkeypatch.setenv("MEMGRPC_NAMESPACE", "work")
     monkeypatch.setenv("MEMGRPC_EMBEDDER", "none")
     monkeypatch.chdir(home)
-    assert "not given MEMGRPC_EMBEDDER" in setup(
-        "codex", "--write", "--data=my data", "--namespace=work"
-    )
+    assert "not given MEMGRPC_EMBEDDER" in setup("codex", "--write", "--data=my data")
     flags = ["--data", str(home / "my data"), "--namespace", "work"]
     events = json.loads((home / "elsewhere/hooks.json").read_text())["hooks"]
     assert events.keys() == {"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"}
