@@ -19,9 +19,8 @@ const _ = grpc.SupportPackageIsVersion7
 type WatchServiceClient interface {
 	// Streams a scope's changes in order, whichever node made them. The first reply comes at once. A
 	// start that the log no longer reaches is OUT_OF_RANGE, with the reason HISTORY_TRIMMED; one that
-	// is not in this scope's history, as after an erasure, has HISTORY_RESET. As JSON over HTTP, it
-	// gives one reply: the first or, with the header "Prefer: wait=SECONDS", the first that has
-	// changes in that time.
+	// is not in this scope's history, as after an erasure, has HISTORY_RESET. Over HTTP it streams in
+	// the Connect protocol's streaming form, and as plain JSON it gives only the first reply.
 	Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (WatchService_WatchClient, error)
 }
 
@@ -71,9 +70,8 @@ func (x *watchServiceWatchClient) Recv() (*WatchResponse, error) {
 type WatchServiceServer interface {
 	// Streams a scope's changes in order, whichever node made them. The first reply comes at once. A
 	// start that the log no longer reaches is OUT_OF_RANGE, with the reason HISTORY_TRIMMED; one that
-	// is not in this scope's history, as after an erasure, has HISTORY_RESET. As JSON over HTTP, it
-	// gives one reply: the first or, with the header "Prefer: wait=SECONDS", the first that has
-	// changes in that time.
+	// is not in this scope's history, as after an erasure, has HISTORY_RESET. Over HTTP it streams in
+	// the Connect protocol's streaming form, and as plain JSON it gives only the first reply.
 	Watch(*WatchRequest, WatchService_WatchServer) error
 	mustEmbedUnimplementedWatchServiceServer()
 }
