@@ -148,7 +148,7 @@ def test_typescript(typescript, servers):
     package = json.loads((typescript / "node_modules/memgrpc/package.json").read_text())
     assert package["version"] == VERSION
     compiled(typescript, "test/*.ts")
-    shell("node --test test/*.test.js", typescript, **variables)
+    shell("node --test --test-timeout=150000 test/*.test.js", typescript, **variables)
     assert {b"typescript", b"typescriptStub"} <= relay.lost
 
 

@@ -1,9 +1,8 @@
 // Where the server is, and how to be let in.
 
 import { readFileSync } from "node:fs";
-import type { SecureClientSessionOptions } from "node:http2";
-import { connect } from "node:net";
-import { createSecureContext } from "node:tls";
+import { connect, isIP, type Socket } from "node:net";
+import { connect as connectTls, createSecureContext } from "node:tls";
 import { invalid } from "./errors.js";
 
 /** PEM files, any of which turns TLS on. The defaults are MEMGRPC_CA_FILE and so on. */
@@ -17,7 +16,7 @@ export interface TlsFiles {
 
 export interface Target {
   url: string;
-  session: SecureClientSessionOptions;
+  open(): Socket;
   /** The message for a call that got no answer. */
   unreachable(why: string): string;
 }
@@ -28,28 +27,31 @@ export function targetOf(given: string | undefined, files: TlsFiles): Target {
     `no memgrpc server answers at ${address}: ${why}${hint}`;
   if (address.startsWith("unix:")) {
     const path = address.replace(/^unix:(\/\/)?/, "");
-    const session = { createConnection: () => connect({ path }) };
-    return { url: "http://localhost", session, unreachable: saying("") };
+    return { url: "http://localhost", open: () => connect({ path }), unreachable: saying("") };
   }
   const place = address.replace(/^tls:\/\//, "");
   if (!/^[^/@?#]+:\d+$/.test(place) || !URL.canParse(`http://${place}`)) {
     const forms = "HOST:PORT, tls://HOST:PORT or unix:PATH";
     throw invalid("address", `is ${JSON.stringify(address)}; it must be ${forms}`);
   }
+  const colon = place.lastIndexOf(":");
+  const at = { host: place.slice(0, colon).replace(/[[\]]/g, ""), port: +place.slice(colon + 1) };
   const ca = pem("caFile", files.caFile || process.env.MEMGRPC_CA_FILE);
   const cert = pem("certFile", files.certFile || process.env.MEMGRPC_CERT_FILE);
   const key = pem("keyFile", files.keyFile || process.env.MEMGRPC_KEY_FILE);
   if (!cert !== !key) throw invalid("certFile", "and keyFile must be given together");
   if (place === address && !ca && !cert) {
     const hint = ". If one runs there with TLS, use tls:// or give caFile";
-    return { url: `http://${place}`, session: {}, unreachable: saying(hint) };
+    return { url: `http://${place}`, open: () => connect(at), unreachable: saying(hint) };
   }
   const hint =
     ". If one runs there, check that its certificate has this name and is signed by caFile, " +
     "and whether it demands a certFile with its keyFile";
   try {
     const secureContext = createSecureContext({ ca, cert, key });
-    return { url: `https://${place}`, session: { secureContext }, unreachable: saying(hint) };
+    const servername = isIP(at.host) ? undefined : at.host;
+    const open = () => connectTls({ ...at, secureContext, servername, ALPNProtocols: ["h2"] });
+    return { url: `https://${place}`, open, unreachable: saying(hint) };
   } catch (error) {
     throw invalid("certFile", `and keyFile cannot be used: ${(error as Error).message}`);
   }

@@ -2,6 +2,7 @@
 // one request id, and errors as our own type.
 
 import { createHash, randomUUID } from "node:crypto";
+import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type DescMethod, getOption } from "@bufbuild/protobuf";
 import type { Transport } from "@connectrpc/connect";
@@ -18,6 +19,7 @@ const PINGS = { pingIntervalMs: 310_000, pingTimeoutMs: 20_000 };
 export class RetryingTransport implements Transport {
   readonly #sessions: Http2SessionManager;
   readonly #grpc: Transport;
+  readonly #sockets = new Set<Socket>();
   #isClosed = false;
 
   constructor(
@@ -27,13 +29,20 @@ export class RetryingTransport implements Transport {
     private readonly timeoutMs: number,
     private readonly retryMs: number,
   ) {
-    this.#sessions = new Http2SessionManager(target.url, PINGS, target.session);
+    const createConnection = () => {
+      const socket = target.open();
+      this.#sockets.add(socket);
+      return socket.once("close", () => this.#sockets.delete(socket));
+    };
+    this.#sessions = new Http2SessionManager(target.url, PINGS, { createConnection });
     this.#grpc = createGrpcTransport({ baseUrl: target.url, sessionManager: this.#sessions });
   }
 
   close(): void {
     this.#isClosed = true;
     this.#sessions.abort();
+    // A session leaves open a socket that is still connecting, which keeps the process alive.
+    for (const socket of this.#sockets) socket.destroy();
   }
 
   unary: Transport["unary"] = async (method, signal, timeoutMs, given, input, context) => {
