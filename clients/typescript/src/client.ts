@@ -1,10 +1,10 @@
 import type { DescService } from "@bufbuild/protobuf";
-import { type Client as Stub, createClient } from "@connectrpc/connect";
+import type { Client as Stub } from "@connectrpc/connect";
 import { invalid } from "./errors.js";
 import { Scope, type ScopeIds } from "./scope.js";
 import { authorizationOf, type TlsFiles, targetOf } from "./target.js";
 import { RetryingTransport } from "./transport.js";
-import { refuseOthers } from "./values.js";
+import { duration, object, refuseOthers } from "./values.js";
 
 export interface ClientOptions extends TlsFiles {
   /** Default: MEMGRPC_TOKEN. */
@@ -22,7 +22,7 @@ export interface ClientOptions extends TlsFiles {
  * The default is MEMGRPC_ADDRESS, or else 127.0.0.1:50051.
  */
 export function connect(address?: string, options: ClientOptions = {}): Client {
-  return new Client(address, options);
+  return new Client(address, object("options", options));
 }
 
 export class Client {
@@ -40,8 +40,8 @@ export class Client {
     if (address !== undefined && typeof address !== "string") {
       throw invalid("address", "must be text; the options come after it");
     }
-    if (!(timeoutMs > 0)) throw invalid("timeoutMs", "must be more than 0");
-    if (!(retryMs >= 0)) throw invalid("retryMs", "must be 0 or more");
+    duration("timeoutMs", timeoutMs, 1);
+    duration("retryMs", retryMs, 0);
     const target = targetOf(address, { caFile, certFile, keyFile });
     const authorization = authorizationOf(token);
     this.#transport = new RetryingTransport(target, () => authorization, timeoutMs, retryMs);
@@ -49,14 +49,15 @@ export class Client {
   }
 
   /** One user's memory with one model. Ids that are left out take the server's defaults. */
-  scope({ userId, modelId, namespace, ...others }: ScopeIds = {}): Scope {
+  scope(ids: ScopeIds = {}): Scope {
+    const { userId, modelId, namespace, ...others } = object("ids", ids);
     refuseOthers(others);
     return new Scope(this, { userId, modelId, namespace });
   }
 
   /** The stub of a service from `memgrpc/v1/*`, with this client's token, retries and errors. */
   service<S extends DescService>(service: S): Stub<S> {
-    if (!this.#stubs.has(service)) this.#stubs.set(service, createClient(service, this.#transport));
+    if (!this.#stubs.has(service)) this.#stubs.set(service, this.#transport.stubOf(service));
     return this.#stubs.get(service) as Stub<S>;
   }
 

@@ -8,12 +8,13 @@ import {
   TrustLevelSchema,
 } from "./gen/memgrpc/v1/common_pb.js";
 import { type QuerySchema, SearchModeSchema } from "./gen/memgrpc/v1/search_pb.js";
-import type { Scope } from "./scope.js";
+import type { Scope, ScopeIds } from "./scope.js";
 import {
   choice,
   json,
   listed,
   type OneOrMore,
+  object,
   positive,
   refuseOthers,
   type Time,
@@ -88,13 +89,18 @@ export function queryOf(query: string, given: SearchOptions): MessageInitShape<t
     mode: choice("mode", SearchModeSchema, mode),
     filter: filterOf(filters),
     minSimilarity,
-    history: listed(history)?.map((said, at) => text(`history[${at}]`, said)),
+    history: listed(history),
     vector: vector && Array.from(vector),
-    furtherScopes: furtherScopes?.map((scope) => scope.ids),
+    furtherScopes: listed(furtherScopes)?.map(idsOf),
     rerank,
     referenceTime: timestamp("referenceTime", referenceTime),
     timeZone,
   };
+}
+
+function idsOf(scope: Scope): ScopeIds {
+  if (!scope?.ids) throw invalid("furtherScopes", "must hold scopes from `client.scope`");
+  return scope.ids;
 }
 
 export function filterOf(given: Filters): MessageInitShape<typeof FilterSchema> | undefined {
@@ -108,7 +114,7 @@ export function filterOf(given: Filters): MessageInitShape<typeof FilterSchema> 
     anyTags: anyOf("anyTags", anyTags),
     startTime: timestamp("since", since),
     endTime: timestamp("until", until),
-    metadata: Object.entries(where ?? {}).flatMap(([name, test]) => conditions(name, test)),
+    metadata: Object.entries(object("where", where ?? {})).flatMap(conditions),
     banks: anyOf("bank", bank),
     categories: anyOf("category", category),
     keys: anyOf("key", key),
@@ -131,7 +137,7 @@ function anyOf<T>(field: string, given: OneOrMore<T> | undefined): T[] | undefin
   return values;
 }
 
-function conditions(key: string, test: unknown): Condition[] {
+function conditions([key, test]: [string, unknown]): Condition[] {
   const field = `where[${JSON.stringify(key)}]`;
   if (/^\$(and|or|not|nor)$/.test(key)) {
     throw invalid(field, "is not supported: all conditions must hold, and `in` gives a choice");

@@ -15,7 +15,7 @@ import {
 import { paginate } from "./paging.js";
 import { type Filters, filterOf, queryOf, type SearchOptions } from "./queries.js";
 import { type NewMessage, Turn, type TurnOptions, turnRequest } from "./turn.js";
-import { positive, refuseOthers, type Time, text, timestamp } from "./values.js";
+import { object, positive, refuseOthers, type Time, text, timestamp } from "./values.js";
 
 export interface ScopeIds {
   userId?: string;
@@ -54,7 +54,6 @@ export class Scope {
 
   /** @internal */
   constructor(client: Client, ids: ScopeIds) {
-    // Were an id made text by the encoder, every object would be the same user.
     for (const [name, id] of Object.entries(ids)) if (id !== undefined) text(name, id);
     this.client = client;
     this.ids = ids;
@@ -62,7 +61,7 @@ export class Scope {
 
   /** Stores a memory. Under a `key` in use, or with `supersedes`, it adds a version. */
   async remember(content: string, options: NewMemory & WriteOptions = {}): Promise<Remembered> {
-    const { signal, timeoutMs, requestId, ...fields } = options;
+    const { signal, timeoutMs, requestId, ...fields } = object("options", options);
     const request = { scope: this.ids, write: writeOf(content, fields), requestId };
     const reply = await this.#memories.createMemory(request, { signal, timeoutMs });
     return rememberedOf(reply.result!);
@@ -70,7 +69,7 @@ export class Scope {
 
   /** A memory by its id or its key. Throws NOT_FOUND if there is none. */
   async get(which: string | { key: string }, options: AsOf & CallOptions = {}): Promise<Memory> {
-    const { signal, timeoutMs, asOf, ...others } = options;
+    const { signal, timeoutMs, asOf, ...others } = object("options", options);
     refuseOthers(others);
     const name = typeof which === "string" ? { memoryId: which } : { key: which?.key };
     const request = { scope: this.ids, ...name, asOf: timestamp("asOf", asOf) };
@@ -79,7 +78,7 @@ export class Scope {
 
   /** Deletes a memory with all its versions. Throws NOT_FOUND if there is none. */
   async forget(memoryId: string, options: { etag?: string } & WriteOptions = {}): Promise<void> {
-    const { signal, timeoutMs, requestId, etag, ...others } = options;
+    const { signal, timeoutMs, requestId, etag, ...others } = object("options", options);
     refuseOthers(others);
     const request = { scope: this.ids, memoryId: text("memoryId", memoryId), etag, requestId };
     await this.#memories.deleteMemory(request, { signal, timeoutMs });
@@ -87,7 +86,7 @@ export class Scope {
 
   /** The memories that best match a query. */
   async search(query: string, options: SearchOptions & AsOf & CallOptions = {}): Promise<Hits> {
-    const { signal, timeoutMs, asOf, ...how } = options;
+    const { signal, timeoutMs, asOf, ...how } = object("options", options);
     const request = { scope: this.ids, query: queryOf(query, how), asOf: timestamp("asOf", asOf) };
     const { hits, info } = await this.#memories.searchMemories(request, { signal, timeoutMs });
     this.#warnIfKeywordOnly(info);
@@ -98,7 +97,7 @@ export class Scope {
 
   /** Iterates over the memories that pass the filters, newest first. */
   memories(options: ListOptions = {}): AsyncGenerator<Memory, void> {
-    const { signal, timeoutMs, asOf, pageSize = 500, ...filters } = options;
+    const { signal, timeoutMs, asOf, pageSize = 500, ...filters } = object("options", options);
     const request = {
       scope: this.ids,
       filter: filterOf(filters),
@@ -117,7 +116,7 @@ export class Scope {
     messages: readonly M[] = [],
     options: TurnOptions & WriteOptions = {},
   ): Promise<Turn> {
-    const { signal, timeoutMs, requestId, ...how } = options;
+    const { signal, timeoutMs, requestId, ...how } = object("options", options);
     const parts = turnRequest(messages, how);
     const place = { scope: this.ids, conversationId: text("conversationId", conversationId) };
     const turns = this.client.service(TurnService);

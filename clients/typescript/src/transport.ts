@@ -2,24 +2,23 @@
 // one request id, and errors as our own type.
 
 import { createHash, randomUUID } from "node:crypto";
-import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type DescMethod, getOption } from "@bufbuild/protobuf";
-import type { Transport } from "@connectrpc/connect";
-import { createGrpcTransport, Http2SessionManager } from "@connectrpc/connect-node";
+import { type DescMethod, type DescService, getOption } from "@bufbuild/protobuf";
+import { type CallOptions, type Client, createClient, type Transport } from "@connectrpc/connect";
+import { Connection } from "./connection.js";
 import { MemgrpcError, translate } from "./errors.js";
 import { rule } from "./gen/memgrpc/v1/access_pb.js";
+import { checkRequest } from "./requests.js";
 import type { Target } from "./target.js";
+import { duration } from "./values.js";
 
 const LONGEST_TIMEOUT_MS = 99_999_999; // gRPC's header has eight digits
 const EMBEDDED_BYTES_PER_MS = 2; // far below any CPU's rate; sets the extra time for large writes
-// Servers and proxies with gRPC's defaults throw out a client that pings more often than this.
-const PINGS = { pingIntervalMs: 310_000, pingTimeoutMs: 20_000 };
+
+type StreamMethod = (request: unknown, options?: CallOptions) => AsyncIterable<unknown>;
 
 export class RetryingTransport implements Transport {
-  readonly #sessions: Http2SessionManager;
-  readonly #grpc: Transport;
-  readonly #sockets = new Set<Socket>();
+  readonly #connection: Connection;
   #isClosed = false;
 
   constructor(
@@ -29,23 +28,25 @@ export class RetryingTransport implements Transport {
     private readonly timeoutMs: number,
     private readonly retryMs: number,
   ) {
-    const createConnection = () => {
-      const socket = target.open();
-      this.#sockets.add(socket);
-      return socket.once("close", () => this.#sockets.delete(socket));
-    };
-    this.#sessions = new Http2SessionManager(target.url, PINGS, { createConnection });
-    this.#grpc = createGrpcTransport({ baseUrl: target.url, sessionManager: this.#sessions });
+    this.#connection = new Connection(target);
   }
 
   close(): void {
     this.#isClosed = true;
-    this.#sessions.abort();
-    // A session leaves open a socket that is still connecting, which keeps the process alive.
-    for (const socket of this.#sockets) socket.destroy();
+    this.#connection.close();
+  }
+
+  stubOf<S extends DescService>(service: S): Client<S> {
+    const stub = createClient(service, this);
+    const methods = stub as Record<string, StreamMethod>;
+    for (const method of service.methods.filter((m) => m.methodKind === "server_streaming")) {
+      methods[method.localName] = endingWithItsLoop(method, methods[method.localName]);
+    }
+    return stub;
   }
 
   unary: Transport["unary"] = async (method, signal, timeoutMs, given, input, context) => {
+    checkRequest(method.input, input);
     const { writes } = getOption(method, rule);
     // With an id, a write that was stored but not acknowledged is safe to send again.
     const needsId = writes && !(input as { requestId?: string }).requestId;
@@ -54,14 +55,16 @@ export class RetryingTransport implements Transport {
     const route = routeOf(method, request);
     if (route) header.set("memgrpc-route", route);
     const extraMs = writes ? Math.max(0, textLength(request) - 4096) / EMBEDDED_BYTES_PER_MS : 0;
-    const deadline = performance.now() + (timeoutMs ?? this.timeoutMs + extraMs);
+    const allowedMs = duration("timeoutMs", timeoutMs ?? this.timeoutMs + extraMs, 1);
+    const deadline = performance.now() + allowedMs;
     let lastTry: number | undefined;
     for (let usualPause = 20; ; usualPause = Math.min(2 * usualPause, 500)) {
       this.#checkWanted(signal);
       try {
-        const left = Math.max(1, Math.ceil(deadline - performance.now()));
-        const allowed = left > LONGEST_TIMEOUT_MS ? undefined : left;
-        return await this.#grpc.unary(method, signal, allowed, header, request, context);
+        const left = forHeader(deadline - performance.now());
+        return await this.#connection.use((grpc) =>
+          grpc.unary(method, signal, left, header, request, context),
+        );
       } catch (failure) {
         const error = this.#errorOf(failure, signal);
         const pause = usualPause * (0.5 + Math.random());
@@ -78,8 +81,9 @@ export class RetryingTransport implements Transport {
     const fail = (failure: unknown): never => {
       throw this.#errorOf(failure, signal);
     };
-    const reply = await this.#grpc
-      .stream(method, signal, timeoutMs, this.#header(given), input, context)
+    const allowed = forHeader(duration("timeoutMs", timeoutMs ?? Infinity, 1));
+    const reply = await this.#connection
+      .use((grpc) => grpc.stream(method, signal, allowed, this.#header(given), input, context))
       .catch(fail);
     async function* messages() {
       try {
@@ -106,6 +110,29 @@ export class RetryingTransport implements Transport {
     this.#checkWanted(signal);
     return translate(failure, this.target.unreachable);
   }
+}
+
+/** Connect's streams stay open after a `break`, and keep the process alive. */
+function endingWithItsLoop(method: DescMethod, open: StreamMethod): StreamMethod {
+  return async function* (request, options) {
+    checkRequest(method.input, request);
+    const ending = new AbortController();
+    const signal = AbortSignal.any([ending.signal, options?.signal ?? []].flat());
+    const replies = open(request, { ...options, signal });
+    try {
+      yield* replies;
+    } finally {
+      ending.abort();
+      try {
+        for await (const _ of replies); // only a read that fails stops the deadline's timer
+      } catch {}
+    }
+  };
+}
+
+/** A timeout that the server cannot parse fails later calls on its connection too. */
+function forHeader(ms: number): number | undefined {
+  return ms > LONGEST_TIMEOUT_MS ? undefined : Math.max(1, Math.ceil(ms));
 }
 
 function isPassing({ code, reason }: MemgrpcError): boolean {

@@ -8,6 +8,7 @@ import type { TurnRequestSchema, TurnResponse } from "./gen/memgrpc/v1/turn_pb.j
 import { queryOf, type SearchOptions } from "./queries.js";
 import {
   choice,
+  flag,
   json,
   listed,
   type OneOrMore,
@@ -65,7 +66,7 @@ export function turnRequest(messages: readonly NewMessage[], options: TurnOption
     maxTokens: positive("maxTokens", maxTokens),
     windowTokens: positive("windowTokens", windowTokens),
     onlyRelevant,
-    skipProfile: profile === false,
+    skipProfile: !flag("profile", profile ?? true),
     storeOnly,
     regenerate,
     fromStart,

@@ -1,5 +1,6 @@
 // JavaScript's values as protobuf's, and back.
 
+import { inspect } from "node:util";
 import type { DescEnum } from "@bufbuild/protobuf";
 import { type Timestamp, timestampFromDate } from "@bufbuild/protobuf/wkt";
 import { invalid } from "./errors.js";
@@ -41,16 +42,37 @@ export function refuseOthers(others: object): void {
   for (const name of Object.keys(others)) throw invalid(name, "is not an option here");
 }
 
-/** The encoder would store anything else as its `toString`. */
+/** Such as String, Array or Map. */
+export function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
 export function text(field: string, value: string): string {
-  if (typeof value !== "string") throw invalid(field, `must be text, not ${typeof value}`);
+  if (typeof value !== "string") throw invalid(field, `must be text, not ${kindOf(value)}`);
   return value;
+}
+
+export function flag(field: string, value: boolean): boolean {
+  if (typeof value !== "boolean") throw invalid(field, `must be a boolean, not ${kindOf(value)}`);
+  return value;
+}
+
+/** A number or a Map has no fields to read, so it would pass as an empty object. */
+export function object<T extends object>(field: string, value: T): T {
+  if (kindOf(value) === "Object") return value;
+  throw invalid(field, `must be an object with named fields, not ${kindOf(value)}`);
+}
+
+/** Text from the environment would be joined to a time, where a number is added. */
+export function duration(field: string, ms: number, least: number): number {
+  if (typeof ms === "number" && ms >= least) return ms;
+  throw invalid(field, `is ${inspect(ms)}; it must be a number of milliseconds from ${least}`);
 }
 
 /** On the wire, zero would mean the default. */
 export function positive(field: string, value: number | undefined): number | undefined {
   if (value == null || (Number.isInteger(value) && value > 0)) return value;
-  throw invalid(field, `is ${value}; it must be a whole number above 0`);
+  throw invalid(field, `is ${inspect(value)}; it must be a whole number above 0`);
 }
 
 export function listed<T>(value: OneOrMore<T> | undefined): T[] | undefined {

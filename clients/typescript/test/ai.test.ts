@@ -105,6 +105,29 @@ for (const [name, run] of Object.entries({ generateText, streamText })) {
   });
 }
 
+test("bad options are refused when the middleware is made", () => {
+  const ana = newScope();
+  for (const [field, options] of [
+    ["maxToken", { maxToken: 5 }],
+    ["conversation_id", { conversationId: 7 }],
+    ["storeOnly", { storeOnly: true }],
+    ["timeoutMs", { timeoutMs: "5000" }],
+  ] as const) {
+    assert.throws(() => memoryMiddleware(ana, options as never), { field });
+  }
+  assert.throws(() => memoryMiddleware(ana.client as never), { field: "scope" });
+});
+
+test("a chat's only question, sent again, gets a new reply unless fromStart is off", async () => {
+  const first = ["user: A joke", "assistant: One"];
+  for (const [options, kept] of [[{}, []], [{ fromStart: false }, first]] as [object, string[]][]) {
+    const ana = newScope();
+    const model = remembering(scripted("One", "Two"), ana, options);
+    for (const prompt of ["A joke", "A joke"]) await generateText({ model, prompt });
+    assert.deepEqual(await stored(ana), [...kept, "user: A joke", "assistant: Two"]);
+  }
+});
+
 test("the results of one step stay in one message", async () => {
   const [ana, model] = [newScope(), scripted("Welcome.")];
   const called = { name: "tides", arguments: "{}" };

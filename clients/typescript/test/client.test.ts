@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http2";
-import type { AddressInfo } from "node:net";
+import { type AddressInfo, createServer as createSilentServer } from "node:net";
 import { test } from "node:test";
-import { inspect } from "node:util";
+import { inspect, promisify } from "node:util";
 import { connect, MemgrpcError, paginate } from "memgrpc";
+import { MemoryService } from "memgrpc/v1/memory_pb";
 import { ToolLogService } from "memgrpc/v1/tool_log_pb";
 import { WatchService } from "memgrpc/v1/watch_pb";
 import { all, env, newScope } from "./support.js";
@@ -98,7 +100,68 @@ test("a stream has the token and our errors", async () => {
     if (changes.some((change) => change.id === id)) break;
   }
   await assert.rejects(all(watch.watch({ ...request, kinds: ["none"] })), MemgrpcError);
-  ana.client.close();
+});
+
+test("a stream takes any timeout, and ends at its signal", async () => {
+  const ana = newScope();
+  const watch = ana.client.service(WatchService);
+  for (const timeoutMs of [Infinity, 60_000.5]) {
+    const ending = new AbortController();
+    const read = async () => {
+      const options = { timeoutMs, signal: ending.signal };
+      for await (const _ of watch.watch({ scope: ana.ids }, options)) ending.abort(new Error("Done"));
+    };
+    await assert.rejects(read, { message: "Done" });
+  }
+});
+
+test("a stub refuses what the encoder would drop or change", async () => {
+  const { client, ids: scope } = newScope();
+  const list = client.service(MemoryService).listMemories;
+  for (const [field, wrong] of [
+    ["filtre", { filtre: { tags: ["a"] } }],
+    ["scope.user_id", { scope: { user_id: "ana" } }],
+    ["as_of", { asOf: new Date() }],
+    ["filter.tags", { filter: { tags: "music" } }],
+    ["page_size", { pageSize: true }],
+    ["filter.metadata[0].test", { filter: { metadata: [{ test: { exists: true } }] } }],
+  ] as const) {
+    await assert.rejects(list({ scope, ...wrong } as never), { code: "INVALID_ARGUMENT", field });
+  }
+  const watching = client.service(WatchService).watch({ scope, after: 0n } as never);
+  await assert.rejects(all(watching), { field: "after" });
+});
+
+test("a process exits by itself, without closing its clients", async () => {
+  const program = `
+    import { connect } from "memgrpc";
+    import { WatchService } from "memgrpc/v1/watch_pb";
+    const ana = connect().scope({ userId: "leaving", modelId: "typescript" });
+    await ana.search("x");
+    const watch = ana.client.service(WatchService);
+    for await (const _ of watch.watch({ scope: ana.ids }, { timeoutMs: 600_000 })) break;
+    for (const address of ["${env.TEST_SILENT}", "tls://${env.TEST_SILENT}"]) {
+      const stuck = connect(address, { timeoutMs: 50 }).scope(ana.ids);
+      await stuck.search("x").catch((error) => console.log(error.code));
+    }
+    // Or the limit on connecting would end the wait in the end.
+    setTimeout(() => console.log("still alive"), 15_000).unref();`;
+  const running = promisify(execFile)("node", ["--input-type=module", "-e", program], {
+    timeout: 100_000,
+  });
+  assert.equal((await running).stdout, "DEADLINE_EXCEEDED\n".repeat(2));
+});
+
+test("a handshake that never ends is given up", async (t) => {
+  const silent = createSilentServer((socket) => socket.resume()).listen(0, "127.0.0.1");
+  t.after(() => silent.close());
+  await once(silent, "listening");
+  const ana = newScope(`tls://127.0.0.1:${(silent.address() as AddressInfo).port}`, { retryMs: 0 });
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const failing = assert.rejects(ana.search("x"), { code: "UNAVAILABLE", message: /too long/ });
+  await once(silent, "connection");
+  t.mock.timers.tick(20_000);
+  await failing;
 });
 
 test("a proxy gets the same route as from Python", async () => {
@@ -120,6 +183,9 @@ test("bad options are refused by name", () => {
     ["token", undefined, { token: "a\nb" }],
     ["timeout", undefined, { timeout: 5 }],
     ["timeoutMs", undefined, { timeoutMs: 0 }],
+    ["timeoutMs", undefined, { timeoutMs: "5000" }],
+    ["retryMs", undefined, { retryMs: "5000" }],
+    ["options", undefined, "a-token"],
     ["caFile", undefined, { caFile: "missing.pem" }],
     ["caFile", undefined, { caFile: "package.json" }],
     ["certFile", undefined, { certFile: tls.certFile }],
@@ -127,6 +193,7 @@ test("bad options are refused by name", () => {
   ] as const) {
     assert.throws(() => connect(address as never, options as never), { field });
   }
+  for (const id of ["ana", 42]) assert.throws(() => connect().scope(id as never), { field: "ids" });
   assert.throws(() => connect().scope({ user_id: "ana" } as never), { field: "user_id" });
   assert.throws(() => connect().scope({ userId: {} as never }), { field: "userId" });
 });

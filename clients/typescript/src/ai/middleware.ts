@@ -1,6 +1,9 @@
 // Middleware for Vercel's AI SDK, which sends each step of a model through `turn`.
 
 import type { LanguageModelMiddleware } from "ai";
+import { invalid } from "../errors.js";
+import { TurnRequestSchema } from "../gen/memgrpc/v1/turn_pb.js";
+import { checkRequest } from "../requests.js";
 import type { Scope } from "../scope.js";
 import {
   type ChatMessage,
@@ -9,7 +12,9 @@ import {
   joined,
   type Turn,
   type TurnOptions,
+  turnRequest,
 } from "../turn.js";
+import { duration, object } from "../values.js";
 import { type Prompt, promptOf, type ReplyPart, replyOf, type Said, saidIn } from "./messages.js";
 
 const MOST_SENT = 900; // of a longer chat, whose start is stored already; a turn takes 1,000
@@ -29,7 +34,12 @@ export function memoryMiddleware(
   scope: Scope,
   options: MemoryOptions = {},
 ): LanguageModelMiddleware {
-  const { conversationId = "default", timeoutMs = 5000, ...how } = options;
+  const { conversationId = "default", timeoutMs = 5000, ...how } = object("options", options);
+  // A mistake here would otherwise be only a warning, and leave the model with no memory for good.
+  if (!scope?.ids) throw invalid("scope", "must come from `client.scope`");
+  if ("storeOnly" in how) throw invalid("storeOnly", "is not an option here");
+  duration("timeoutMs", timeoutMs, 1);
+  checkRequest(TurnRequestSchema, { conversationId, ...turnRequest([], how) });
 
   async function turn(chat: ChatMessage[], more: TurnOptions, loss: string, signal?: AbortSignal) {
     try {
