@@ -139,10 +139,10 @@ func withRoute(ctx context.Context, request proto.Message) context.Context {
 // withToken leaves alone a context that has a token of its own.
 func (c *Client) withToken(ctx context.Context) context.Context {
 	given, _ := metadata.FromOutgoingContext(ctx)
-	if c.target.token == "" || len(given.Get("authorization")) > 0 {
+	if c.target.token() == "" || len(given.Get("authorization")) > 0 {
 		return ctx
 	}
-	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.target.token)
+	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.target.token())
 }
 
 func randomBytes(count int) []byte {

@@ -4,6 +4,7 @@ package memgrpc_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"reflect"
 	"strings"
@@ -93,7 +94,8 @@ func TestACallersOwnRequestIDIsKept(t *testing.T) {
 }
 
 func TestTokens(t *testing.T) {
-	_, stranger := connect(t, memgrpc.Options{Token: "wrong"})
+	client, stranger := connect(t, memgrpc.Options{Token: "wrong"})
+	equal(t, strings.Contains(fmt.Sprintf("%+v %#v", client, client), "wrong"), false)
 	err := errorOf(stranger.Remember(ctx, note))
 	failed(t, err, memgrpc.ErrUnauthenticated)
 	equal(t, status.Code(err), codes.Unauthenticated)

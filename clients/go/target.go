@@ -22,17 +22,19 @@ type target struct {
 	address string // as it was given
 	name    string // as gRPC takes it
 	hint    string // what to check when no server answers
-	token   string
+	// A function, so that printing a client does not show its token.
+	token   func() string
 	options []grpc.DialOption
 }
 
 func targetOf(given Options) (target, error) {
+	token := strings.TrimSpace(firstSet(given.Token, os.Getenv("MEMGRPC_TOKEN")))
 	t := target{
 		address: firstSet(given.Address, os.Getenv("MEMGRPC_ADDRESS"), "127.0.0.1:50051"),
-		token:   strings.TrimSpace(firstSet(given.Token, os.Getenv("MEMGRPC_TOKEN"))),
+		token:   func() string { return token },
 		options: connectionOptions(),
 	}
-	if strings.IndexFunc(t.token, func(r rune) bool { return r < ' ' || r > '~' }) >= 0 {
+	if strings.IndexFunc(token, func(r rune) bool { return r < ' ' || r > '~' }) >= 0 {
 		return t, invalid("Token", "may hold printable ASCII only")
 	}
 	if strings.HasPrefix(t.address, "unix:") {
