@@ -28,7 +28,9 @@ def change_config(file: Path, change: Callable[[Any], None], *, write: bool = Tr
     The file is JSON, or TOML if it is named so, and need not exist. What `change` does not touch
     keeps its bytes, comments included. `change` raises ValueError for a shape that it cannot use.
     """
-    edit = _edit_toml if file.suffix == ".toml" else edit_json
+    from memgrpc.integrations.toml_edits import edit_toml  # tomlkit is slow to import
+
+    edit = edit_toml if file.suffix == ".toml" else edit_json
     target = Path(os.path.realpath(file))  # a linked file stays linked
     try:
         before = target.read_bytes().decode() if target.exists() else ""
@@ -51,17 +53,6 @@ def object_in(parent: Any, *keys: str) -> Any:
         if not isinstance(parent, dict):
             raise ValueError(f'"{key}" is not an object')
     return parent
-
-
-def _edit_toml(text: str, change: Callable[[Any], None]) -> str:
-    import tomlkit
-
-    document = tomlkit.parse(text)
-    change(document)
-    # A table that is added brings a blank line with it, which would stay once it is taken out.
-    ending = text[len(text.rstrip("\r\n")) :] or "\n"
-    edited = document.as_string()
-    return text if edited == text else (body := edited.rstrip("\r\n")) and body + ending
 
 
 def _save(file: Path, text: str) -> Path | None:

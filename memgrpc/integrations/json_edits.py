@@ -11,7 +11,7 @@ _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _COMMENTS = re.compile(rf"({_STRING}|/\*(?!.*?\*/).*)|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _LAST_COMMAS = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
 _BETWEEN = re.compile(r"[\s:]*")
-_REMOVED = object()
+_REMOVED, _SHADOWED = object(), object()
 _read = json.JSONDecoder().raw_decode
 
 
@@ -82,8 +82,10 @@ class _Source:
                     )
                     continue
                 comma = members[place + 1].lead - 1 if place + 1 < len(members) else member.end
-                piece = self.text[member.lead : member.value] + self.rewritten(member.value, value)
-                piece += self.text[member.end : comma]
+                piece = self.text[member.lead : comma]
+                if value is not _SHADOWED:
+                    piece = self.text[member.lead : member.value]
+                    piece += self.rewritten(member.value, value) + self.text[member.end : comma]
             pieces.append(self._joined(comments, piece))
             comments = ""
         inside = ",".join(pieces) + "," * (last_comma >= 0 and bool(pieces))
@@ -118,7 +120,10 @@ def _paired(
 ) -> Iterator[tuple[int | None, str | None, Any]]:
     """Each member's old place, if it has one, with its key and new value, in the order to write."""
     if isinstance(new, dict):
-        yield from ((n, each.key, new.get(each.key, _REMOVED)) for n, each in enumerate(members))
+        last = {member.key: member for member in members}  # of a key that is there twice, it counts
+        for place, member in enumerate(members):
+            is_shadowed = member.key in new and member is not last[member.key]
+            yield place, member.key, _SHADOWED if is_shadowed else new.get(member.key, _REMOVED)
         yield from ((None, key, value) for key, value in new.items() if key not in old)
         return
     matcher = SequenceMatcher(None, list(map(_dumped, old)), list(map(_dumped, new)), False)

@@ -26,6 +26,7 @@ def content_of(file):
     "text",
     [
         '{"servers":{"a":{"n":1.50,"s":"\\u00e9\\ud83d"}},"hooks":[1e3]}',
+        '{"hooks": ["pasted first"], "servers": {}, "hooks": [2]}',
         '\ufeff{\r\n\t"servers": {},\r\n\t"hooks": []\r\n}\r\n',
         '// mine\n{\n  "servers": {\n    "a": "//,}", // about a\n  },\n'
         '  "hooks": [\n    1 // one\n  ]\n}',
@@ -70,9 +71,32 @@ def test_a_file_that_cannot_be_read_is_left_alone(tmp_path, data, problem):
     assert file.read_bytes() == data and list(tmp_path.iterdir()) == [file]
 
 
-def test_toml_keeps_its_comments(tmp_path):
-    file, text = tmp_path / "config.toml", "model = 'a' # mine\n\n[servers.other]\nn = 0x10\n"
-    file.write_text(text)
-    after = change_config(file, add).after
-    assert after.startswith(text) and tomllib.loads(after)["servers"]["ours"] == {"args": ["é"]}
-    assert change_config(file, remove).after.rstrip() == text.rstrip()
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model = 'a' # mine\n\n[servers.other]\nn = 0x10\n",
+        "[servers.a]\r\nn = 1\r\n\r\n# About the screen\r\n[screen]\r\nn = 1",
+        "[servers.a]\nn = 1\n[screen]\nn = 1\n[servers.b]\nn = 2\n\n\n",
+        "servers.a.n = 1\nmodel = 'a'\n",
+        "servers = {a = {n = 1}}\n",
+        "[servers]\na = {n = 1}\n",
+    ],
+)
+def test_toml_of_any_layout_gets_the_entry_and_loses_nothing(tmp_path, text):
+    def rename(content):
+        content["servers"]["ours"]["args"] = ["new"]
+
+    (file := tmp_path / "config.toml").write_bytes(text.encode())
+    expected = tomllib.loads(text)
+    for change in (add, rename):
+        change(expected)
+        after = change_config(file, change).after
+        assert tomllib.loads(after) == expected and after.count("\r") in (0, after.count("\n"))
+    assert change_config(file, remove).after == text
+
+
+def test_what_follows_a_toml_entry_outlives_it(tmp_path):
+    before, after = "[servers.a]\nn = 1\n", "\n# About the screen\n[screen]\nn = 1\n"
+    ours = "\n[servers.ours]\nargs = [\n  'é',\n]\n\n[servers.\"ours\".env]\nA = 'b'\n"
+    (file := tmp_path / "config.toml").write_text(before + ours + after)
+    assert change_config(file, remove).after == before + after
