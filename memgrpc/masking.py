@@ -39,16 +39,48 @@ _KEYS = {
 }
 _KEY_LINE = "[A-Za-z0-9+/=]{16,}+"
 _TO_DASHES = r"(?:(?!-----)[\s\S])"
-# What the text must hold, and a pattern whose group 1 stays, while the rest is masked.
+_ARGUMENTS = r"""(?: ++(?:[^\s|;&\\]|\\++")++){0,12}? ++"""  # those of the same command
+_SPACE = r"(?:\s|\\[nrt])++"
+# It closes group 1, and takes one word of a shell, unless that is a variable, a flag or a port.
+_THEN_WORD = (
+    r"""(?:\\{0,3}["'])?+)(?![\s,:)}\]${<-]|\d++:\d)"""
+    r"""(?:(?<=["'])(?:[^\n"'\\]|\\++[^"'nrt])++|(?:[^\s"'`\\]|\\++[^\s"'nrt])++)"""
+)
+_BASE64 = "[A-Za-z0-9+/]{16,}+=*"
+# Words of which the text must hold one, and a pattern whose group 1 stays while the rest is masked.
 _SHAPES = {
-    "PRIVATE KEY": (
+    "private key": (
         r"()-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
         rf"(?:(?={_TO_DASHES}*?{_KEY_LINE}){_TO_DASHES}*+-----END [A-Z0-9 ]{{1,40}}-----"
         rf"|(?:(?:[\s\d→]{{1,12}}(?<!\d)|\\++[nr])*+{_KEY_LINE})++)"  # or it was cut short
     ),
     "hooks.slack.com/": r"(hooks\.slack\.com/(?:services|workflows|triggers)/)[\w/]{20,}",
-    "curl ": r"""( (?:-u|--user) [\\"']{0,2}[\w.@-]++:)(?![${<]|\d++\s)[^\s"'\\]+""",
+    "curl ": r"""( (?:-u ?|--user[ =])[\\"']{0,2}[\w.@-]++:)(?![${<]|\d++\s)[^\s"'\\]+""",
     "/api/webhooks/": r"(discord(?:app)?\.com/api/webhooks/\d++/)[\w-]{20,}",
+    "mysql|mariadb": (  # as a command, and not as a folder that `find` is given
+        rf"((?:(?<![/.])|(?<=bin/))(?:mysql|mariadb)[a-z-]{{0,8}}{_ARGUMENTS}-p{_THEN_WORD}"
+    ),
+    "mongo": rf"(mongo(?:sh|dump|restore|import|export){_ARGUMENTS}-p {_THEN_WORD}",
+    "redis-cli": rf"(redis-cli{_ARGUMENTS}-a {_THEN_WORD}",
+    "sshpass": rf"(sshpass -p ?+{_THEN_WORD}",
+    " login ": rf"((?:docker|podman|registry|az|oc) login{_ARGUMENTS}-p {_THEN_WORD}",
+    " pass:": rf"(-pass(?:in|out|word)? pass:{_THEN_WORD}",  # openssl
+    "machine ": (  # .netrc
+        rf"(machine [\w.-]++{_SPACE}login [^\s\\]++{_SPACE}password {_THEN_WORD}"
+    ),
+    "identified |password '": (  # SQL
+        rf"((?i:identified (?:with \w++ )?by|(?:with|encrypted|login) password) (?='){_THEN_WORD}"
+    ),
+    "<password>": r"""((?i:<password>))(?![${])[^\s<"\\]++(?=</)""",
+    '_auth|auth"|auth\\|key-data': (  # the files of npm, Docker and kubectl
+        rf"""((?:\b|(?<=\\n))_auth ?= ?|"auth\\*+": ?\\*+"|client-key-data: ){_BASE64}"""
+    ),
+    "sig=|signature=": r"([?&](?:sig|X-(?:Amz|Goog)-Signature)=)[\w%+/-]{20,}",
+    "cookie: ": r"""((?i:cookie): )[\w.-]++=(?![${<])[^\n\r"'\\]{16,}""",
+    "token |key ": (  # with nothing but a space after its name, it must look random
+        r"((?i:token|(?:api|access|secret)[ _-]key) )(?=[A-Za-z]{0,40}\d)(?=[A-Za-z0-9]{8})"
+        r"[A-Za-z0-9+/]{24,}+=*(?![\w-])"
+    ),
 }
 _URL_PASSWORD = (
     r"""(://[^\s/:"\\]*+:)(?![${<]|\d++[/?#,])(?:[^\s/"\\]+|(?:(?!://)[^\s@"\\])++)(?=@)"""
@@ -60,13 +92,16 @@ _HEADER = (
 )
 
 # A secret with no shape of its own is known by the name that it is given.
-_NAME_WORDS = ("pass", "pwd", "secret", "token", "key", "credential", "_auth", "_salt")
+_NAME_WORDS = ("pass", "pwd", "_pw", "secret", "token", "key", "credential", "_auth", "_salt")
 _NAME = (
-    r"(?i:(?P<password>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd))|secret_key_base|token"
-    r"|(?:api|access|account|secret|private|signing|encryption|master)[_-]?key|secret|credentials?)"
-    r"|(?<=_)(?P<vague>KEY|AUTH|SALT)|\bPASS"
+    r"(?i:(?P<password>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd?))|secret_key_base|token"
+    r"|(?:api|access|account|secret|private|signing|encryption|master)[ _-]?key|secret"
+    r"|credentials?)|(?<=_)(?P<vague>KEY|AUTH|SALT)|\bPASS"
 )
-_SIGN = r"""(?P<sign>[\\"']{0,4} {0,8}(?::=|=>|[:=]) {0,8}| is | )"""
+_SIGN = (
+    r"""(?P<sign>(?:[\\"']{1,4}\]?)? {0,8}(?::=|=>|[:=]) {0,8}"""
+    r"""|[\\"]{0,2}(?:\n|\\n) {1,40}value: | is | )"""  # the first is Kubernetes' form
+)
 _NAMED = rf"(?:{_NAME})(?:_?\d\d?|(?P<suffix>(?:_[A-Z0-9]{{1,12}}){{1,2}}?))??{_SIGN}"
 _QUOTED = (
     r"""(?P<quote>\\{0,3}["'])(?![\s,:)}\]])"""
@@ -78,6 +113,8 @@ _CODE = (
     r"[A-Za-z_][\w.]*+[(\[](?:[frb]?$|.*[)\]][,;]?$)|[A-Za-z_][\w.]*+[,)]++$"
     r"|(?:self|this|os|process|settings|config|env|args)\."
 )
+# A diff puts a sign before a line, and grep or an editor puts its number.
+_LINE_START = r"(?:(?:\A|\n|\\n)\+?|export |\d(?::|→|\t|\\t))\Z"
 _NO_SECRET = (
     "true",
     "false",
@@ -100,7 +137,7 @@ def mask(text: str) -> str:
         text = _without_private(text)
         lower = text.lower()
     for needed, pattern in _SHAPES.items():
-        if needed in text:
+        if any(word in lower for word in needed.split("|")):
             text = _compiled(pattern).sub(rf"\1{MASK}", text)
     for prefixes, rest in _KEYS.items():
         for prefix in prefixes.split():
@@ -161,7 +198,7 @@ def _without_named_values(text: str) -> "Iterable[str]":
         if name["sign"] == " " and not _whole_name(name).startswith("--"):
             continue
         quoted = _compiled(_QUOTED).match(text, position)
-        ends = "" if _is_variable(name) else "&,;"
+        ends = "" if _is_variable(name) else "&,;" if name["sign"] == "=" else ",;"
         found = quoted or _compiled(_BARE % ends).match(text, position)
         if found and _is_secret(name, found["value"], is_quoted=bool(quoted)):
             yield text[kept : found.start("value")] + MASK
@@ -191,8 +228,8 @@ def _is_variable(name: "Match[str]") -> bool:
         return False
     whole = _whole_name(name)
     start = name.start("sign") - len(whole)
-    starts_line = not start or name.string.endswith(("\n", "\\n", "export "), 0, start)
-    return whole.isupper() or starts_line
+    before = name.string[max(start - 8, 0) : start]
+    return whole.isupper() or bool(_compiled(_LINE_START).search(before))
 
 
 def _is_secret(name: "Match[str]", value: str, is_quoted: bool) -> bool:
@@ -221,7 +258,9 @@ def _is_option(name: "Match[str]", value: str) -> bool:
     whole, text = _whole_name(name), name.string
     start, end = name.start("sign") - len(whole), name.end() + len(value)
     if name["sign"] == "=":
-        return whole.startswith("--") or text.endswith((";", "?", "&"), 0, start)
+        follows_pair = _compiled(r"\w=[\w.-]++ \Z").search(text, max(start - 80, 0), start)
+        is_flag = whole.startswith("--")
+        return is_flag or bool(follows_pair) or text.endswith((";", "?", "&"), 0, start)
     before = text[max(start - 40, 0) : start].rstrip(" ")
     is_line = (not before or before.endswith(("\n", "\\n", '"'))) and text[
         end : end + 1
