@@ -69,4 +69,5 @@ def _responses(id, command, reply):
         item = {"type": "function_call", "call_id": f"call_{id}"} | call
     yield {"type": "response.created", "response": {"id": id}}
     yield {"type": "response.output_item.done", "item": item}
-    yield {"type": "response.completed", "response": {"id": id}}
+    usage = {"input_tokens": 999, "output_tokens": 1, "total_tokens": 1000}
+    yield {"type": "response.completed", "response": {"id": id, "usage": usage}}

@@ -60,10 +60,10 @@ class Agent:
         """Returns all that the model was last sent."""
         self.model.commands, self.model.reply, self.model.requests = [*commands], reply, []
         words = ["-p", prompt, *more, "--allowedTools", "Bash", "mcp__memgrpc"]
-        if (
-            self.program == "codex"
-        ):  # a user would trust the hooks in /hooks, which needs a terminal
-            words = ["exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", prompt]
+        if self.program == "codex":
+            # A user would trust the hooks in /hooks, which needs a terminal.
+            words = ["exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access"]
+            words += [*more, prompt]
         self.run(folder, *words)
         return json.dumps(self.model.requests[-1:])
 
@@ -142,12 +142,13 @@ def test_a_chat_with_no_server_running_is_not_lost(agent, data, tmp_path):
     assert DECISION in agent.chat(shop, QUESTION)
 
 
-@pytest.mark.parametrize("agent", ["claude-code"], indirect=True)
 def test_pinned_memories_come_back_after_compaction(agent, client, data, tmp_path):
     shop = repository(tmp_path / "shop")
     scope_of(client, shop).remember("Never push to main", pinned=True)
     agent.setup("--write", "--data", data)
     agent.chat(shop, DECISION)
-    agent.chat(shop, "/compact", "--continue", reply="A summary.")
-    sent = agent.chat(shop, "Go on", "--continue")
+    more = ["-c", "model_auto_compact_token_limit=500", "resume", "--last"]
+    if agent.program == "claude-code":
+        agent.chat(shop, "/compact", *(more := ["--continue"]), reply="A summary.")
+    sent = agent.chat(shop, "Go on", *more)
     assert sent.count("Never push to main") == 1 and "before it was compacted" in sent
