@@ -70,9 +70,9 @@ def setup(
     flags = [] if remove else _flags(given)
     installation = Installation(program, places, flags, given["timeout"], bool(has_mcp))
     is_written = write or remove
+    cautions = [] if remove else _cautions(installation)
     changes = (installation.remove if remove else installation.add)(is_written)
-    if not remove:
-        output.warn(_cautions(bool(has_mcp)))
+    output.warn(cautions)
     if as_json:
         files = [
             {"file": str(file), "backup": one.backup and str(one.backup), "diff": _diff(file, one)}
@@ -102,11 +102,15 @@ def _flags(given: dict[str, Any]) -> list[str]:
     return [word for name, value in values.items() if value for word in (f"--{name}", str(value))]
 
 
-def _cautions(has_mcp: bool) -> list[str]:
+def _cautions(installation: Installation) -> list[str]:
     spelt_out = [f"MEMGRPC_{name.upper()}" for name in ("data", "config", *_WHOSE)]
     left = sorted(name for name in os.environ if name.startswith("MEMGRPC_"))
     left = [name for name in left if name not in spelt_out]
-    cautions = [] if has_mcp else ["there is no MCP entry, as that needs the extra memgrpc[mcp]"]
+    cautions = []
+    if switch := installation.switch_that_is_off():
+        cautions.append(f"no hook will run while {switch}")
+    if not installation.with_mcp:
+        cautions.append("there is no MCP entry, as that needs the extra memgrpc[mcp]")
     if left:
         cautions.append(
             f"the hooks are not given {', '.join(left)}. They use the data folder's own server, "

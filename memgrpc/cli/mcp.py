@@ -67,6 +67,9 @@ def mcp(context: click.Context, /, http: str | None, **given: Any) -> None:
     except ModuleNotFoundError:
         raise FailedPrecondition("the MCP server needs the extra: install memgrpc[mcp]") from None
     logging.basicConfig(level=logging.WARNING, stream=sys.stderr)
+    if given["project"] == configuration.OPEN_FOLDER:  # as when a window has no folder open
+        output.warn([f"the editor named no folder, so the project is that of {Path.cwd()}"])
+        given["project"] = "."
     sets, session = chosen_sets(given["tools"]), Session(given)
     toolbox = Toolbox(session.client, session.scopes, given["workspace"])
     Server(toolbox, sets, log_calls=not given["no_tool_log"]).serve(http)

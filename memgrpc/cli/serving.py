@@ -10,7 +10,7 @@ import click
 
 from memgrpc.cli import output
 from memgrpc.cli.session import Session, client_command, config_option, data_options, json_option
-from memgrpc.errors import FailedPrecondition
+from memgrpc.errors import FailedPrecondition, MemgrpcError
 from memgrpc.logs import start_logging
 from memgrpc.run_folder import is_held, require_data_folder
 from memgrpc.settings import FIELDS, load_settings
@@ -110,7 +110,11 @@ def health(session: Session) -> None:
     # Counted first, since asking may start the server, which then stores them.
     kept = KeptEvents(session.settings.data)
     waiting = 0 if session.is_remote else len(kept.waiting())
-    found = session.client.health()
+    try:
+        found = session.client.health()
+    except MemgrpcError:
+        output.warn([f"hooks' events: {waiting:,} waiting, in {kept.folder}"] if waiting else [])
+        raise
     while found.embedder.state == "loading":
         time.sleep(0.1)
         found = session.client.health()

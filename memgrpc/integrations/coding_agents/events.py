@@ -14,7 +14,6 @@ from memgrpc.surrogates import well_formed
 
 OPT_OUT_FILE = ".memgrpc-off"
 _MESSAGE_CHARACTERS, _TOOL_CHARACTERS, _MOST_MEMBERS = 32_000, 4_000, 20
-_OWN_TOOLS = "mcp__memgrpc"  # their results would keep a copy of a memory that is later deleted
 _NOT_THE_USER = "<task-notification>"  # Claude Code sends a background job's output as a prompt
 
 
@@ -52,8 +51,11 @@ def read_event(envelope: Envelope) -> Event | None:
     program, given = PROGRAMS[envelope.program], _parsed(envelope.event)
     name = text_in(given, "hook_event_name", required=True)
     moment = program.moments.get(name)
-    if not moment or not (folder := program.folder(given)) or has_opted_out(folder):
+    if not moment or not (folders := program.folders(given)):
         return None
+    if any(map(has_opted_out, {*folders, envelope.start_folder} - {""})):
+        return None
+    folder = folders[0]
     if envelope.start_folder and Path(folder).is_relative_to(envelope.start_folder):
         folder = envelope.start_folder  # the agent's `cd` does not change the chat's project
     event = Event(
@@ -71,8 +73,8 @@ def read_event(envelope: Envelope) -> Event | None:
     )
     if moment == "tool":
         event.tool = _fit_to_keep(program.tool_use(given))
-        if event.tool.name.startswith(_OWN_TOOLS):
-            return None
+        if program.is_own_tool(event.tool.name):
+            return None  # its result would keep a copy of a memory that is later deleted
     elif moment in ("prompt", "reply"):
         text = text_in(given, "prompt" if moment == "prompt" else program.reply_field)
         if event.in_subagent or text.lstrip().startswith(_NOT_THE_USER):

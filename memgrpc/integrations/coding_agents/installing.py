@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from memgrpc.integrations.coding_agents.programs import PROGRAMS
 from memgrpc.integrations.config_files import Changed, change_config, object_in
+from memgrpc.integrations.mcp.configuration import CLIENTS
 from memgrpc.projects import Project
 
 # -P keeps the working folder, which is anyone's repository, off the import path.
@@ -66,6 +67,18 @@ class Installation:
                 file.unlink()
         return changed
 
+    def switch_that_is_off(self) -> str | None:
+        """A setting, in the files that are changed, under which the program runs no hook."""
+        is_codex, contents = self.program == "codex", list[Any]()
+        file = self.places.mcp if is_codex else self.places.hooks
+        change_config(file, contents.append, write=False)
+        if contents[0].get("disableAllHooks") is True:
+            return f"disableAllHooks is true in {file}"
+        features = contents[0].get("features")
+        if isinstance(features, dict) and features.get("hooks") is False:
+            return f"features.hooks is false in {file}"
+        return None
+
     def _add_hooks(self, content: Any) -> None:
         words = [sys.executable, *_MEMGRPC, "hook", self.program, *self.flags]
         words += ["--timeout", f"{self.timeout:g}"] if self.timeout else []
@@ -110,8 +123,7 @@ class Installation:
         names += [name for name in _MCP_NAMES if name not in servers]
         if not names:
             raise ValueError(f"it has other servers named {' and '.join(_MCP_NAMES)}")
-        # Cursor does not start a server in the project's folder, as the others do.
-        arguments = [*_MCP, "${workspaceFolder}" if self.program == "cursor" else ".", *self.flags]
+        arguments = [*_MCP, CLIENTS[self.program].open_folder, *self.flags]
         server = object_in(servers, names[0])
         for key, value in {"command": sys.executable, "args": arguments}.items():
             if server.get(key) != value:

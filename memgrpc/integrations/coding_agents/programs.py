@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from memgrpc.integrations.mcp import SETS
+
 Moment = Literal["start", "compaction", "prompt", "tool", "reply"]
 Given = Mapping[str, Any]  # an event's JSON
 
@@ -50,8 +52,11 @@ class ClaudeCode:
     takes_context_at: tuple[Moment, ...] = ("start", "compaction", "prompt", "tool")
     chat_field, turn_field, reply_field = "session_id", "prompt_id", "last_assistant_message"
 
-    def folder(self, given: Given) -> str:
-        return text_in(given, "cwd", required=True)
+    def folders(self, given: Given) -> list[str]:
+        return [text_in(given, "cwd", required=True)]
+
+    def is_own_tool(self, name: str) -> bool:
+        return name.startswith("mcp__memgrpc")
 
     def tool_use(self, given: Given) -> ToolUse:
         use = _tool_use(given, given.get("tool_response"), given.get("duration_ms"))
@@ -106,11 +111,16 @@ class Cursor:
     takes_context_at: tuple[Moment, ...] = ("start", "tool")
     chat_field, turn_field, reply_field = "conversation_id", "generation_id", "text"
 
-    def folder(self, given: Given) -> str:
+    def folders(self, given: Given) -> list[str]:
+        """The first is the project. A window may have several open, or none."""
         roots = given.get("workspace_roots")
         if not isinstance(roots, list):
             raise ValueError('the event needs a list as its "workspace_roots"')
-        return str(roots[0]) if roots else ""  # a window may have no folder open
+        return [str(root) for root in roots if root]
+
+    def is_own_tool(self, name: str) -> bool:
+        """Cursor does not say whose MCP tool it is."""
+        return name in [f"MCP:{tool}" for tool in SETS["core"]]
 
     def tool_use(self, given: Given) -> ToolUse:
         result: Any = given.get("tool_output")

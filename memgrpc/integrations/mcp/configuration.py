@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from memgrpc.integrations.config_files import object_in
 
 NAME = "memgrpc"
+OPEN_FOLDER = "${workspaceFolder}"  # which Cursor and VS Code fill in
 
 
 class Format(NamedTuple):
@@ -21,8 +22,8 @@ class Format(NamedTuple):
 CLIENTS = {
     "claude-desktop": Format("mcpServers"),
     "claude": Format("mcpServers"),
-    "cursor": Format("mcpServers", "${workspaceFolder}"),
-    "vscode": Format("servers", "${workspaceFolder}", is_typed=True),
+    "cursor": Format("mcpServers", OPEN_FOLDER),
+    "vscode": Format("servers", OPEN_FOLDER, is_typed=True),
     "claude-code": Format("mcpServers", ".", is_typed=True),
     "codex": Format("mcp_servers", "."),
 }

@@ -9,11 +9,16 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+from click.testing import CliRunner
 
 import memgrpc
+from memgrpc.cli import cli
+from memgrpc.client import local
 from memgrpc.client.local import connect_local, stop_server
+from memgrpc.errors import FailedPrecondition
 from memgrpc.integrations.coding_agents.kept import KeptEvents
 from memgrpc.server.hook_socket import HookSocket
 from tests.support import app_of, contents, eventually, files_holding, run
@@ -205,6 +210,25 @@ def test_a_project_can_opt_out(desk):
     assert not list(desk.project.messages()) and not list(desk.project.tool_calls())
 
 
+def test_a_chat_that_involves_such_a_project_is_stored_in_no_other(desk, tmp_path):
+    ((off := repository(tmp_path / "off")) / ".memgrpc-off").touch()
+    desk.chat(env=os.environ | {"CLAUDE_PROJECT_DIR": str(off)}).prompt(DECISION)
+    roots = [str(desk.folder), str(off)]
+    event = {"conversation_id": "c", "workspace_roots": roots, "text": DECISION}
+    desk.chat(CursorChat).output(event, "afterAgentResponse")
+    assert not list(desk.project.messages())
+
+
+def test_cursor_logs_no_copy_of_a_memory(desk):
+    chat = desk.chat(CursorChat)
+    for name in ("MCP:list_memories", "MCP:list_issues"):
+        chat.output(
+            {"conversation_id": chat.id, "workspace_roots": [str(desk.folder)], "tool_name": name},
+            "postToolUse",
+        )
+    assert [call.tool_name for call in desk.project.tool_calls()] == ["MCP:list_issues"]
+
+
 def test_a_chat_stays_in_the_folder_that_it_started_in(desk, tmp_path):
     (tmp_path / "plain/src").mkdir(parents=True)
     variables = os.environ | {"CLAUDE_PROJECT_DIR": str(tmp_path / "plain")}
@@ -317,6 +341,10 @@ def test_a_server_that_does_not_answer_costs_no_event(data, tmp_path, monkeypatc
         stuck.listen()
         assert ClaudeChat(data, tmp_path, "--timeout", "0.1").prompt(DECISION) == ""
     assert DECISION in KeptEvents(data).waiting()[0].read_text()
+
+    monkeypatch.setattr(local, "_start_server", Mock(side_effect=FailedPrecondition("no server")))
+    health = CliRunner().invoke(cli, ["health", "--data", str(data)])
+    assert health.exit_code and "1 waiting" in health.stderr
 
 
 def test_a_server_that_is_loading_answers_at_once_and_catches_up(data, tmp_path):

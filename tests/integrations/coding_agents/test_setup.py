@@ -1,13 +1,19 @@
+import asyncio
 import json
 import shlex
 import tomllib
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+import memgrpc
 from memgrpc.cli import cli
+from memgrpc.client.local import connect_local
 from memgrpc.errors import FailedPrecondition
-from tests.support.coding_agents import repository
+from tests.support import contents
+from tests.support.coding_agents import repository, scope_of
+from tests.support.mcp_clients import stdio
 
 THEIRS = {"type": "command", "command": "echo 'memgrpc hook codex' # don't"}
 GROUPS = json.dumps({"model": "x", "hooks": {"Stop": [{"hooks": [THEIRS]}]}}, indent=4)
@@ -104,6 +110,37 @@ def test_the_entries_spell_everything_out(home, monkeypatch):
     assert shlex.split(events["Stop"][0]["hooks"][0]["command"])[4:] == ["hook", "codex", *flags]
     servers = tomllib.loads((home / "elsewhere/config.toml").read_text())["mcp_servers"]
     assert servers["memgrpc"]["args"][-4:] == flags
+
+
+@pytest.mark.parametrize(
+    "program, name, text",
+    [
+        ("claude-code", ".claude/settings.json", '{"disableAllHooks": true}'),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false\n"),
+    ],
+)
+def test_it_warns_if_the_program_would_run_no_hook(home, program, name, text):
+    assert "no hook will run" not in setup(program)
+    fill(home, {name: text})
+    assert "no hook will run" in setup(program, "--write")
+
+
+@pytest.mark.parametrize("is_filled_in", [True, False])
+def test_cursors_entry_reaches_the_open_project(home, data, is_filled_in):
+    shop = repository(home / "shop")
+    setup("cursor", "--write", "--data", data)
+    words = json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]["memgrpc"]["args"]
+    if is_filled_in:
+        words[words.index("${workspaceFolder}")] = "~/shop"
+
+    async def remember():
+        folder, path = home if is_filled_in else shop, str(Path(memgrpc.__file__).parents[1])
+        async with stdio(words, cwd=folder, MEMGRPC_EMBEDDER="none", PYTHONPATH=path) as client:
+            await client.use("remember", content="Uses SQLite")
+
+    asyncio.run(remember())
+    with connect_local(data) as client:
+        assert contents(scope_of(client, shop).memories()) == ["Uses SQLite"]
 
 
 def test_a_hook_that_the_user_put_beside_ours_stays(home):
