@@ -1,28 +1,33 @@
 """The tools for a folder of notes, under AI Engram's names and arguments."""
 
 import time
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
 
 from memgrpc.integrations.mcp.paging import PageToken, page_of
-from memgrpc.integrations.mcp.shapes import Count, Counts, File, Passage, Results, Text
+from memgrpc.integrations.mcp.shapes import Count, Counts, File, Passage, Results, Text, one_line
 from memgrpc.integrations.mcp.toolbox import Toolbox, ToolError, tool
 
 Collection = Annotated[str, Field(description="all, or one that blog_stats lists, such as posts.")]
 
 # Clients give up on a call after about a minute, and a model takes in only so much.
 _INDEX_SECONDS, _SEARCH_SECONDS = 30, 10
-_MOST_FILES, _MOST_CHARACTERS = 2000, 200_000
+_MOST_FILES, _MOST_CHARACTERS, _MOST_BACKLINKS = 2000, 200_000, 100
 
 
 class FileText(Text):
     path: str
     other_matches: list[str]
+    backlinks: list[str]
+    has_more_backlinks: bool
 
     def __str__(self) -> str:
         others = f" (also matching: {', '.join(self.other_matches)})" if self.other_matches else ""
-        return f"File: {self.path}{others}\n\n{self.text}"
+        sources = ", ".join(map(one_line, self.backlinks)) + " and more" * self.has_more_backlinks
+        linked = f"\nLinked from: {sources}" if sources else ""
+        return f"File: {self.path}{others}{linked}\n\n{self.text}"
 
 
 def _await_embedding(box: Toolbox, seconds: float, force: bool = False) -> str:
@@ -109,8 +114,9 @@ def blog_stats(box: Toolbox) -> Counts:
 def read_blog_file(
     box: Toolbox, file_path: str, start_line: Annotated[int, Field(ge=1)] = 1
 ) -> FileText:
-    """Read a note, by its path or by a part of its name."""
-    found = box.client.read_file(box.sync().workspace.name, file_path, namespace=box.namespace)
+    """Read a note, by its path or by a part of its name, and see which notes link to it."""
+    name = box.sync().workspace.name
+    found = box.client.read_file(name, file_path, namespace=box.namespace)
     lines = found.content.split("\n")
     if start_line > len(lines):
         raise ToolError(f"{found.path} has only {len(lines):,} lines.")
@@ -119,4 +125,9 @@ def read_blog_file(
         text = text[:_MOST_CHARACTERS]
         following = start_line + max(text.count("\n"), 1)
         text += f"\n\n[Cut short. Call again with start_line={following} for more.]"
-    return FileText.of(found, text=text)
+    sources = box.client.backlinks(name, found.path, exact=True, namespace=box.namespace)
+    paths = [source.path for source in islice(sources, _MOST_BACKLINKS + 1)]
+    has_more = len(paths) > _MOST_BACKLINKS
+    return FileText.of(
+        found, text=text, backlinks=paths[:_MOST_BACKLINKS], has_more_backlinks=has_more
+    )

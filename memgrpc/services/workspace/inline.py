@@ -14,6 +14,7 @@ MOST_FINDS = 10_000
 _EMBEDDED = re.compile(
     r"data:[\w/+.;=-]{0,100};base64,[A-Za-z0-9+/=%]{64,}+(?:\n[A-Za-z0-9+/=]{60,}+)*+"
 )
+_DRAWING = re.compile(r"```compressed-json\n[A-Za-z0-9+/=\n]*+```")  # as Excalidraw saves one
 # A tag ends at a space or at punctuation, of any script, other than _ - and /.
 _TAG = r"[^\s!-,.:-@\[-^`{-~¡«»¿\u2010-\u206f\u3001-\u3003\u3008-\u3011！（），：；？]{1,128}+"
 _MARKUP = re.compile(
@@ -45,7 +46,9 @@ class Inline:
 
 def without_embedded_files(text: str) -> str:
     """Every line keeps its number."""
-    return _EMBEDDED.sub(lambda found: "\n" * found[0].count("\n"), text)
+    for pattern in (_EMBEDDED, _DRAWING):
+        text = pattern.sub(lambda found: "\n" * found[0].count("\n"), text)
+    return text
 
 
 def read_inline(text: str, untagged: Container[int]) -> Inline:

@@ -4,9 +4,11 @@ import difflib
 import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator
+from datetime import date
 from pathlib import PurePosixPath
 
 from memgrpc.pacing import checkpoint
+from memgrpc.services.workspace.file_names import day_meant
 from memgrpc.text.analyzer import fold
 from memgrpc.v1.workspace_pb2 import File
 
@@ -25,11 +27,13 @@ def closest_paths(wanted: str, files: Iterable[File]) -> list[str]:
         titles = map(fold, [file.title, *file.aliases])
         names[file.path] = (str(path), path.name, path.stem, *titles)
     close: list[str] = []
+    day = day_meant(wanted)
     ways: list[Callable[[tuple[str, ...]], bool]] = [
         lambda own: wanted == own[0],
         lambda own: wanted in own,
         lambda own: wanted in own[0],
         lambda own: wanted in own[3],
+        lambda own: day is not None and _is_page_of(day, own[2]),
     ]
     for way in ways:
         if close := [path for path, own in names.items() if way(own)]:
@@ -45,6 +49,11 @@ def closest_paths(wanted: str, files: Iterable[File]) -> list[str]:
             best = _most_alike(wanted, spellings)
             close = [path for path, own in names.items() if best and best in own[1:3]]
     return sorted(close, key=lambda path: (len(path), path))
+
+
+def _is_page_of(day: date, name: str) -> bool:
+    checkpoint()
+    return str(day.year) in name and day_meant(name) == day
 
 
 def _most_alike(wanted: str, spellings: Iterable[str]) -> str:

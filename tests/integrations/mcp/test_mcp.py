@@ -84,6 +84,10 @@ def test_every_tool(words, data, tmp_path):
             (tmp_path / "notes/new.md").write_text("just saved")
             assert (await call("read_blog_file", file_path="NEW"))[0]["text"] == "just saved"
             assert (await call("blog_stats"))[0]["counts"]["all"] == 3
+            (tmp_path / "notes/new.md").write_text("just saved [[cat]]")
+            note, shown = await call("read_blog_file", file_path="cat")
+            assert (note["backlinks"], note["has_more_backlinks"]) == (["new.md"], False)
+            assert shown.startswith("File: Blog Posts/cat.md\nLinked from: new.md\n\n")
 
             saved, _ = await call("remember", content="Kitten secret", tags="a, b")
             await call("remember", content="Kitten food is bought", category="task")

@@ -68,6 +68,12 @@ def test_an_embedded_image_is_left_out_and_lines_keep_their_numbers(form, encode
     assert (last.text, last.end_line) == ("## Pond\nFrogs", text.count("\n") + 1)
 
 
+def test_a_packed_drawing_is_left_out():
+    packed = "N4KAkARALgngDgUwgLgAQQQDwMYEMA2AlgCYBOuA7hADTgQBuCpAzoQPYB2KqATL\n\n" * 99
+    *_, last = passages = parse(f"A kiln\n```compressed-json\n{packed}```\n# End").passages
+    assert ([each.text for each in passages], last.start_line) == (["A kiln", "# End"], 202)
+
+
 def test_a_logseq_page():
     text = (
         "title:: Sourdough\ntags:: baking, slow food, [[a, b]] #c\nRating:: 8\nempty::\n"

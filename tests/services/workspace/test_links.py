@@ -54,6 +54,13 @@ def test_every_way_to_write_a_link(local, vault):
     assert [notes[path] for path in sources(local, vault, "food/Café list.md")] == linking
 
 
+def test_a_journal_is_found_by_its_day_as_a_link_writes_it(local, vault):
+    days = {f"journals/2024_03_{day}.md": "- Rain" for day in (15, 16)}
+    local.push_files(vault, days | {"kiln.md": "Fired on [[Mar 15th, 2024]]"})
+    assert local.read_file(vault, "Mar 15th, 2024").path == "journals/2024_03_15.md"
+    assert [source.path for source in local.backlinks(vault, "Mar 15th, 2024")] == ["kiln.md"]
+
+
 def test_what_a_backlink_has(client):
     name = client.add_workspace(name=str(uuid.uuid4())).name
     trip = "# Trip\n[by sea](Boats.md#night%20boat)\n\n  Take [[Ferry#Times|it]] early."
