@@ -349,7 +349,9 @@ class _Current(Kind):
             self.require_same(
                 memory, [there, *islice(versions.past(there).saying(memory.content), 1)]
             )
-            if any(value != getattr(there, field.name) for field, value in memory.ListFields()):
+            stated = (field.name for field, _ in memory.ListFields())
+            filled = with_defaults(copy_of(memory))  # a source alone says nothing of the trust
+            if any(getattr(filled, name) != getattr(there, name) for name in stated):
                 arrival.warnings.add(
                     "some memories here differ from the file's, and were left alone"
                 )
