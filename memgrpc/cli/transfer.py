@@ -68,7 +68,7 @@ def export(session: Session, file: Path) -> None:
     from memgrpc.importers.formats.export_file import write_export
 
     user, namespace = session.given["user"], session.given["namespace"]
-    for name in ("model", "project", "team"):
+    for name in ("project", "model", "team"):  # a project sets the model too
         if session.given[name] not in (None, ()):
             raise invalid(f"--{name}", "cannot narrow an export, which has all of a user's models")
 
@@ -214,6 +214,7 @@ def _summary(format: str, report: "Report", dry_run: bool) -> dict[str, Any]:
         "dry_run": dry_run,
         "added": report.added.total(),
         "present": report.present,
+        "expired": report.expired,
         "added_by_kind": report.added,
         "added_by_scope": [
             {"namespace": namespace or "default", "user_id": user, "model_id": model, "added": n}
@@ -233,6 +234,7 @@ def _print(report: "Report", dry_run: bool, stopped: bool) -> None:
         return
     parts = [f"{'Would add' if dry_run else 'Added'} {_records(report.added.total())}"]
     parts += [f"{report.present:,} already there"] * bool(report.present)
+    parts += [f"{report.expired:,} expired"] * bool(report.expired)
     parts += [f"{len(report.problems):,} skipped"] * bool(report.problems)
     click.echo(f"{'; '.join(parts)}.")
     output.print_table(dict(report.added), "  ")

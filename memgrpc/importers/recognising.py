@@ -32,7 +32,10 @@ KNOWN = (
     "persistent-ai-memory; chats whose messages have a role or a sender; and JSON or CSV with "
     f"a field of text, called one of {', '.join(CONTENT_NAMES)}"
 )
+NOTE_SUFFIXES = (".md", ".markdown")
+AS_NOTES = "Notes are not imported: run `memgrpc index FOLDER` to search them"
 _SHOWN_KEYS = 12
+_UPLOAD = re.compile(r"file[-_][A-Za-z0-9]{20,}-")  # as ChatGPT names the files sent to it
 
 
 class Format(NamedTuple):
@@ -49,17 +52,24 @@ def _is_engram(sample: Sample) -> bool:
     return sample.file.name == ENGRAM_FILE
 
 
+def _is_note(sample: Sample) -> bool:
+    """Its heading "# Notes" would pass for the header of a table of one column."""
+    is_text = sample.is_table and sample.file.suffix in NOTE_SUFFIXES
+    return is_text and all(len(row) == 1 for row in sample.objects)
+
+
 def _is_csv(sample: Sample) -> bool:
     return sample.is_table and bool(sample.values)
 
 
 _CHATS, _LINES = r"conversations(?:[-_ ].*)?\.json", r".*\.jsonl"
+_CLAUDES = rf"{_CHATS}|(?:memories|projects|[0-9a-f-]{{36}})\.json"
 # The first that recognises a file reads it, so the general ones come last.
 FORMATS = [
     Format("memgrpc", export_file.recognises, export_file.read),
     Format("engram", _is_engram, partial(memories.read, syntax="json")),
     Format("chatgpt", chatgpt.recognises, chatgpt.read, _CHATS, True),
-    Format("claude", claude.recognises, claude.read, _CHATS, True),
+    Format("claude", claude.recognises, claude.read, _CLAUDES, True),
     Format("claude-code", claude_code.recognises, claude_code.read, _LINES, True, True),
     Format("codex", codex.recognises, codex.read, _LINES, True, True),
     Format("mcp-memory", mcp_memory.recognises, mcp_memory.read, r"memory\.jsonl?", True),
@@ -76,6 +86,8 @@ FORMAT_NAMED = {format.name: format for format in FORMATS}
 def format_of(file: File) -> Format:
     """Raises ValueError, with what the file holds, if it has none that is known."""
     sample = Sample(file)
+    if _is_note(sample):
+        raise ValueError(f"it is Markdown. {AS_NOTES}")
     for format in FORMATS:
         if format.recognises(sample):
             return format
@@ -87,7 +99,7 @@ def format_among_others(file: File, only: str | None) -> Format | None:
     name = PurePosixPath(file.name).name
     named = [each for each in FORMATS if each.files and re.fullmatch(each.files, name)]
     named = [each for each in named if only in (None, each.name)]
-    if not named or not file.size:
+    if not named or not file.size or _UPLOAD.match(name):
         return None
     sample = Sample(file)
     found = next((each for each in named if each.recognises(sample)), None)
@@ -103,6 +115,8 @@ def _first_problem(sample: Sample) -> str | None:
 
 
 def _what_is_in(sample: Sample) -> str:
+    if sample.has("data_files", "total_files"):
+        return "it only lists the zips of Claude's export: download them, and import their folder"
     if sample.is_table:
         found = f"it starts with {quoted(sample.first_line.strip())}"
         return f"{found}, and no header names a column of text. {KNOWN}"

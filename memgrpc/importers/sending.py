@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
+from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.client.blocking import Client
 from memgrpc.client.operations.transfer import record_batches
@@ -26,13 +27,14 @@ _OWNERLESS = ("workspace", "file", "profile_config")
 class Report:
     added: Counter[str] = field(default_factory=Counter)  # by kind of record
     present: int = 0
+    expired: int = 0  # which the server leaves out, and answers for as if they were present
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     scopes: Counter[tuple[str, str, str]] = field(default_factory=Counter)
 
     @property
     def total(self) -> int:
-        return self.added.total() + self.present + len(self.problems)
+        return self.added.total() + self.present + self.expired + len(self.problems)
 
 
 @dataclass
@@ -112,6 +114,8 @@ class Sender:
                     report.scopes[scope.namespace, scope.user_id, scope.model_id] += 1
                     if on_added:
                         on_added(record)
+                elif result.outcome == pb.IMPORT_OUTCOME_PRESENT and _has_expired(record):
+                    report.expired += 1
                 elif result.outcome == pb.IMPORT_OUTCOME_PRESENT:
                     report.present += 1
                 elif derives_ids and result.reason == AlreadyExists.reason:
@@ -166,6 +170,11 @@ class _Repeats:
             return None
         first = self._seen.run("SELECT place, digest FROM kept WHERE key = ?", key).fetchone()
         return "" if own[1] == first[1] else f"id {quoted(name)} is also that of {first[0]}"
+
+
+def _has_expired(record: pb.Record) -> bool:
+    memory = record.memory
+    return memory.HasField("expire_time") and times.micros(memory.expire_time) <= times.now()
 
 
 def _digest(start: bytes, message: Proto) -> bytes:

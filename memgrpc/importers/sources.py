@@ -14,9 +14,11 @@ from memgrpc.importers.formats import chats, export_file, notion
 from memgrpc.importers.formats.persistent_ai_memory import database_files, read_databases
 from memgrpc.importers.reading import Found, Item, Problem, Reading, value_of
 from memgrpc.importers.recognising import (
+    AS_NOTES,
     ENGRAM_FILE,
     FORMAT_NAMED,
     KNOWN,
+    NOTE_SUFFIXES,
     Format,
     format_among_others,
     format_of,
@@ -176,7 +178,9 @@ def _among(
         raise ValueError(f"{quoted(unreadable[0].place, 200)}: {unreadable[0].problem}")
     if not parts:
         kind = f"file of the format {format}" if format else "file that is known"
-        raise ValueError(notes[0] if pages else f"it holds no {kind}{_listed(files)}. {KNOWN}")
+        hint = f"{AS_NOTES}. " * any(file.suffix in NOTE_SUFFIXES for file in files)
+        found = f"it holds no {kind}{_listed(files)}. {hint}{KNOWN}"
+        raise ValueError(notes[0] if pages else found)
     taken, names = {id(file) for file, _ in parts}, {file.name for file in files}
     rest = [file for file in files if id(file) not in taken and not notion.is_page(file)]
     if rest := [file for file in rest if not notion.is_repeated(file, names)]:

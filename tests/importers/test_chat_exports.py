@@ -152,3 +152,61 @@ def test_claudes_latest_branch_is_the_chat(tmp_path, parents, shown):
         said(n, "human", text(str(n)), parent_message_uuid=p) for n, p in enumerate(parents)
     ]
     assert contents(read(tmp_path, {"uuid": "c", "chat_messages": messages}).values) == list(shown)
+
+
+def test_a_file_that_was_sent_to_chatgpt_is_not_read(tmp_path):
+    files = {"conversations.json": [chatgpt("c", turn("user", "Mend it"))]}
+    found = Read(tmp_path / "a.zip", zipped(files | {f"file-{'Ab1' * 8}-rows.jsonl": "{broken"}))
+    assert (contents(found.values), found.problems) == (["Mend it"], [])
+    assert "rows.jsonl" in found.notes
+
+
+def test_chatgpts_old_citation_marks_are_dropped_from_its_answers(tmp_path):
+    said = "【Cone 6】 is hot【3†source】【4:0†kiln.pdf】."
+    found = read(tmp_path, chatgpt("c", turn("user", said), turn("assistant", said)))
+    assert contents(found.values) == [said, "【Cone 6】 is hot."]
+
+
+UUID = "0a1b2c3d-0000-4000-8000-00000000000{}".format
+OUTLINE = {"uuid": "d", "filename": "plan.md", "content": "# Plan", "created_at": stamp(5)}
+PROJECT = {"uuid": "p", "name": "Thesis ", "description": "On glazes", "docs": [OUTLINE]}
+PROJECTS = [
+    PROJECT | {"prompt_template": "Cite sources."},
+    PROJECT | {"uuid": "example", "prompt_template": "", "is_starter_project": True},
+]
+FRIEND = "---\nname: jo\ndescription: A friend: from school\nsources: [chat]\n---\n- Fires raku"
+MEMORY = {
+    "account_uuid": "a",
+    "conversations_memory": "**Work**\n\nA **good** potter.\n\n**Empty**\n\n**Home**\n\nA cat.",
+    "project_memories": {"p": "Due in May."},
+    "memory_files": [{"path": "/people/jo.md", "content": FRIEND, "updated_at": stamp(9)}],
+}
+
+
+def test_claudes_memory_and_projects_in_one_zip_or_several(tmp_path):
+    files = {"memories.json": [MEMORY], "projects.json": PROJECTS, "users.json": [{"uuid": "a"}]}
+    found = Read(tmp_path / "a.zip", zipped(files))
+    assert [(v.content, v.metadata) for v in found.values] == [
+        ("Work\nA **good** potter.", {}),
+        ("Home\nA cat.", {}),
+        ("Due in May.", {"project": "p"}),
+        ("jo: A friend: from school\n- Fires raku", {"path": "/people/jo.md"}),
+        ("Thesis\nOn glazes\n\nCite sources.", {"project": "p"}),
+        ("# Plan", {"conversation": {"title": "Thesis"}, "attachment": "plan.md"}),
+    ]
+    friend, _, document = found.values[3:]
+    assert friend.event_time == at(2024, 6, 1, 10, 0, 9)
+    assert (document.trust, document.conversation_id) == ("untrusted", "p")
+    assert "left out: 'users.json'" in found.notes and "example project" in found.notes
+    (folder := tmp_path / "parts").mkdir()
+    (folder / "memories-000.zip").write_bytes(zipped({f"memories/{UUID(9)}.json": MEMORY}))
+    projects = {f"projects/{UUID(n)}.json": each for n, each in enumerate(PROJECTS)}
+    (folder / "projects-000.zip").write_bytes(zipped(projects))
+    assert Read(folder).records == found.records
+
+
+def test_a_teams_export_says_that_its_accounts_are_merged(tmp_path):
+    messages = [said(1, "human")]
+    chats = [{"uuid": n, "account": {"uuid": n}, "chat_messages": messages} for n in "ab"]
+    assert "those of 2 accounts" in read(tmp_path, *chats).notes
+    assert not read(tmp_path, chats[0]).notes

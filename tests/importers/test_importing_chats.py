@@ -131,3 +131,27 @@ def test_an_unknown_shape_is_not_stored_even_with_skip_bad(server, namespace, br
     events = lines({"event": "start"}, {"event": "note", "content": "junk"}, {"event": "end"})
     assert "its shape is not known" in bring(events, "--skip-bad", status=2)
     assert not list(server.client.scopes(namespace=namespace))
+
+
+def test_what_claude_has_rewritten_replaces_what_it_knew(server, namespace, bring):
+    def knowing(home):
+        summary = f"**Work**\n\nA potter.\n\n**Home**\n\n{home}"
+        return json.dumps([{"account_uuid": "a", "conversations_memory": summary}])
+
+    reports = [bring(knowing(home)) for home in ("Faro", "Porto", "Porto", "Faro")]
+    assert [report["added"] for report in reports] == [2, 1, 0, 0]
+    assert reports[1]["warnings"] == []
+    memories = server.client.scope("default", "default", namespace).memories()
+    assert sorted(contents(memories)) == ["Home\nPorto", "Work\nA potter."]
+
+
+def test_an_expired_memory_is_not_said_to_be_there(bring):
+    report = bring('[{"memory": "Has a cold", "expiration_date": "2020-01-01"}]')
+    assert (report["added"], report["present"], report["expired"]) == (0, 0, 1)
+    assert report["warnings"] == ["memories that have expired were left out"]
+
+
+@pytest.mark.parametrize("flag", ["--project", "--model"])
+def test_an_export_names_the_flag_that_it_refuses(server, tmp_path, flag):
+    done = run("export", flag, tmp_path, "--address", server.address, status=2)
+    assert f"{flag} cannot narrow" in done.stderr

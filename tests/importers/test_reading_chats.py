@@ -100,3 +100,15 @@ def test_a_sender_is_a_role_or_a_speaker(tmp_path):
         ("user", ""),
     ]
     assert set(contents(values)) == {"Hi \ufffd"}
+
+
+def test_reasoning_before_a_call_is_no_message(tmp_path):
+    blocks = [{"type": "thinking", "thinking": "Hm"}, use("t", "fire")]
+    (fired,) = read(tmp_path, [{"role": "assistant", "content": blocks}]).values
+    assert fired.tool_name == "fire"
+
+
+def test_a_chat_whose_first_message_has_no_text_is_still_a_chat(tmp_path):
+    found = read(tmp_path, [{"sender": "Mira", "photo": "a.jpg"}, {"sender": "Jo", "text": "Nice"}])
+    assert [(v.speaker, v.content) for v in found.values] == [("Jo", "Nice")]
+    assert found.problems == ["line 1, item 1: has no text under content or value"]

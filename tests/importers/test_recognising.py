@@ -41,6 +41,19 @@ def test_an_unknown_shape_is_refused_with_what_it_holds_and_what_is_known(tmp_pa
         Read(tmp_path / "a", content)
 
 
+def test_notes_are_sent_to_the_index(tmp_path):
+    note = "# Notes\n\nOrder clay, and glaze\n"
+    for name, content in [("a.md", note), ("a.zip", zipped({"a.md": note, "b.md": note}))]:
+        with pytest.raises(ValueError, match="run `memgrpc index FOLDER`"):
+            Read(tmp_path / name, content)
+    assert contents(Read(tmp_path / "a.md", "text,tags\ntea,drink").values) == ["tea"]
+
+
+def test_claudes_list_of_downloads_says_what_to_do(tmp_path):
+    with pytest.raises(ValueError, match="download them, and import their folder"):
+        Read(tmp_path / "manifest.json", '{"total_files": 1, "data_files": [{"filename": "a"}]}')
+
+
 def test_a_zip_of_one_file_is_that_file(tmp_path):
     assert contents(Read(tmp_path / "a.zip", zipped({"a.csv": "text\ntea"})).values) == ["tea"]
 
@@ -126,11 +139,14 @@ def test_a_large_file_is_never_held(tmp_path, form):
 
 
 CLAUDE = {"uuid": "m", "sender": "human", "content": [use("t", "f"), result("t", "r")]}
+FILE = {"path": "/a.md", "content": "b", "updated_at": "2025-01-01"}
 SAMPLES = [
     lines(chatgpt("c", turn("assistant", "a", recipient="f"), turn("tool", "b", "f"))),
     lines({"uuid": "c", "chat_messages": [CLAUDE | {"attachments": [{"file_name": "a"}]}]}),
     lines(code_line(1, "assistant", [use("t", "f")]), code_line(2, "user", [result("t", "r")])),
     rollout(),
+    lines({"uuid": "p", "name": "a", "prompt_template": "b", "docs": [{"content": "c"}]}),
+    lines({"conversations_memory": "a", "project_memories": {"p": "b"}, "memory_files": [FILE]}),
     lines({"name": "a", "entityType": "b", "observations": ["c"]}),
     lines({"memory": "a", "categories": ["b"], "expiration_date": "2025-01-01"}),
     lines({"export_meta": 1, "categories": [{"id": "c"}], "memories": [{"content": "a"}]}),

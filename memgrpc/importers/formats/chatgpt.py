@@ -17,6 +17,7 @@ _UNSAID = ("thoughts", "reasoning_recap", "user_editable_context", "model_editab
 _TEXT_NAMES = ("title", "url", "text", "result", "summary")  # of content that has no parts
 # Citations and other widgets stand between characters of Unicode's private use area.
 _WIDGET = re.compile("\ue200([^\ue200\ue201]*)\ue201|[\ue203\ue204\ue206]")
+_OLD_CITATION = re.compile(r"【\d[\d:]*†[^【】\n]*】")
 
 
 def recognises(sample: Sample) -> bool:
@@ -76,6 +77,8 @@ def _add(conversation: Conversation, key: str, message: dict[str, Any]) -> None:
         shown = shown or " ".join(f"[{name}]" for name in files)
         if not shown and form not in ("text", "multimodal_text"):
             conversation.pass_over("a message of the type", form)
+        if role == "assistant":
+            shown = _OLD_CITATION.sub("", shown)
         conversation.say(key, role, shown, model=details.get("model_slug"), attachments=files)
 
 

@@ -43,6 +43,7 @@ _LISTS = ("messages", "conversations", "conversation", "sittings", "sessions", "
 _TEXT_NAMES = ("content", "value", "text", "message", "parts")
 _CHAT_IDS = ("conversation_id", "chat_id", "thread_id", "session_id")
 _MEMORY_ONLY = {"memory", "tags", "category", "importance"}
+_THOUGHTS = ("thinking", "redacted_thinking")  # which, before a call, make no message
 _EXTRA_BYTES = 16 << 10  # of what is kept in a message's metadata beside its own fields
 
 
@@ -65,7 +66,8 @@ def recognises(sample: Sample) -> bool:
     if given.keys() & _MEMORY_ONLY and given.keys() & {"memory", *_TEXT_NAMES}:
         return False
     if _list_in(first) is None:
-        if "sender" in given and given.keys() & {"text", "message"}:
+        names = {folded(key) for each in sample.objects for key in each}
+        if "sender" in given and names & {"text", "message"}:  # the first may be only a picture
             return True
         return _is_role(str(given.get("role") or given.get("from") or given.get("sender")))
     messages = list(islice(_innermost(sample.objects), SAMPLE_SIZE))
@@ -256,7 +258,7 @@ class _Chat:
             if (parts or details) and record.HasField("message"):
                 metadata = json.loads(message.metadata_json or "{}")
                 details = metadata.pop("conversation", details) if at == 0 else details
-                if not (has_text or kept):
+                if not has_text and all(part.get("type") in _THOUGHTS for part in kept):
                     yield from made
                     continue
                 if parts and metadata.pop("parts", None) is None:

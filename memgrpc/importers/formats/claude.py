@@ -1,4 +1,4 @@
-"""Reads Claude's export: an array of chats, each with a list of `chat_messages`."""
+"""Reads Claude's export: an array of chats, each with a list of `chat_messages`, and more files."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,16 +7,32 @@ from memgrpc.errors import quoted
 from memgrpc.importers.conversations import Conversation, branch_to
 from memgrpc.importers.files import File
 from memgrpc.importers.formats.chats import role_of
+from memgrpc.importers.formats.claude_memory import is_memory, is_project, read_memory, read_project
 from memgrpc.importers.reading import Item, Reading, member
 from memgrpc.importers.samples import Sample, read_each
 
 
 def recognises(sample: Sample) -> bool:
-    return any(isinstance(chat.get("chat_messages"), list) for chat in sample.objects)
+    return any(
+        isinstance(each.get("chat_messages"), list) or is_memory(each) or is_project(each)
+        for each in sample.objects
+    )
 
 
 def read(file: File, reading: Reading) -> Iterator[Item]:
-    return read_each(file, lambda place, chat: _conversation(place, chat, reading).finish())
+    accounts: set[str] = set()
+
+    def take(place: str, value: Any) -> Iterator[Item]:
+        accounts.add(member(member(value, "account", dict), "uuid", str))
+        if is_memory(value):
+            return read_memory(place, value, reading)
+        if is_project(value):
+            return read_project(place, value, reading)
+        return _conversation(place, value, reading).finish()
+
+    yield from read_each(file, take)
+    if (count := len(accounts - {""})) > 1:  # a team's export
+        reading.notes[f"the chats are those of {count:,} accounts, and all go to one user"] += 1
 
 
 def _conversation(place: str, chat: Any, reading: Reading) -> Conversation:

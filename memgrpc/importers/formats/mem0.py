@@ -32,10 +32,12 @@ def _record(given: Any, reading: Reading) -> Record:
     record, fields = memory_record(given, reading), Fields(given, reading)
     move_to_tags(record.memory, fields)
     if expiry := fields.peek("expiration_date"):
+        used_zone = reading.dates.used_zone
         moment = fields.time("expiration_date")
         if moment and not re.search(r":|\d{9}|[ap]\.?m\b", str(expiry), re.IGNORECASE):
             day = times.local_date(times.micros(moment), reading.dates.zone)
             moment = timestamp("expiration_date", day + timedelta(days=1))  # through it, in UTC
+            reading.dates.used_zone = used_zone
         record.memory.MergeFrom(build(Memory, expire_time=moment))
         _drop_metadata(record.memory, "expiration_date")
     return record
