@@ -52,6 +52,8 @@ def test_a_hits_bars_add_up_to_its_score_and_signals_can_be_switched_off(page, s
     assert offered <= set(NAMES) and all({n, n.split("_")[0]} & offered for n in NAMES)
     switches.get_by_label("keyword").uncheck()
     expect(page.get_by_role("rowheader", name="keyword", exact=True)).to_have_count(0)
+    switches.get_by_text("What they mean").press("Enter")
+    expect(switches.get_by_text("The two rankings, fused")).to_be_visible()
     page.reload()
     expect(tables).to_have_count(5)
     expect(switches.get_by_label("keyword")).not_to_be_checked()
@@ -68,7 +70,7 @@ def test_a_search_takes_every_filter_and_a_time(page, ana, show):
     names = main.locator("form [name]").evaluate_all("fields => fields.map(field => field.name)")
     assert {field.json_name for field in Filter.DESCRIPTOR.fields} - {*names} == {"metadata"}
     enter(main, "As of", "2022-01-01T00:00")
-    expect(main.get_by_role("article")).to_have_text([re.compile("Lisbon.*not the current one")])
+    expect(main.get_by_role("article")).to_have_text([re.compile("Lisbon.*Changed since.*Porto")])
     button(main, "Edit").click()
     expect(main.get_by_label("Content")).to_have_value("Lives in Porto")
     main.get_by_label("All of these tags").clear()
@@ -94,10 +96,13 @@ def test_the_latest_search_wins_when_the_first_reply_is_slower(page, ana, show):
 def test_a_wrong_reply_leads_to_its_record_which_is_mended_there(page, ana, show):
     wrong = ana.remember("The ferry to Hydra leaves at 11:00", event_time="2024-01-01")
     ana.remember("Answer in British English", pinned=True, event_time="2024-01-01")
+    ana.add_entry("travel", "port", "Rafina")
     ana.add_messages("trip", [says("When is the ferry to Hydra?"), says("At eleven.", "assistant")])
     main = show("conversations")
     main.get_by_role("link", name="trip").click()
-    record(main, "At eleven.").get_by_role("link", name="Explain this turn").click()
+    expect(record(main, "At eleven.")).to_be_focused()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
     recalled, standing, window = (
         main.get_by_role("region", name=name) for name in ("Recalled", "Standing", "Window")
     )
@@ -113,9 +118,25 @@ def test_a_wrong_reply_leads_to_its_record_which_is_mended_there(page, ana, show
     button(recalled, "Save").click()
     expect(recalled.get_by_label("Content")).to_have_count(0)
     assert "09:40" in ana.get(wrong.id).content
+    since = recalled.locator("dl")
+    expect(since).to_have_text(re.compile("11:00 → .*09:40"))
+    button(recalled, "Pin").click()
+    expect(since).to_contain_text("no → yes")
+    button(recalled, "Unpin").click()
+    expect(since).to_have_text(re.compile("11:00 → .*09:40(?!.*pinned)"))
+    assert not ana.get(wrong.id).pinned
+
+    button(record(standing, "Rafina"), "Edit").click()
+    standing.get_by_label("Content").fill("Piraeus")
+    button(standing, "Save").click()
+    changed = main.get_by_role("region", name="Profile entries changed since")
+    expect(changed).to_contain_text(re.compile("Piraeus.*Earlier.*Rafina"))
+    expect(button(changed, "Edit")).to_be_focused()
     main.get_by_label("Records as of").select_option("now")
     button(main, "Preview").click()
     expect(recalled.locator("pre")).to_contain_text("09:40")
+    expect(standing.locator("pre")).to_contain_text("Piraeus")
+    expect(changed).to_have_count(0)
 
 
 def test_a_preview_says_why_it_is_silent_and_stores_nothing(server, ana, show):
@@ -153,6 +174,15 @@ def test_a_long_conversation_opens_in_view_at_its_latest_or_at_a_linked_message(
     show("conversations", conversation="long", message=stored[120].id)
     expect(main.locator("article[aria-current]")).to_contain_text("line 120.")
     expect(main.locator("article[aria-current]")).to_be_in_viewport()
+
+
+def test_a_page_that_starts_with_a_reply_leads_to_its_turn_and_one_past_the_end_recovers(ana, show):
+    asked, _ = ana.add_messages("chat", [says("Which ferry?"), says("The first.", "assistant")])
+    main = show("conversations", conversation="chat", **{"from": 2})
+    explain = main.get_by_role("link", name="Explain this turn")
+    expect(explain).to_have_attribute("href", re.compile(asked.id))
+    show("conversations", conversation="chat", **{"from": 99})
+    expect(main.get_by_role("article")).to_have_count(2)
 
 
 def test_an_entry_opens_its_messages_whatever_their_time_and_shows_what_was_taken_back(ana, show):

@@ -40,7 +40,7 @@ def test_a_hit_is_pinned_and_forgotten_and_its_history_shows_each_change(ana, sh
     button(main, "Pin").click()
     button(main, "History (4)").click()
     changes = ["tags#hobby → #work", "importance5 → 9", "pinnedno → yes"]
-    expect(main.locator("dl")).to_have_text(changes)
+    expect(main.locator("article dl")).to_have_text(changes)
     button(main, "Forget").click()
     expect(main).not_to_contain_text("Keeps bees")
     assert not ana.stats().count
@@ -135,6 +135,9 @@ def test_duplicates_and_conflicts_lie_side_by_side_and_merge_with_one_click(ana,
     expect(twins.get_by_role("alert")).to_contain_text("changed since the review")
     button(main, "Review again").click()
     expect(main).to_contain_text("1 group among 3 memories")
+    main.get_by_text("Filters", exact=True).click()
+    enter(main, "Least importance", "9")
+    expect(main).to_contain_text("0 groups among 1 memory")
 
 
 def test_every_screen_keeps_text_as_text_fits_a_phone_and_labels_its_fields(page, server):

@@ -59,6 +59,8 @@ def test_an_empty_server_says_what_to_do_and_an_outage_is_told_and_outlived(page
         words = shlex.split(page.evaluate("navigator.clipboard.readText()"))
         assert words[1].startswith(url) and http(words[1], "POST", json.loads(words[-1]))[0] == 200
         expect(main.get_by_role("link", name="ana")).to_contain_text("1 memory")
+        server.client.scope("ana", "assistant").add_messages("chat", [says("Hello")])
+        expect(main.get_by_role("link", name="ana")).to_contain_text("1 message")
         enter(main, "A memory", "Keeps bees")
         expect(main.get_by_role("article")).to_have_count(2)
         expect(health).to_have_text("healthy")
@@ -119,6 +121,19 @@ def test_under_a_proxys_prefix_it_is_live_and_a_502_is_a_plain_message(page, ser
         expect(page.locator("body")).not_to_contain_text("does not answer")
 
 
+def test_health_is_asked_again_soon_while_the_embedder_loads(page, show):
+    embedder = {"state": "EMBEDDER_STATE_LOADING"}
+    loading = {"status": "HEALTH_STATUS_DEGRADED", "reason": "it is loading", "embedder": embedder}
+    replies = [{"status": "HEALTH_STATUS_HEALTHY"}, loading]
+    page.route("**/GetHealth", lambda route: route.fulfill(json=replies.pop()), times=2)
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    show("memories")
+    expect(page.locator("#notices")).to_contain_text("it is loading")
+    page.clock.run_for(2000)
+    expect(page.locator("#notices")).to_be_empty()
+
+
 def test_a_user_is_found_by_part_of_the_name_and_a_new_one_appears(page, guarded):
     page.goto(guarded.http_url)
     sign_in(page, "wrong")
@@ -166,7 +181,7 @@ def test_a_read_token_is_offered_no_change_and_a_write_token_can_retry(page, gua
     button(page, "Sign out").click()
     sign_in(page, guarded.owner.create_token("write").secret)
     expect(page.locator("#health")).to_have_text("degraded")
-    go(page, "Review")
+    page.get_by_role("link", name="See what is set aside").click()
     button(record(aside, "ana / m"), "Retry").click()
     expect(aside.get_by_role("article")).to_have_text([re.compile("flush.*bo / m")])
     eventually(lambda: len(ana.profile()) == 2)

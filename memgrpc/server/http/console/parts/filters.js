@@ -1,7 +1,8 @@
 // The API's filters as fields of a form, and that form's values as a Filter.
 
 import { el } from "../core/dom.js";
-import { apiTime, field, input, listOf, select } from "../core/forms.js";
+import { apiTime, field, form, input, listOf, select, submitButton } from "../core/forms.js";
+import { setParams } from "../core/route.js";
 
 const TRUST = {
   "": "Any",
@@ -23,7 +24,7 @@ const choice = (label, labels, read = String) => ({
 const timeInput = (name) => input(name, { type: "datetime-local" });
 
 // By their names in a Filter.
-export const OF_MEMORIES = {
+const OF_MEMORIES = {
   tags: list("All of these tags"),
   anyTags: list("Any of these tags"),
   categories: list("Categories"),
@@ -55,11 +56,24 @@ export const OF_ALL_KINDS = {
   }),
 };
 
+export const asOfField = () => field("As of", timeInput("asOf"));
+
+/** A form that keeps the filters of memories in the address, and reloads the panel they narrow. */
+export function memoryFilters(route, narrowed, ...more) {
+  const submit = (values) => {
+    setParams(route, values);
+    narrowed.reload();
+  };
+  const filters = filterFields(OF_MEMORIES, route.params, "Filters", more);
+  filters.append(submitButton("Apply"));
+  const key = ["filters", route.screen, route.scope];
+  return form({ key, values: route.params, submit }, filters);
+}
+
 /** A folded part of a form, which is open if any of its fields is set in `params`. */
 export function filterFields(filters, params, title, ...more) {
   const fields = el(
     "div.fields",
-    field("As of", timeInput("asOf")),
     more,
     Object.entries(filters).map(([name, { label, control }]) => field(label, control(name))),
     field("Metadata key", input("metadataKey", { placeholder: "trip.city" })),

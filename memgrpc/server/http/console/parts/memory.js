@@ -2,12 +2,12 @@
 
 import { chip, dim, el, facts, fill, keepingFocus, link, storedText } from "../core/dom.js";
 import { draftOf } from "../core/forms.js";
-import { button, disclosure } from "../core/loading.js";
+import { button, disclosure, panel } from "../core/loading.js";
 import { address } from "../core/route.js";
 import { canWrite } from "../core/session.js";
 import { when, word } from "../core/words.js";
 import { memoryEditor } from "./memory-editor.js";
-import { memoryHistory } from "./memory-history.js";
+import { differences, memoryHistory } from "./memory-history.js";
 import { forgetButton, sources } from "./message.js";
 
 export function memoryFacts(memory) {
@@ -34,6 +34,22 @@ export function memoryFacts(memory) {
   );
 }
 
+const pinLabel = (pinned) => (pinned ? "Unpin" : "Pin");
+
+/** A view of the past goes on showing the old version, so without this a change would look lost. */
+function changesSince(scope, past, onCurrent) {
+  return panel(async (call) => {
+    try {
+      const { memory } = await call("MemoryService/GetMemory", { scope, memoryId: past.id });
+      onCurrent(memory);
+      return el("div.step", facts("Changed since then"), differences(past, memory));
+    } catch (error) {
+      if (error.code !== "not_found") throw error;
+      return dim("It no longer holds.");
+    }
+  });
+}
+
 /** `text` takes the place of the content, as a search's extract does. */
 export function memoryCard(scope, memory, { text, showHistory = false } = {}) {
   const card = el("article.record", { data: { id: memory.id } });
@@ -51,19 +67,22 @@ export function memoryCard(scope, memory, { text, showHistory = false } = {}) {
         scope,
         shown.sourceIds.map((messageId) => ({ messageId })),
       );
+    let { pinned } = shown;
     const pin = async (write) => {
       const request = {
         scope,
-        memory: { id: shown.id, pinned: !shown.pinned },
+        memory: { id: shown.id, pinned: !pinned },
         updateMask: "pinned",
       };
       const reply = await write("MemoryService/UpdateMemory", request);
       keepingFocus(card, () => show(reply.memory));
     };
     const forget = (write) => write("MemoryService/DeleteMemory", { scope, memoryId: shown.id });
+    const pinner = button(pinLabel(pinned), pin, "button.quiet");
+    const onCurrent = (current) => fill(pinner, pinLabel((pinned = current.pinned)));
     const changes = canWrite() && [
       editor.toggle,
-      button(shown.pinned ? "Unpin" : "Pin", pin, "button.quiet"),
+      pinner,
       forgetButton(card, "Forget this memory and all its versions?", forget),
     ];
     fill(
@@ -71,8 +90,7 @@ export function memoryCard(scope, memory, { text, showHistory = false } = {}) {
       content,
       memoryFacts(shown),
       shown.metadataJson && el("p.text.dim.code", shown.metadataJson),
-      !shown.versionCount &&
-        dim("This version is not the current one. A change applies to the current one."),
+      !shown.versionCount && changesSince(scope, shown, onCurrent),
       el(
         "div.actions",
         changes,

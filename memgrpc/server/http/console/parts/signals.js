@@ -34,6 +34,12 @@ const MEANINGS = {
   rerank: "Its place by the reranker",
 };
 
+/** A tooltip cannot be reached by keyboard or by touch. */
+export function glossary() {
+  const rows = Object.entries(MEANINGS).map(([name, about]) => [el("dt", name), el("dd", about)]);
+  return el("details", el("summary", "What they mean"), el("dl.differences.card", rows));
+}
+
 /** The largest gain first, and the losses last. Each part starts where the one before it ended. */
 function stepsOf(signals) {
   let sum = 0;

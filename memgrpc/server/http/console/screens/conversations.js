@@ -56,11 +56,9 @@ export function conversations(route) {
 function transcript(route) {
   const { scope } = route;
   const conversationId = route.params.conversation;
-  const goTo = (from) => {
-    setParams(route, {
-      conversation: conversationId,
-      from: from === undefined ? "" : String(from + 1),
-    });
+  const goTo = (first, options) => {
+    const from = first === undefined ? "" : String(first + 1);
+    setParams(route, { conversation: conversationId, from }, options);
     element.reload();
   };
 
@@ -75,9 +73,12 @@ function transcript(route) {
       request,
     );
     if (!totalSize) return empty("This conversation has no messages");
+    // The address is past the end, as after a deletion.
+    if (!messages.length && from) return goTo(undefined, { replace: true });
     const total = Number(totalSize);
     const first = start.offset ?? Math.max(0, total - PAGE_SIZE);
     const end = first + messages.length;
+    const question = messages[0]?.role !== "user" && (await questionBefore(call, request, first));
     const step = (label, to, isUseful) =>
       el("button", { disabled: !isUseful, onclick: () => goTo(to) }, label);
     return [
@@ -94,7 +95,7 @@ function transcript(route) {
       el(
         "div.transcript",
         { tabIndex: 0, role: "group", ariaLabel: "Messages" },
-        cards(scope, messages, message),
+        cards(scope, messages, message, question),
       ),
     ];
   }
@@ -105,6 +106,10 @@ function transcript(route) {
     const named = pane.querySelector("[aria-current]");
     if (named) pane.scrollTop = named.offsetTop - pane.clientHeight / 3;
     else if (!route.params.from) pane.scrollTop = pane.scrollHeight;
+    // The keyboard starts at the message in view, and not a hundred controls before it.
+    const inView = named ?? (route.params.from ? pane.firstChild : pane.lastChild);
+    if (inView && document.activeElement.matches("main"))
+      Object.assign(inView, { tabIndex: -1 }).focus({ preventScroll: true });
     // New messages must not move what someone has scrolled to.
     const opened = pane.scrollTop;
     pane.onscroll = () =>
@@ -115,9 +120,17 @@ function transcript(route) {
   return element;
 }
 
+/** The user's last message on the page before this one. */
+async function questionBefore(call, { scope, conversationId }, first) {
+  if (!first) return undefined;
+  const pageSize = Math.min(first, PAGE_SIZE);
+  const request = { scope, conversationId, offset: first - pageSize, pageSize };
+  const { messages = [] } = await call("ConversationService/ListMessages", request);
+  return messages.findLast(({ role }) => role === "user");
+}
+
 /** A reply leads to the turn of the question before it. */
-function cards(scope, messages, namedId) {
-  let question;
+function cards(scope, messages, namedId, question) {
   return messages.map((message) => {
     if (message.role === "user") question = message;
     const turn =

@@ -3,10 +3,10 @@
 import { dim, el, empty, link } from "../core/dom.js";
 import { apiTime, field, form, input, submitButton } from "../core/forms.js";
 import { paged, panel } from "../core/loading.js";
-import { address, setParams } from "../core/route.js";
+import { address } from "../core/route.js";
 import { canWrite } from "../core/session.js";
 import { countMemories } from "../core/words.js";
-import { OF_MEMORIES, filterFields, filterOf } from "../parts/filters.js";
+import { asOfField, filterOf, memoryFilters } from "../parts/filters.js";
 import { memoryCard } from "../parts/memory.js";
 
 export function remember(write, scope, content) {
@@ -30,12 +30,6 @@ export function memories(route) {
     if (content.value === values.content) content.value = "";
     listed.reload();
   };
-  const narrow = (values) => {
-    setParams(route, values);
-    listed.reload();
-  };
-  const filters = filterFields(OF_MEMORIES, route.params, "Filters");
-  filters.append(submitButton("Apply"));
   return [
     canWrite() &&
       form(
@@ -43,7 +37,7 @@ export function memories(route) {
         field("A new memory", content, "wide"),
         submitButton("Remember"),
       ),
-    form({ key: ["filters", scope], values: route.params, submit: narrow }, filters),
+    memoryFilters(route, listed, asOfField()),
     listed,
   ];
 }

@@ -18,25 +18,28 @@ import { button, paged, panel } from "../core/loading.js";
 import { address } from "../core/route.js";
 import { canWrite } from "../core/session.js";
 import { count, countMemories, scopeName, when, word } from "../core/words.js";
+import { filterOf, memoryFilters } from "../parts/filters.js";
 import { memoryCard, memoryFacts } from "../parts/memory.js";
 
-export function review({ scope }) {
+export function review(route) {
   const noUser = empty(
     "No user is open",
     link(address("users"), "Choose one"),
     " to review their memories.",
   );
   return [
-    section("Duplicates and conflicts", scope ? groups(scope) : noUser),
+    section("Duplicates and conflicts", route.scope ? groups(route) : noUser),
     section("Set aside", setAside()),
   ];
 }
 
 /** It follows no changes, since a review reads up to 50,000 memories. */
-function groups(scope) {
+function groups(route) {
+  const { scope } = route;
   const again = () => element.reload();
   const element = panel(async (call) => {
-    const reply = await call("MemoryService/ReviewMemories", { scope });
+    const filter = filterOf(route.params);
+    const reply = await call("MemoryService/ReviewMemories", { scope, filter });
     const { groups: found = [], totalSize = 0, reviewedCount } = reply;
     const shown = found.length < totalSize ? `, of which the first ${found.length} are shown` : "";
     return [
@@ -54,7 +57,7 @@ function groups(scope) {
         : empty("Nothing repeats or conflicts"),
     ];
   });
-  return element;
+  return [memoryFilters(route, element), element];
 }
 
 function groupCard(scope, { kind, reason, memories }) {

@@ -15,9 +15,9 @@ import { panel } from "../core/loading.js";
 import { setParams } from "../core/route.js";
 import { count, milliseconds, timeZone } from "../core/words.js";
 import { chart } from "../parts/chart.js";
-import { OF_ALL_KINDS, filterFields, filterOf } from "../parts/filters.js";
+import { OF_ALL_KINDS, asOfField, filterFields, filterOf } from "../parts/filters.js";
 import { hitList } from "../parts/hit.js";
-import { SWITCHES } from "../parts/signals.js";
+import { SWITCHES, glossary } from "../parts/signals.js";
 
 const MODES = { "": "Hybrid", SEARCH_MODE_KEYWORD: "Keyword", SEARCH_MODE_SEMANTIC: "Meaning" };
 const KINDS = {
@@ -31,7 +31,7 @@ const KINDS = {
 
 export function search(route) {
   const results = panel((call) => load(call, route), {
-    follows: ["memory", "message", "entry", "event"],
+    follows: ["memory", "message", "entry", "event", "tool_call"],
   });
   const searchWith = (changes) => {
     setParams(route, { ...route.params, ...changes });
@@ -51,6 +51,7 @@ export function search(route) {
       OF_ALL_KINDS,
       route.params,
       "Filters and options",
+      asOfField(),
       field("Previous turn", input("previous")),
       field("Most hits", input("limit", { type: "number", min: 1, max: 1000, placeholder: "10" })),
       field(
@@ -82,6 +83,7 @@ function switches(off, change) {
     { ariaLabel: "Signals", open, onchange },
     el("summary", "Signals"),
     el("div.row.switches", labels),
+    glossary(),
   );
 }
 

@@ -35,7 +35,7 @@ export function start(route) {
     importer(() => ({ ...scope, ...valuesOf(adder) })),
   ];
   return [
-    panel(firstUsers, { follows: ["scope"] }),
+    panel(firstUsers, { follows: ["scope", "memory", "message"] }),
     section("Call it from your agent", el("div.card", calls(scope))),
     canWrite()
       ? [

@@ -1,11 +1,12 @@
 // What a turn gives the model, and from which records. It previews a new message, or a stored one.
 
 import { ApiError } from "../core/api.js";
-import { dim, el, empty, link, warnings } from "../core/dom.js";
+import { dim, el, empty, facts, link, section, warnings } from "../core/dom.js";
 import { checkbox, field, form, input, select, submitButton } from "../core/forms.js";
 import { panel } from "../core/loading.js";
 import { address, setParams } from "../core/route.js";
 import { count, timeZone } from "../core/words.js";
+import { entryCard } from "../parts/entry.js";
 import { hitList } from "../parts/hit.js";
 import { messageCard } from "../parts/message.js";
 
@@ -38,8 +39,8 @@ export function turn(route) {
     submitButton("Preview"),
   );
   const stored = params.message && [
-    " It is worked out again with these options, which may not be your agent's, ",
-    "and lacks what has since been deleted. ",
+    " This turn is worked out again with the options below, which may differ from your agent's. ",
+    "It lacks what has since been deleted. ",
     link(address("turn", scope, { conversation: params.conversation }), "Try a new message"),
   ];
   return [dim("A preview stores nothing.", stored), asking, preview];
@@ -56,12 +57,13 @@ async function load(call, { scope, params }) {
     );
   }
   const question = params.message && (await storedMessage(call, scope, params.message));
+  const asOf = params.moment ? undefined : question?.eventTime;
   const reply = await call("TurnService/PreviewTurn", {
     scope,
     conversationId: params.conversation || NEW_CONVERSATION,
     messages: params.text ? [{ message: { role: "user", content: params.text } }] : [],
     lastMessageId: params.message,
-    asOf: params.moment ? undefined : question?.eventTime,
+    asOf,
     maxTokens: params.maxTokens || undefined,
     windowTokens: params.windowTokens || undefined,
     onlyRelevant: !params.fill,
@@ -87,18 +89,22 @@ async function load(call, { scope, params }) {
       el("blockquote.text", { dir: "auto", ariaLabel: "What was searched for" }, reply.query),
     part(
       "Recalled",
+      "found for this message",
       tokenCount - standingTokenCount,
       recalled ? given(scope, recalled, reply.recalledHits) : silence(scope, reply),
     ),
     part(
       "Standing",
+      "given on every turn",
       standingTokenCount,
       standing
         ? given(scope, standing, reply.standingHits)
         : dim("No pinned memory or profile entry is given."),
     ),
+    asOf && (await changedEntries(call, scope, asOf)),
     part(
       "Window",
+      "the latest messages",
       windowTokenCount,
       messages.length ? el("div.list", messages) : dim("The conversation has no messages."),
     ),
@@ -112,11 +118,28 @@ async function storedMessage(call, scope, id) {
   return messages[0];
 }
 
-function part(title, tokens, content) {
+/** A preview leaves these out, though the value that one had then may be the one at fault. */
+async function changedEntries(call, scope, asOf) {
+  const { entries = [] } = await call("ProfileService/GetProfile", { scope, includeEnded: true });
+  const wasSaid = ({ eventTime }) => new Date(eventTime) <= new Date(asOf);
+  const cards = entries
+    .filter((entry) => !wasSaid(entry) && entry.history?.some(wasSaid))
+    .map((entry) => el("div.card", entryCard(scope, entry)));
+  return (
+    cards.length > 0 &&
+    section(
+      "Profile entries changed since",
+      dim("They are left out above, but the agent may have been told their earlier values."),
+      el("div.list", cards),
+    )
+  );
+}
+
+function part(title, about, tokens, content) {
   return el(
     "section",
     { ariaLabel: title },
-    el("div.row", el("h2", title), el("span.dim", count(tokens, "token"))),
+    el("div.row", el("h2", title), facts(about, count(tokens, "token"))),
     content,
   );
 }
