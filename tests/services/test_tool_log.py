@@ -35,6 +35,14 @@ def test_stats(ana):
     ]
 
 
+def test_a_retry_loop_counts_no_success_before_the_failures_or_after_the_recovery(ana):
+    for error in (None, None, "busy", "busy", None, None):
+        ana.log_tool_call("save", error=error)
+    assert [(loop.attempt_count, loop.recovered) for loop in ana.reflect().retry_loops] == [
+        (3, True)
+    ]
+
+
 def test_reflection(ana):
     assert ana.reflect().text == "No tool calls match."
     for tool in ("find", "open"):  # interleaved, so sequences must follow each conversation

@@ -112,7 +112,9 @@ def _retry_loops(conversation_id: str, steps: list[_Step]) -> Iterator[pb.RetryL
     for at, step in enumerate(steps):
         chain = latest.get(step.tool)
         repeats = at > 0 and steps[at - 1].fingerprint == step.fingerprint
-        if chain and (chain[-1].error is not None or repeats):
+        # A loop is failures up to the first success, or one success over and over.
+        idles = chain and repeats and step.error is None and chain[0].error is None
+        if chain and (chain[-1].error is not None or idles):
             chain.append(step)
         else:
             chains.append([step])
