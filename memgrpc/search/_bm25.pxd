@@ -1,5 +1,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 
+from memgrpc.text._words cimport key_of
+
 
 cdef extern from "search/postings.h":
     ctypedef struct Posting "mg_posting":
@@ -13,11 +15,6 @@ cdef extern from "search/postings.h":
         uint32_t capacity
 
     size_t mg_place_of(const PostingList* lists, size_t capacity, uint64_t key)
-
-
-cdef inline uint64_t key_of(str term) except 0:
-    # Python hashes a string's bytes in memory, which one wide letter can share with two narrow.
-    return <uint64_t><Py_ssize_t>hash(term) + <uint64_t>len(term) or 1
 
 
 cdef class Postings:

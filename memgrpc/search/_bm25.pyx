@@ -10,16 +10,17 @@ Among a million terms, the chance that any two share one is 3 in 100 million.
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memcpy
+
+from memgrpc.text._words cimport prefetch
 
 import numpy as np
+
+from memgrpc.text._words import keys_of
 
 cdef enum:
     MALLOC_OVERHEAD = 16
     TERMS_AT_ONCE = 32
-
-
-cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
 
 
 cdef void* resized(void* memory, size_t size) except NULL:
@@ -44,9 +45,13 @@ cdef class Postings:
         free(self.lists)
         free(self.lengths)
 
-    def add(self, uint32_t row, list terms not None):
+    def add(self, row, terms):
         """Index a row, which must be higher than every row so far."""
-        cdef size_t capacity
+        self.add_keys(row, keys_of(terms))
+
+    def add_keys(self, uint32_t row, bytes keys not None):
+        """The same by the terms' keys, which the analyzer gives sooner than the terms."""
+        cdef size_t capacity, length = len(keys) // sizeof(uint64_t)
         if row < self.row_count:
             raise ValueError("rows must be added in rising order")
         if row >= self.row_capacity:
@@ -57,33 +62,35 @@ cdef class Postings:
         while self.row_count <= row:
             self.lengths[self.row_count] = 0
             self.row_count += 1
-        self.lengths[row] = len(terms) + 1
-        self.total_length += len(terms)
+        self.lengths[row] = length + 1
+        self.total_length += length
         self.live_count += 1
 
-        cdef uint64_t keys[TERMS_AT_ONCE]
-        cdef int count = 0
-        for term in terms:
-            keys[count] = key_of(term)
-            count += 1
-            if count == TERMS_AT_ONCE:
-                self.post(row, keys, count)
-                count = 0
-        self.post(row, keys, count)
+        cdef uint64_t some[TERMS_AT_ONCE]
+        cdef size_t count, done = 0
+        while done < length:
+            count = min(length - done, <size_t>TERMS_AT_ONCE)
+            memcpy(some, <const char*>keys + done * sizeof(uint64_t), count * sizeof(uint64_t))
+            self.post(row, some, count)
+            done += count
 
     cdef int post(self, uint32_t row, const uint64_t* keys, int count) except -1:
         """Asks for all these lists' memory first, since waiting for it is most of the work."""
+        cdef PostingList* found[TERMS_AT_ONCE]
         cdef PostingList* postings
-        cdef size_t capacity
+        cdef size_t capacity, places = 0
         cdef int at
         for at in range(count):
             prefetch(&self.lists[keys[at] % self.list_capacity])
+        while places != self.list_capacity:  # again if the table grew, since that moves the lists
+            places = self.list_capacity
+            for at in range(count):
+                postings = self.find_or_create(keys[at])
+                if postings.size:
+                    prefetch(&postings.items[postings.size - 1])
+                found[at] = postings
         for at in range(count):
-            postings = place_of(self.lists, self.list_capacity, keys[at])
-            if postings.size:
-                prefetch(&postings.items[postings.size - 1])
-        for at in range(count):
-            postings = self.find_or_create(keys[at])
+            postings = found[at]
             if postings.size and postings.items[postings.size - 1].row == row:
                 postings.items[postings.size - 1].count += 1
                 continue

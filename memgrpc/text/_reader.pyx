@@ -2,7 +2,6 @@
 """Reads a text chunk by chunk. csrc/text cuts the usual chunks, and rules.py the rest."""
 
 cimport cython
-from cpython.list cimport PyList_GET_ITEM
 from cpython.unicode cimport (
     Py_UNICODE_ISSPACE,
     PyUnicode_DATA,
@@ -11,9 +10,16 @@ from cpython.unicode cimport (
     PyUnicode_READ,
 )
 from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memcpy
 
-from memgrpc.text._words cimport LONGEST_WORD, Entry, WordTable, entry_of, prefetch
+from memgrpc.text._words cimport (
+    LONGEST_WORD,
+    Entry,
+    WordTable,
+    add_letter,
+    entry_of,
+    key_of,
+    word_of,
+)
 
 from memgrpc.pacing import checkpoint
 from memgrpc.text._words import Lexicon
@@ -52,7 +58,8 @@ cdef extern from "text/tokens.h":
 
 cdef enum:
     CHECKPOINT_EVERY = 8192  # characters
-    MOST_QUEUED = 32
+    MOST_QUEUED = 64
+    LOWER_CASE_BIT = 32
 
 
 cdef struct Chunk:
@@ -62,16 +69,44 @@ cdef struct Chunk:
     mg_tokens tokens
 
 
-# Words whose stems are looked up together. One at a time, most of it is waiting for memory.
+# Words whose keys are looked up together. One at a time, most of it is waiting for memory.
 cdef struct Queue:
     int count
-    Entry words[MOST_QUEUED]
-    int lengths[MOST_QUEUED]
-    char letters[MOST_QUEUED][LONGEST_WORD]
+    Entry words[MOST_QUEUED]  # one that has a number needs no looking up, as that is its key
 
 
 cdef WordTable function_words = Lexicon({1: FUNCTION_WORDS})
 cdef dict stand_ins = {ord(other): ord(plain) for other, plain in ASCII_STAND_INS.items()}
+
+
+cdef inline int pace(Chunk* chunk) except -1:
+    if chunk.end - chunk.checked > CHECKPOINT_EVERY:
+        chunk.checked = chunk.end
+        checkpoint()
+    return 0
+
+
+cdef inline bint next_plain_word(str text, Chunk* chunk, Entry* word) noexcept:
+    """Moves past the next chunk only if it is like "tea" or "Tea,", whose one term is its stem.
+
+    Most chunks are, and this reads them in one pass. It relies on the zero that ends a string.
+    """
+    cdef int kind = PyUnicode_KIND(text)
+    cdef void* data = PyUnicode_DATA(text)
+    cdef Py_ssize_t start = chunk.end + (PyUnicode_READ(kind, data, chunk.end) == " "), at = start
+    cdef uint32_t character = <uint32_t>PyUnicode_READ(kind, data, at) | LOWER_CASE_BIT
+    cdef Entry letters = Entry(0, 0, 0)
+    while c"a" <= character <= c"z":
+        add_letter(&letters, character)
+        at += 1
+        character = PyUnicode_READ(kind, data, at)
+    if not 0 < at - start <= LONGEST_WORD:
+        return False
+    at += <Py_UCS4>character in ",.!?:;)"
+    if at < len(text) and PyUnicode_READ(kind, data, at) != " ":
+        return False
+    chunk.end, word[0] = at, letters
+    return True
 
 
 cdef bint next_chunk(str text, Chunk* chunk) except -1:
@@ -82,9 +117,7 @@ cdef bint next_chunk(str text, Chunk* chunk) except -1:
     cdef Py_ssize_t at = chunk.end, size = len(text), length = 0
     cdef Py_UCS4 character
     cdef bint is_plain = True
-    if at - chunk.checked > CHECKPOINT_EVERY:
-        chunk.checked = at
-        checkpoint()
+    pace(chunk)
     while at < size and Py_UNICODE_ISSPACE(PyUnicode_READ(kind, data, at)):
         at += 1
     while at + length < size:
@@ -123,7 +156,8 @@ cdef class Reader:
 
     cdef object rules, count_entries, rare_tokens
     cdef bint keeps_initials
-    cdef WordTable numbers  # of the stems, from one
+    cdef WordTable stem_keys  # for the many words of records, whose stems need no strings
+    cdef WordTable numbers  # of the stems, from one, for the few words that do need them
     cdef list stems
     cdef Py_ssize_t uncounted
 
@@ -131,25 +165,46 @@ cdef class Reader:
         self.rules, self.count_entries = rules, count_entries
         self.keeps_initials = rules.keeps_initials
         self.rare_tokens = Memo(rules.tokens, count_entries)
-        self.numbers, self.stems = WordTable(), []
+        self.stem_keys, self.numbers, self.stems = WordTable(), WordTable(), []
 
     def terms(self, str text not None):
         cdef list terms = []
         cdef Chunk chunk
-        cdef Queue queue
         cdef int at
-        chunk.end = chunk.checked = queue.count = 0
+        chunk.end = chunk.checked = 0
         while next_chunk(text, &chunk):
             if chunk.is_cut:
                 for at in range(chunk.tokens.count):
-                    self.enqueue(&chunk.tokens.items[at], &queue, terms)
+                    terms.append(self.term_of(&chunk.tokens.items[at]))
             else:
-                self.drain(&queue, terms)
                 for token in self.rare_tokens[text[chunk.start:chunk.end]]:
                     terms.append(token[0])
-        self.drain(&queue, terms)
         self.count_new_stems()
         return terms
+
+    def keys(self, str text not None):
+        """The keys of those terms, end to end. No string is made for a word that is known."""
+        cdef list parts = []
+        cdef Chunk chunk
+        cdef Queue queue
+        cdef Entry word
+        cdef int at
+        chunk.end = chunk.checked = queue.count = 0
+        while True:
+            pace(&chunk)
+            if next_plain_word(text, &chunk, &word):
+                self.enqueue(word, &queue, parts)
+            elif not next_chunk(text, &chunk):
+                break
+            elif chunk.is_cut:
+                for at in range(chunk.tokens.count):
+                    self.enqueue(self.entry_for(&chunk.tokens.items[at]), &queue, parts)
+            else:
+                for token in self.rare_tokens[text[chunk.start:chunk.end]]:
+                    self.enqueue(Entry(0, 0, key_of(token[0])), &queue, parts)
+        parts.append(self.drained(&queue))
+        self.count_new_stems()
+        return b"".join(parts)
 
     cpdef list tokens(self, str text):
         """Their places count from the start of the text."""
@@ -186,13 +241,15 @@ cdef class Reader:
         cdef mg_token* token
         cdef int at
         cdef uint64_t initials = self.initials_of(terms)
+        cdef dict by_key = {key_of(term): term for term in terms}
         chunk.end = chunk.checked = 0
         while next_chunk(line, &chunk):
             if chunk.is_cut:
                 for at in range(chunk.tokens.count):
                     token = &chunk.tokens.items[at]
                     if initials & initial_bit(token.letters[0]):  # which spares most stemming
-                        if (term := self.term_of(token)) in terms:
+                        term = by_key.get(self.key_for(self.entry_for(token)))
+                        if term is not None:
                             start, end = token.span.start, token.span.end
                             spans.append((chunk.start + start, chunk.start + end, term))
             else:
@@ -221,35 +278,38 @@ cdef class Reader:
                 initials |= initial_bit(<Py_UCS4>term[0])
         return initials
 
-    cdef int enqueue(self, const mg_token* token, Queue* queue, list terms) except -1:
-        if not token.needs_stem or token.length > LONGEST_WORD:
-            self.drain(queue, terms)
-            terms.append(self.term_of(token))
-            return 0
-        queue.words[queue.count] = entry_of(token.letters, token.length, 0)
-        queue.lengths[queue.count] = token.length
-        memcpy(queue.letters[queue.count], token.letters, token.length)
+    cdef inline int enqueue(self, Entry word, Queue* queue, list parts) except -1:
+        self.stem_keys.expect(word)
+        queue.words[queue.count] = word
         queue.count += 1
-        return self.drain(queue, terms) if queue.count == MOST_QUEUED else 0
-
-    cdef int drain(self, Queue* queue, list terms) except -1:
-        """Appends the stems of the queued words to the terms."""
-        cdef list stems = self.stems  # which the numbers fit, even if the reader starts again
-        cdef uint32_t number
-        cdef int at
-        self.numbers.number_each(queue.words, queue.count)
-        for at in range(queue.count):
-            number = queue.words[at].number
-            if number:
-                prefetch(PyList_GET_ITEM(stems, number - 1))
-        for at in range(queue.count):
-            number = queue.words[at].number
-            if number:
-                terms.append(stems[number - 1])
-            else:
-                terms.append(self.stem_of(queue.letters[at], queue.lengths[at]))
-        queue.count = 0
+        if queue.count == MOST_QUEUED:
+            parts.append(self.drained(queue))
         return 0
+
+    cdef bytes drained(self, Queue* queue):
+        """The keys of the queued words."""
+        cdef uint64_t keys[MOST_QUEUED]
+        cdef int at, count = queue.count
+        for at in range(count):
+            keys[at] = self.key_for(queue.words[at])
+        queue.count = 0
+        return (<char*>keys)[:count * sizeof(uint64_t)]
+
+    cdef inline Entry entry_for(self, const mg_token* token) except *:
+        """Its word, or its key if it is not one that a table holds."""
+        if token.needs_stem and token.length <= LONGEST_WORD:
+            return entry_of(token.letters, token.length)
+        return Entry(0, 0, key_of(self.term_of(token)))
+
+    cdef inline uint64_t key_for(self, Entry word) except 0:
+        cdef uint64_t key = word.number or self.stem_keys.number_of(word)
+        if not key:
+            key = key_of(self.new_stem(word_of(word)))
+            if self.stem_keys.count >= <size_t>MOST_ENTRIES:
+                self.stem_keys = WordTable()
+            self.stem_keys.put(word, key)
+            self.uncounted += 1
+        return key
 
     cdef inline term_of(self, const mg_token* token):
         if token.needs_stem:
@@ -257,18 +317,20 @@ cdef class Reader:
         return PyUnicode_DecodeASCII(token.letters, token.length, NULL)
 
     cdef stem_of(self, const char* letters, Py_ssize_t length):
-        cdef uint32_t number = self.numbers.get(letters, length)
+        cdef uint64_t number = self.numbers.get(letters, length)
         if number:
             return self.stems[number - 1]
-        word = PyUnicode_DecodeASCII(letters, length, NULL)
-        stem = self.rules.stemmers.latin(word) or word
+        stem = self.new_stem(PyUnicode_DecodeASCII(letters, length, NULL))
         if length <= LONGEST_WORD:
             if len(self.stems) >= <Py_ssize_t>MOST_ENTRIES:
                 self.numbers, self.stems = WordTable(), []
             self.stems.append(stem)
-            self.numbers.put(letters, length, len(self.stems))
+            self.numbers.put(entry_of(letters, length), len(self.stems))
             self.uncounted += 1
         return stem
+
+    cdef str new_stem(self, str word):
+        return self.rules.stemmers.latin(word) or word
 
     cdef int count_new_stems(self) except -1:
         if self.uncounted:

@@ -3,6 +3,8 @@ from typing import Any
 
 HAS_DIGIT: int
 
+def keys_of(terms: Iterable[str]) -> bytes: ...
+
 class WordTable: ...
 
 class Lexicon(WordTable):

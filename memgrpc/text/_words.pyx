@@ -4,12 +4,14 @@
 from cpython.unicode cimport (
     Py_UNICODE_ISDECIMAL,
     PyUnicode_DATA,
+    PyUnicode_DecodeASCII,
     PyUnicode_KIND,
     PyUnicode_READ,
 )
 from libc.stdlib cimport calloc, free
 
 import os
+from array import array
 
 cdef enum:
     DIGIT_FLAG = 1 << 30
@@ -37,36 +39,44 @@ cdef inline Entry* place_of(Entry* entries, size_t capacity, Entry wanted) noexc
     return &entries[at]
 
 
+cdef str word_of(Entry entry):
+    cdef char letters[LONGEST_WORD]
+    cdef int start = LONGEST_WORD
+    while entry.head:
+        start -= 1
+        letters[start] = entry.head & 255
+        entry.head, entry.tail = entry.head >> 8 | entry.tail << 56, entry.tail >> 8
+    return PyUnicode_DecodeASCII(letters + start, LONGEST_WORD - start, NULL)
+
+
+def keys_of(terms):
+    """The terms' keys, end to end."""
+    return array("Q", [key_of(term) for term in terms]).tobytes()
+
+
 cdef class WordTable:
     """Numbers words of at most LONGEST_WORD letters. A word that it lacks has the number zero."""
 
     def __dealloc__(self):
         free(self.entries)
 
-    cdef uint32_t get(self, const char* word, Py_ssize_t length) noexcept:
-        if length > LONGEST_WORD or not self.count:
-            return 0
-        return place_of(self.entries, self.capacity, entry_of(word, length, 0)).number
+    cdef uint64_t get(self, const char* word, Py_ssize_t length) noexcept:
+        return self.number_of(entry_of(word, length)) if length <= LONGEST_WORD else 0
 
-    cdef void number_each(self, Entry* words, int count) noexcept:
-        """Like `get`, but waits for memory once for all the words."""
-        cdef int at
-        if not self.count:
-            return
-        for at in range(count):
-            prefetch(&self.entries[home_of(self.capacity, words[at])])
-        for at in range(count):
-            words[at].number = place_of(self.entries, self.capacity, words[at]).number
+    cdef uint64_t number_of(self, Entry word) noexcept:
+        return place_of(self.entries, self.capacity, word).number if self.count else 0
 
-    cdef int put(self, const char* word, Py_ssize_t length, uint32_t number) except -1:
-        if length > LONGEST_WORD:
-            raise ValueError(f"a word may have at most {LONGEST_WORD} letters")
+    cdef void expect(self, Entry word) noexcept:
+        """Asks for the memory that looking this word up will need, without waiting for it."""
+        if self.count:
+            prefetch(&self.entries[home_of(self.capacity, word)])
+
+    cdef int put(self, Entry word, uint64_t number) except -1:
         if 3 * self.count >= 2 * self.capacity:
             self.grow()
-        cdef Entry entry = entry_of(word, length, number)
-        cdef Entry* place = place_of(self.entries, self.capacity, entry)
+        cdef Entry* place = place_of(self.entries, self.capacity, word)
         self.count += not place.number
-        place[0] = entry
+        place[0] = Entry(word.head, word.tail, number)
         return 0
 
     cdef int grow(self) except -1:
@@ -86,11 +96,13 @@ cdef class Lexicon(WordTable):
     """Tells in one pass which of several lists of words a text draws on."""
 
     def __init__(self, words_by_flag):
-        cdef bytes letters
+        cdef Entry entry
         for flag, words in words_by_flag.items():
             for word in words:
-                letters = word.encode("ascii")
-                self.put(letters, len(letters), self.get(letters, len(letters)) | <uint32_t>flag)
+                if len(word) > LONGEST_WORD:
+                    raise ValueError(f"a word may have at most {LONGEST_WORD} letters")
+                entry = entry_of(word.encode("ascii"), len(word))
+                self.put(entry, self.number_of(entry) | <uint64_t>flag)
 
     def flags_in(self, str lowered not None):
         """The flags of every whole run of a to z, and HAS_DIGIT for a digit of any script."""
@@ -98,7 +110,7 @@ cdef class Lexicon(WordTable):
         cdef int kind = PyUnicode_KIND(lowered)
         cdef void* data = PyUnicode_DATA(lowered)
         cdef Py_ssize_t at, length = 0
-        cdef uint32_t flags = 0
+        cdef uint64_t flags = 0
         cdef Py_UCS4 character
         for at in range(len(lowered)):
             character = PyUnicode_READ(kind, data, at)

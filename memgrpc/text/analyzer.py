@@ -9,6 +9,7 @@ from functools import partial
 
 from memgrpc.text import spellings
 from memgrpc.text._reader import Reader
+from memgrpc.text._words import keys_of
 from memgrpc.text.memos import Memo, memo_of, owned
 from memgrpc.text.rules import FUNCTION_WORDS, Rules, Token, bare_words, fold
 
@@ -40,6 +41,15 @@ class Analyzer:
             if not text.isascii():
                 terms += map(fold, spellings.spaced_numbers(text))
             yield terms
+
+    def keys_of_each(self, texts: Iterable[str]) -> Iterator[bytes]:
+        """The same terms in the form that an index takes: eight bytes for each."""
+        keys_in = self.reader().keys
+        for text in texts:
+            keys = keys_in(text)
+            if not text.isascii():
+                keys += keys_of(map(fold, spellings.spaced_numbers(text)))
+            yield keys
 
     def query_terms(self, text: str) -> list[str]:
         """The distinct terms to look for, in order."""

@@ -6,6 +6,8 @@ from itertools import product
 import pytest
 
 from memgrpc.pacing import working_for
+from memgrpc.search._bm25 import Postings
+from memgrpc.text._words import keys_of
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.memos import Memos
 from memgrpc.text.rules import ASCII_STAND_INS, Rules
@@ -37,6 +39,11 @@ def text_from(rng, chunks):
     return text[rng.random() < 0.8 :] + rng.choice(["", "", " ", "\n"])
 
 
+def keys_in(analyzer, text):
+    (keys,) = analyzer.keys_of_each([text])
+    return keys
+
+
 @pytest.mark.parametrize("stemmer", ["english", "indonesian", "none"])
 def test_tokens_terms_and_words_equal_the_twins(stemmer):
     rng, fast, twin = random.Random(stemmer), Analyzer(stemmer), slow.Analyzer(stemmer)
@@ -44,7 +51,9 @@ def test_tokens_terms_and_words_equal_the_twins(stemmer):
         for _ in range(1000):
             text = text_from(rng, rng.randint(0, 6))
             assert fast.reader().tokens(text) == twin.tokens(text), ascii(text)
-            assert fast.terms(text) == twin.terms(text), ascii(text)
+            terms = twin.terms(text)
+            assert fast.terms(text) == terms, ascii(text)
+            assert keys_in(fast, text) == keys_of(terms), ascii(text)
             assert [*fast.query_words(text).items()] == [*twin.query_words(text).items()]
 
 
@@ -55,7 +64,32 @@ def test_every_short_chunk_and_those_at_the_limits_equal_the_twins():
     for run in ("a", "A", "1", "aB", "aBc1", "a-", "a/b.", "1.", "1.2a", "abcdef1-"):
         chunks += [(run * 201)[:size] for size in (16, 17, 64, 65, 127, 128, 129, 199, 200, 201)]
     for chunk in [*chunks, "e-mail’s's", "e-mail's’s"]:
-        assert reader.tokens(chunk) == twin.tokens(chunk), chunk
+        tokens = twin.tokens(chunk)
+        assert reader.tokens(chunk) == tokens, chunk
+        assert reader.keys(chunk) == keys_of(term for term, *_ in tokens), chunk
+
+
+def test_the_keys_of_a_plain_word_equal_the_twins_whatever_is_beside_it():
+    fast, twin = Analyzer(), slow.Analyzer()
+    texts = ["", " ", "12\u00a0500 teas", *("abcdefghijklmnopqr"[:size] for size in range(18))]
+    for other in [*map(chr, range(129)), *"\u00a0éšŁ’中🎉"]:
+        texts += [form.replace("_", other) for form in ("_cats", "Cats_", "c_ cats,_", "cats_s ")]
+    with Memos().owned_by("ana"):
+        for text in [*texts, " ".join(texts)]:
+            assert keys_in(fast, text) == keys_of(twin.terms(text)), ascii(text)
+
+
+def test_postings_hold_each_term_of_rows_of_any_length():
+    rng, fast, twin, postings = random.Random(0), Analyzer(), slow.Analyzer(), Postings()
+    words = ["".join(letters) for letters in product("abst", repeat=5)]
+    sizes = [33, 0, 1, 31, 32, 63, 64, 65, 128, 900]  # the table grows in the middle of rows
+    texts = [" ".join(rng.choices(words, k=size)) for size in sizes]
+    for row, keys in enumerate(fast.keys_of_each(texts)):
+        postings.add_keys(row, keys)
+    rows = [set(twin.terms(text)) for text in texts]
+    assert postings.total_length == sum(sizes)
+    for term in set().union(*rows):
+        assert postings.rows_with(term).tolist() == [n for n, own in enumerate(rows) if term in own]
 
 
 @pytest.mark.parametrize("stemmer", ["english", "indonesian"])
@@ -76,13 +110,14 @@ def test_usual_text_does_not_reach_the_rules_in_python(monkeypatch):
     assert asked == ["café"]
 
 
-def test_each_owner_has_its_own_stems_and_they_are_counted():
+@pytest.mark.parametrize("read", [keys_in, lambda analyzer, text: keys_of(analyzer.terms(text))])
+def test_each_owner_has_its_own_stems_and_they_are_counted(read):
     analyzer, memos = Analyzer(), Memos()
 
     def entries_added(owner):
         with memos.owned_by(owner):
             before = memos.entry_count
-            assert analyzer.terms("running cats") == ["run", "cat"]
+            assert read(analyzer, "running cats") == keys_of(["run", "cat"])
             return memos.entry_count - before
 
     assert [entries_added(owner) for owner in ("ana", "ana", "ben")] == [2, 0, 2]
@@ -91,12 +126,15 @@ def test_each_owner_has_its_own_stems_and_they_are_counted():
 def test_a_reader_that_is_full_starts_again(monkeypatch):
     monkeypatch.setattr("memgrpc.text._reader.MOST_ENTRIES", 3)
     text = "cats dogs running cats birds flying dogs cats running"
-    assert Analyzer().terms(text) == slow.Analyzer().terms(text)
+    terms = slow.Analyzer().terms(text)
+    assert Analyzer().terms(text) == terms
+    assert keys_in(Analyzer(), text) == keys_of(terms)
 
 
-def test_a_long_text_is_left_when_its_caller_has_gone():
+@pytest.mark.parametrize("read", [keys_in, Analyzer.terms])
+def test_a_long_text_is_left_when_its_caller_has_gone(read):
     def gone():
         raise TimeoutError
 
     with working_for(gone), pytest.raises(TimeoutError):
-        Analyzer().terms("tea " * 5000)
+        read(Analyzer(), "tea " * 5000)
