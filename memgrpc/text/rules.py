@@ -190,7 +190,8 @@ class Rules:
 
     def _tokens_of_word(self, word: str) -> list[Token]:
         """The word, its parts if it has humps or digits, and its shorter forms."""
-        if word.isascii() and word.isalpha() and word[1:].islower():  # as most words are
+        is_plain = word.isdigit() or (word.isalpha() and word[1:].islower())
+        if is_plain and word.isascii():  # as most words are
             folded = word[:_LONGEST_TERM].lower()
             return [(self.stem(folded), 0, len(word), folded in FUNCTION_WORDS)]
         spans = [(0, len(word))]
@@ -204,7 +205,7 @@ class Rules:
         found = []
         for start, end in spans:
             part = word[start:end]
-            folded = fold(part[:_LONGEST_TERM]).replace("'", "")
+            folded = (whole if part == word else fold(part[:_LONGEST_TERM])).replace("'", "")
             term = folded.removeprefix("v") if "." in folded else self.stem(folded)
             is_acronym = len(part) > 1 and part.isupper()
             found.append((term, start, end, folded in FUNCTION_WORDS and not is_acronym))
