@@ -7,7 +7,8 @@ from setuptools import Extension, find_packages, setup
 
 # No -march flag: each kernel names its own instruction set and is chosen at run time.
 # Fused multiply-add is off so that scores, and so ties, are the same on every CPU.
-FLAGS = ["-O3", "-ffp-contract=off"]
+# With its symbols hidden, a module calls its own functions directly, and may inline them.
+FLAGS = ["-O3", "-ffp-contract=off", "-fvisibility=hidden"]
 
 # Each Cython module, with the folders of csrc/ that are compiled into it.
 MODULES = {

@@ -10,22 +10,37 @@
 typedef void mg_dot_rows(const int8_t *rows, const int8_t *query, size_t count, size_t width,
                          int32_t *out);
 
-/* 64 signs of a query. Each has a weight from 0 to 3, of which ones and twos hold the two bits. */
+/* Signs lie in tiles of so many vectors. A tile has a plane for each of a vector's values, and a
+ * plane has one bit for each vector. So a scan reads only the planes that it cares about. */
+enum { MG_TILE = 1024, MG_PLANE_WORDS = MG_TILE / 64 };
+enum { MG_VOTES_AT_ONCE = 32, MG_MOST_DIGITS = 16, MG_MOST_VOTES = 1 << (MG_MOST_DIGITS - 2) };
+
+/* A vote goes to each vector whose bit in a plane is set; or clear, if flip is all ones. */
 typedef struct {
-    uint64_t signs, ones, twos;
-} mg_weighted_signs;
+    uint64_t word; /* of the tile, at which the plane begins */
+    uint64_t flip;
+} mg_vote;
 
-/* Stored signs lie in blocks of so many vectors: the first word of each, then the second, and so on. */
-#define MG_SIGN_BLOCK 8
+typedef struct {
+    const mg_vote *votes;
+    size_t count;     /* a multiple of MG_VOTES_AT_ONCE, and not zero */
+    size_t tile_step; /* bytes from a tile to the one that will be counted next */
+} mg_ballot;
 
-/* Sets out[i] to minus the weight of the signs in which the i-th vector differs from the query. */
-typedef void mg_compare_signs(const uint64_t *signs, const mg_weighted_signs *query, size_t blocks,
-                              size_t words, float *out);
+/* A number for each vector of a tile, as a plane for each binary digit, the ones first. */
+typedef uint64_t mg_counters[MG_MOST_DIGITS][MG_PLANE_WORDS];
+
+/* One digit more than so many votes need. */
+static inline size_t mg_digits_for(size_t votes) { return 65 - (size_t)__builtin_clzll(votes); }
+
+/* Sets each vector's counter to start plus the votes that it gets, in mg_digits_for digits. */
+typedef void mg_count_votes(const uint64_t *tile, const mg_ballot *ballot, size_t start,
+                            mg_counters counters);
 
 typedef struct {
     const char *name;
     mg_dot_rows *dot_rows;
-    mg_compare_signs *compare_signs;
+    mg_count_votes *count_votes;
 } mg_kernel;
 
 #define MG_MAX_KERNELS 3
@@ -34,18 +49,16 @@ typedef struct {
 size_t mg_available_kernels(mg_kernel kernels[MG_MAX_KERNELS]);
 
 mg_dot_rows mg_dot_rows_portable;
-mg_compare_signs mg_compare_signs_portable;
+mg_count_votes mg_count_votes_portable;
 
 #if defined(__x86_64__) && defined(__GNUC__)
 #define MG_X86 1
 mg_dot_rows mg_dot_rows_avx2;
 mg_dot_rows mg_dot_rows_avx512_vnni;
-mg_compare_signs mg_compare_signs_avx2;
-mg_compare_signs mg_compare_signs_avx512_vnni;
+mg_count_votes mg_count_votes_avx2;
 #elif defined(__aarch64__)
 #define MG_NEON 1
 mg_dot_rows mg_dot_rows_neon;
-mg_compare_signs mg_compare_signs_neon;
 #endif
 
 /* The plain loop, which also finishes what is left of a row after its last full register. */

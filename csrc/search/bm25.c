@@ -1,6 +1,11 @@
 /* The keyword ranker. It scores a window of rows at a time, term by term, and skips the windows
- * in which no term occurs. */
+ * in which no term occurs that could bring a row among the best. */
+#include <stdlib.h>
+
 #include "search/steps.h"
+
+#define ROUNDING 1.001f /* more than the order of a sum can change it by */
+#define AHEAD 16        /* postings, whose rows' lengths are asked for early */
 
 static mg_cursor cursor_of(const mg_keywords *keywords, uint64_t key, float factor) {
     if (!keywords->lists) return (mg_cursor){0};
@@ -49,6 +54,11 @@ static bool is_name(const mg_keywords *keywords, uint64_t key) {
     return false;
 }
 
+static int weightiest_first(const void *one, const void *other) {
+    const mg_cursor *a = one, *b = other;
+    return (a->factor < b->factor) - (a->factor > b->factor);
+}
+
 mg_scorer mg_scorer_new(mg_work *work, size_t table, mg_probe probe, const double *rarities) {
     const mg_search *search = work->search;
     const mg_keywords *keywords = &search->tables[table].keywords;
@@ -71,6 +81,7 @@ mg_scorer mg_scorer_new(mg_work *work, size_t table, mg_probe probe, const doubl
         if (cursor.at && !(drops_names && is_name(keywords, term.key)))
             scorer.cursors[scorer.cursor_count++] = cursor;
     }
+    qsort(scorer.cursors, scorer.cursor_count, sizeof(mg_cursor), weightiest_first);
     return scorer;
 }
 
@@ -80,6 +91,11 @@ static inline float score_of(const mg_scorer *scorer, float factor, mg_posting p
     return length ? factor * count / (count + scorer->base + scorer->slope * (length - 1)) : 0;
 }
 
+/* A window reads too little of each list for the CPU to see that more will follow. */
+static inline void prefetch_postings(mg_cursor cursor) {
+    __builtin_prefetch((const void *)((uintptr_t)cursor.at + 4 * AHEAD * sizeof(mg_posting)));
+}
+
 static inline void add_to(mg_window *window, size_t place, float score) {
     window->scores[place] += score;
     window->is_scored[place / 64] |= UINT64_C(1) << place % 64;
@@ -87,16 +103,32 @@ static inline void add_to(mg_window *window, size_t place, float score) {
 
 /* Adds to the scores of the window that begins at this row, which no cursor is before. */
 void mg_score_window(mg_scorer *scorer, size_t start, mg_window *window) {
-    const mg_scorer own = *scorer; /* a copy, which the compiler can keep in registers */
-    for (size_t at = 0; at < own.cursor_count; at++) {
-        mg_cursor cursor = own.cursors[at];
-        for (; cursor.at < cursor.end && cursor.at->row - start < MG_WINDOW; cursor.at++)
-            add_to(window, cursor.at->row - start, score_of(&own, cursor.factor, *cursor.at));
-        own.cursors[at] = cursor;
-    }
     mg_numbers *rows = &scorer->favoured;
     for (; rows->count && (size_t)*rows->items - start < MG_WINDOW; rows->count--)
         add_to(window, (size_t)*rows->items++ - start, *scorer->favours++);
+    const mg_scorer own = *scorer; /* a copy, which the compiler can keep in registers */
+    for (size_t at = 0; at < own.cursor_count; at++) {
+        mg_cursor cursor = own.cursors[at];
+        for (; cursor.at < cursor.end && cursor.at->row - start < MG_WINDOW; cursor.at++) {
+            if (cursor.end - cursor.at > AHEAD)
+                __builtin_prefetch(own.keywords->lengths + cursor.at[AHEAD].row);
+            prefetch_postings(cursor);
+            add_to(window, cursor.at->row - start, score_of(&own, cursor.factor, *cursor.at));
+        }
+        own.cursors[at] = cursor;
+    }
+}
+
+/* Adds a term only to those rows of the window that already have a score. */
+static void top_up(const mg_scorer *scorer, mg_cursor *term, size_t start, mg_window *window) {
+    mg_cursor cursor = *term;
+    for (; cursor.at < cursor.end && cursor.at->row < start + MG_WINDOW; cursor.at++) {
+        const size_t place = cursor.at->row - start; /* it wraps around for an earlier row */
+        prefetch_postings(cursor);
+        if (place < MG_WINDOW && window->is_scored[place / 64] >> place % 64 & 1)
+            window->scores[place] += score_of(scorer, cursor.factor, *cursor.at);
+    }
+    *term = cursor;
 }
 
 static size_t next_row(const mg_scorer *scorer) {
@@ -107,10 +139,16 @@ static size_t next_row(const mg_scorer *scorer) {
     return row;
 }
 
+/* No term adds more than its factor. Once the bar is above the sum of the lightest terms' factors,
+ * a row that has only those cannot reach it, so they no longer bring rows in. This is MaxScore. */
 void mg_offer_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *best) {
     mg_window window = {0};
+    const size_t terms = scorer.cursor_count;
+    float lightest = 0; /* summed over the terms that the scorer has given up */
     for (size_t start; (start = next_row(&scorer)) != SIZE_MAX;) {
         mg_score_window(&scorer, start, &window);
+        for (size_t at = scorer.cursor_count; at < terms; at++)
+            top_up(&scorer, &scorer.cursors[at], start, &window);
         for (size_t word = 0; word < MG_WINDOW / 64; word++) {
             for (uint64_t bits = window.is_scored[word]; bits; bits &= bits - 1) {
                 const size_t place = 64 * word + (size_t)__builtin_ctzll(bits);
@@ -120,48 +158,65 @@ void mg_offer_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *b
             }
             window.is_scored[word] = 0;
         }
+        for (; scorer.cursor_count; scorer.cursor_count--) {
+            const float with_next = lightest + scorer.cursors[scorer.cursor_count - 1].factor;
+            if (with_next * ROUNDING >= best->bar) break;
+            lightest = with_next;
+        }
     }
 }
 
-/* Moves both on to the next row that they share, if there is one. Either may be far the longer. */
-static bool meet(mg_cursor *cursor, mg_numbers ids, size_t *place) {
-    while (cursor->at != cursor->end && *place < ids.count) {
-        const size_t wanted = mg_row(ids.items[*place]);
-        if (cursor->at->row == wanted) return true;
-        if (cursor->at->row > wanted) {
-            const mg_numbers rest = {ids.items + *place, ids.count - *place};
-            *place += mg_first_from(rest, mg_id_of(mg_table_number(*ids.items), cursor->at->row));
-            continue;
+typedef struct {
+    const mg_posting *posting;
+    size_t place; /* of its record, among those that were asked about */
+} meeting;
+
+/* Finds the postings of some rising records of one table, and returns their number. It searches the
+ * longer of the two lists for each item of the shorter, with no branch to guess wrong. */
+static size_t meet(mg_cursor cursor, mg_numbers ids, meeting *found) {
+    if (!cursor.at || !ids.count) return 0;
+    size_t count = 0, left = (size_t)(cursor.end - cursor.at);
+    if (left < ids.count) {
+        for (; cursor.at < cursor.end; cursor.at++) {
+            const mg_id id = mg_id_of(mg_table_number(*ids.items), cursor.at->row);
+            found[count] = (meeting){cursor.at, mg_smaller(mg_first_from(ids, id), ids.count - 1)};
+            count += ids.items[found[count].place] == id;
         }
-        for (ptrdiff_t step = 1; step;) { /* in steps that double, and then halve */
-            const bool is_before = step < cursor->end - cursor->at && cursor->at[step].row < wanted;
-            cursor->at += is_before ? step : 0;
-            step = is_before ? 2 * step : step / 2;
-        }
-        cursor->at++;
+        return count;
     }
-    return false;
+    for (size_t at = 0; at < ids.count; at++) found[at] = (meeting){cursor.at, at};
+    for (size_t half; (half = left / 2); left -= half) /* in step, so that their misses overlap */
+        for (size_t at = 0; at < ids.count; at++)
+            found[at].posting += half * (found[at].posting[half].row <= mg_row(ids.items[at]));
+    for (size_t at = 0; at < ids.count; at++) {
+        found[count] = found[at];
+        count += found[at].posting->row == mg_row(ids.items[at]);
+    }
+    return count;
 }
 
-/* Adds to the scores of some rising records of the scorer's table. */
-void mg_score_rows(mg_scorer scorer, mg_numbers ids, float *scores) {
-    for (size_t at = 0; at < scorer.cursor_count; at++) {
-        mg_cursor cursor = scorer.cursors[at];
-        for (size_t place = 0; meet(&cursor, ids, &place); place++)
-            scores[place] += score_of(&scorer, cursor.factor, *cursor.at++);
-    }
+/* Adds to the scores of some rising records of the scorer's table, in the order of a window. */
+void mg_score_rows(mg_work *work, mg_scorer scorer, mg_numbers ids, float *scores) {
     for (size_t place = 0; scorer.favoured.count && place < ids.count; place++) {
         const int64_t row = (int64_t)mg_row(ids.items[place]);
         if (mg_among(scorer.favoured, row))
             scores[place] += scorer.favours[mg_first_from(scorer.favoured, row)];
     }
+    meeting *found = mg_take(work, ids.count, meeting);
+    for (size_t term = 0; term < scorer.cursor_count; term++) {
+        const mg_cursor cursor = scorer.cursors[term];
+        for (size_t at = meet(cursor, ids, found); at--;)
+            scores[found[at].place] += score_of(&scorer, cursor.factor, *found[at].posting);
+    }
 }
 
 /* Raises each of them to the likeness of each of the word's terms that it holds. */
-void mg_cover(const mg_keywords *keywords, mg_terms word, mg_numbers ids, float *likenesses) {
-    for (size_t at = 0; at < word.count; at++) {
-        mg_cursor cursor = cursor_of(keywords, word.items[at].key, (float)word.items[at].share);
-        for (size_t place = 0; meet(&cursor, ids, &place); place++, cursor.at++)
-            likenesses[place] = mg_higher(likenesses[place], cursor.factor);
+void mg_cover(mg_work *work, size_t table, mg_terms word, mg_numbers ids, float *likenesses) {
+    const mg_keywords *keywords = &work->search->tables[table].keywords;
+    meeting *found = mg_take(work, ids.count, meeting);
+    for (const mg_term *term = word.items; term < word.items + word.count; term++) {
+        const mg_cursor cursor = cursor_of(keywords, term->key, (float)term->share);
+        for (size_t at = meet(cursor, ids, found); at--;)
+            likenesses[found[at].place] = mg_higher(likenesses[found[at].place], cursor.factor);
     }
 }

@@ -8,7 +8,7 @@ static float *keyword_scores(mg_work *work, const mg_offers *offers, mg_probe pr
     for (size_t table = 0; table < work->search->table_count; table++) {
         const mg_numbers ids = mg_ids_in_table(list, table);
         const mg_scorer scorer = mg_scorer_new(work, table, probe, offers->rarities[probe]);
-        mg_score_rows(scorer, ids, scores + (ids.items - list->ids.items));
+        mg_score_rows(work, scorer, ids, scores + (ids.items - list->ids.items));
     }
     return scores;
 }
@@ -40,6 +40,7 @@ static void measure_rankers(mg_work *work, const mg_offers *offers, mg_short_lis
     float best_bm25 = 1e-30f, best_fused = 1e-30f;
     for (size_t at = 0; at < list->ids.count; at++) {
         mg_hit *hit = &list->candidates[at].hit;
+        mg_prefetch_vectors(work, list->ids, at);
         const float cosine = mg_cosine(work, MG_QUERY, hit->id, &hit->nearest_part);
         const mg_group *group = mg_group_of(work, hit->id);
         hit->bm25 = group ? group->bm25 : scores[at];
@@ -77,8 +78,16 @@ static void measure_history(mg_work *work, const mg_offers *offers, mg_short_lis
     }
 }
 
+/* Once rows have been deleted, working one out again would read all of the term's postings. */
+static float rarity_of(mg_work *work, const mg_offers *offers, const mg_term *term) {
+    const mg_terms known = work->search->terms;
+    for (size_t at = 0; at < known.count; at++)
+        if (known.items[at].key == term->key) return (float)offers->rarities[MG_QUERY][at];
+    return (float)*mg_rarities(work, (mg_terms){term, 1});
+}
+
 /* A word's share is its rarity, times how nearly it is there, out of all that the list holds. */
-static void measure_words(mg_work *work, mg_short_list *list) {
+static void measure_words(mg_work *work, const mg_offers *offers, mg_short_list *list) {
     const mg_search *search = work->search;
     const size_t count = list->ids.count, words = search->word_count;
     float *shares = mg_take(work, count * words, float), whole = 0;
@@ -87,9 +96,9 @@ static void measure_words(mg_work *work, mg_short_list *list) {
         for (size_t table = 0; table < search->table_count; table++) {
             const mg_numbers ids = mg_ids_in_table(list, table);
             float *own = likenesses + (ids.items - list->ids.items);
-            mg_cover(&search->tables[table].keywords, search->words[word], ids, own);
+            mg_cover(work, table, search->words[word], ids, own);
         }
-        const float rarity = (float)*mg_rarities(work, (mg_terms){search->words[word].items, 1});
+        const float rarity = rarity_of(work, offers, search->words[word].items);
         for (size_t at = 0; at < count; at++) shares[at * words + word] = likenesses[at] * rarity;
         whole += highest(likenesses, count, 0) * rarity;
     }
@@ -100,7 +109,7 @@ static void measure_words(mg_work *work, mg_short_list *list) {
 void mg_measure_matches(mg_work *work, const mg_offers *offers, mg_short_list *list) {
     measure_rankers(work, offers, list);
     measure_history(work, offers, list);
-    measure_words(work, list);
+    measure_words(work, offers, list);
     for (size_t at = 0; work->search->period_count && at < list->ids.count; at++) {
         list->candidates[at].said_within = mg_said_within(work, list->ids.items[at]);
         list->candidates[at].speaks_of = mg_speaks_of(work, list->ids.items[at]);

@@ -92,12 +92,16 @@ const double *mg_rarities(mg_work *work, mg_terms terms);
 mg_scorer mg_scorer_new(mg_work *work, size_t table, mg_probe probe, const double *rarities);
 void mg_score_window(mg_scorer *scorer, size_t start, mg_window *window);
 void mg_offer_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *best);
-void mg_score_rows(mg_scorer scorer, mg_numbers ids, float *scores);
-void mg_cover(const mg_keywords *keywords, mg_terms word, mg_numbers ids, float *likenesses);
+void mg_score_rows(mg_work *work, mg_scorer scorer, mg_numbers ids, float *scores);
+void mg_cover(mg_work *work, size_t table, mg_terms word, mg_numbers ids, float *likenesses);
 
 /* vectors.c: a row's cosine is that of its best vector, and minus infinity if it has none. */
 float mg_cosine(const mg_work *work, mg_probe probe, mg_id id, int32_t *nearest_part);
+void mg_prefetch_vectors(const mg_work *work, mg_numbers ids, size_t at); /* of those after it */
 void mg_offer_vectors(mg_work *work, size_t table, mg_probe probe, mg_best *best);
+
+/* signs.c: a row's score is the most votes that one of its vectors gets. */
+mg_best mg_best_by_signs(mg_work *work, size_t table, mg_probe probe);
 
 /* groups.c */
 void mg_choose_from_groups(mg_work *work, size_t table, const double *rarities);

@@ -4,7 +4,7 @@
 
 #define RUN 256  /* vectors for each call of a kernel; their scores stay in the first-level cache */
 #define GLANCE 16 /* scores that are compared with the bar at once */
-#define STEP 0.65f /* between a query's weights, in standard deviations: the least error for seven */
+#define AHEAD 8   /* records, whose vectors are asked for early */
 
 static void score_slots(const mg_work *work, const mg_vectors *vectors, mg_probe probe, size_t first,
                         size_t count, float *cosines) {
@@ -31,6 +31,26 @@ float mg_cosine(const mg_work *work, mg_probe probe, mg_id id, int32_t *nearest_
         }
     }
     return best;
+}
+
+/* A record misses every cache twice: for where its slots are, and then for them. */
+void mg_prefetch_vectors(const mg_work *work, mg_numbers ids, size_t at) {
+    if (at + 2 * AHEAD < ids.count) {
+        const mg_id id = ids.items[at + 2 * AHEAD];
+        const mg_vectors *vectors = &mg_table_of(work, id)->vectors;
+        if (mg_row(id) < vectors->rows) {
+            __builtin_prefetch(vectors->first_slots + mg_row(id));
+            __builtin_prefetch(vectors->slot_counts + mg_row(id));
+        }
+    }
+    if (at + AHEAD >= ids.count) return;
+    const mg_id id = ids.items[at + AHEAD];
+    const mg_vectors *vectors = &mg_table_of(work, id)->vectors;
+    if (mg_row(id) >= vectors->rows) return;
+    const size_t slot = (size_t)vectors->first_slots[mg_row(id)], width = work->search->width;
+    for (size_t byte = 0; byte < width; byte += 64)
+        __builtin_prefetch(vectors->values + slot * width + byte, 0, 1);
+    __builtin_prefetch(vectors->scales + slot, 0, 1);
 }
 
 /* Takes the scores of slots in their order, and offers each row once, with its best. */
@@ -89,57 +109,15 @@ static size_t row_start(const mg_vectors *vectors, size_t slot) {
 }
 
 /* Scores these rows exactly, except those whose slots the scan from `rest` on will reach. */
-static void rescore(const mg_work *work, mg_probe probe, const mg_best *rough, size_t rest,
-                    mg_best *best) {
-    enum { AHEAD = 8 };
+static void rescore(mg_work *work, const mg_vectors *vectors, mg_probe probe, const mg_best *rough,
+                    size_t rest, mg_best *best) {
+    mg_id *ids = mg_take(work, rough->count, mg_id);
+    for (size_t at = 0; at < rough->count; at++) ids[at] = rough->entries[at].id;
     for (size_t at = 0; at < rough->count; at++) {
-        const mg_id id = rough->entries[at].id;
-        const mg_vectors *vectors = &mg_table_of(work, id)->vectors;
-        if (at + AHEAD < rough->count) { /* each is a miss of every cache */
-            const size_t slot = (size_t)vectors->first_slots[mg_row(rough->entries[at + AHEAD].id)];
-            for (size_t byte = 0; byte < work->search->width; byte += 64)
-                __builtin_prefetch(vectors->values + slot * work->search->width + byte);
-            __builtin_prefetch(vectors->scales + slot);
-            __builtin_prefetch(vectors->slot_counts + mg_row(rough->entries[at + AHEAD].id));
-        }
-        if ((size_t)vectors->first_slots[mg_row(id)] < rest)
-            mg_best_add(work, best, id, mg_cosine(work, probe, id, NULL));
+        mg_prefetch_vectors(work, (mg_numbers){ids, rough->count}, at);
+        if ((size_t)vectors->first_slots[mg_row(ids[at])] < rest)
+            mg_best_add(work, best, ids[at], mg_cosine(work, probe, ids[at], NULL));
     }
-}
-
-/* The probe's own signs, each weighted from 0 to 3 by how far its value is from the centre's. */
-static const mg_weighted_signs *signs_of(mg_work *work, mg_probe probe, const float *centre) {
-    const mg_search *search = work->search;
-    mg_weighted_signs *signs = mg_take(work, (search->width + 63) / 64, mg_weighted_signs);
-    float *offsets = mg_take(work, search->width, float), squares = 0;
-    for (size_t at = 0; at < search->width; at++) {
-        offsets[at] = search->probes[probe][at] * search->probe_scales[probe] - centre[at];
-        squares += offsets[at] * offsets[at];
-    }
-    const float step = STEP * sqrtf(squares / search->width);
-    for (size_t at = 0; at < search->width; at++) {
-        const float size = fabsf(offsets[at]);
-        const uint64_t weight = (size > 0.5f * step) + (size > 1.5f * step) + (size > 2.5f * step);
-        signs[at / 64].signs |= (uint64_t)(offsets[at] > 0) << at % 64;
-        signs[at / 64].ones |= (weight & 1) << at % 64;
-        signs[at / 64].twos |= (weight >> 1) << at % 64;
-    }
-    return signs;
-}
-
-static void scan_signs(mg_work *work, size_t table, mg_probe probe, mg_best *rough) {
-    const mg_vectors *vectors = &work->search->tables[table].vectors;
-    const mg_weighted_signs *signs = signs_of(work, probe, vectors->centre);
-    const size_t words = vectors->sign_words;
-    row_merger merger = {work, table, rough, -1, 0};
-    float agreements[RUN];
-    for (size_t first = 0; first < vectors->signed_slots; first += RUN) {
-        const size_t count = mg_smaller(RUN, vectors->signed_slots - first);
-        work->search->kernel->compare_signs(vectors->signs + first * words, signs,
-                                            count / MG_SIGN_BLOCK, words, agreements);
-        merge(&merger, vectors->owners + first, agreements, count);
-    }
-    flush(&merger);
 }
 
 /* The graph knows no filter. This fails if the filter shuts out most of what it found. */
@@ -165,11 +143,9 @@ void mg_offer_vectors(mg_work *work, size_t table, mg_probe probe, mg_best *best
     if (vectors->nearby[probe].count && take_nearby(work, table, probe, best->room, &rough)) {
         rest = row_start(vectors, vectors->graph_slots[probe]);
     } else if (vectors->signed_slots) {
-        rough = mg_best_new(work, vectors->rescored);
-        scan_signs(work, table, probe, &rough);
-        mg_best_prune(&rough);
+        rough = mg_best_by_signs(work, table, probe);
         rest = row_start(vectors, vectors->signed_slots);
     }
-    rescore(work, probe, &rough, rest, best);
+    rescore(work, vectors, probe, &rough, rest, best);
     scan(work, table, probe, rest, best);
 }

@@ -2,16 +2,21 @@ from libc.stdint cimport int8_t, int32_t, uint64_t
 
 
 cdef extern from "scan/kernels.h" nogil:
-    ctypedef struct mg_weighted_signs:
+    enum: MG_MAX_KERNELS, MG_TILE, MG_PLANE_WORDS, MG_VOTES_AT_ONCE, MG_MOST_VOTES
+
+    ctypedef struct mg_vote:
         pass
+
+    ctypedef struct mg_ballot:
+        const mg_vote* votes
+        size_t count, tile_step
 
     ctypedef struct mg_kernel:
         const char* name
         void dot_rows(const int8_t*, const int8_t*, size_t, size_t, int32_t*) noexcept nogil
-        void compare_signs(const uint64_t*, const mg_weighted_signs*, size_t, size_t,
-                           float*) noexcept nogil
+        void count_votes(const uint64_t*, const mg_ballot*, size_t, void*) noexcept nogil
 
-    enum: MG_MAX_KERNELS, MG_SIGN_BLOCK
+    size_t mg_digits_for(size_t votes)
     size_t mg_available_kernels(mg_kernel* kernels)
 
 

@@ -3,7 +3,7 @@
 
 import numpy as np
 
-SIGN_BLOCK = MG_SIGN_BLOCK
+TILE = MG_TILE
 
 cdef mg_kernel kernels[MG_MAX_KERNELS]
 cdef size_t kernel_count = mg_available_kernels(kernels)
@@ -33,15 +33,18 @@ def dot_rows(const int8_t[:, ::1] rows, const int8_t[::1] query, size_t kernel=0
     return products
 
 
-def compare_signs(const uint64_t[:, :, ::1] blocks, const uint64_t[:, ::1] query, size_t kernel=0):
-    """For each vector of the blocks, minus the weight of the signs that are not the query's."""
+def count_votes(const uint64_t[:, ::1] tile, const uint64_t[:, ::1] votes, size_t start,
+                size_t kernel=0):
+    """A plane for each binary digit of the vectors' counters. A vote is as in kernels.h."""
     cdef const mg_kernel* chosen = kernel_at(kernel)
-    if (blocks.shape[1], blocks.shape[2], query.shape[1]) != (query.shape[0], MG_SIGN_BLOCK, 3):
-        raise ValueError("blocks and query disagree in shape")
-    agreements = np.zeros(blocks.shape[0] * MG_SIGN_BLOCK, np.float32)
-    cdef float[::1] out = agreements
-    if blocks.shape[0] and blocks.shape[1]:
-        with nogil:
-            chosen.compare_signs(&blocks[0, 0, 0], <const mg_weighted_signs*>&query[0, 0],
-                                 blocks.shape[0], blocks.shape[1], &out[0])
-    return agreements
+    cdef size_t count = votes.shape[0]
+    if not 0 < count <= MG_MOST_VOTES or count % MG_VOTES_AT_ONCE or votes.shape[1] != 2:
+        raise ValueError("the votes have the wrong shape")
+    if tile.shape[1] != MG_PLANE_WORDS or int(np.max(votes[:, 0])) + MG_PLANE_WORDS > tile.size:
+        raise ValueError("the tile lacks a plane that is voted on")
+    cdef mg_ballot ballot = mg_ballot(<const mg_vote*>&votes[0, 0], count, 0)
+    counters = np.zeros((mg_digits_for(count), MG_PLANE_WORDS), np.uint64)
+    cdef uint64_t[:, ::1] out = counters
+    with nogil:
+        chosen.count_votes(&tile[0, 0], &ballot, start, <void*>&out[0, 0])
+    return counters

@@ -10,7 +10,7 @@ from cpython.bytearray cimport PyByteArray_AS_STRING
 from libc.stdint cimport SIZE_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint64_t
 
 from memgrpc.search._bm25 cimport Postings, key_of
-from memgrpc.search._scan cimport MG_SIGN_BLOCK
+from memgrpc.search._scan cimport MG_MOST_VOTES, MG_TILE, MG_VOTES_AT_ONCE
 from memgrpc.search._search cimport (
     MG_ANY_CODE,
     MG_BETWEEN,
@@ -119,14 +119,17 @@ cdef class Table(Holder):
         vectors.slots, vectors.rows, self.width = slots, rows, width
         self.own.states_facts = states_facts
 
-    def set_signs(self, blocks, centre, size_t rescored):
+    def set_signs(self, tiles, centre, size_t votes, size_t rescored):
+        """The votes are rounded up to a number that the kernels can count."""
         cdef mg_vectors* vectors = &self.own.vectors
-        cdef size_t slots = len(blocks) * MG_SIGN_BLOCK, words = blocks.shape[1]
-        if slots > vectors.slots or words > (self.width + 63) // 64:
-            raise ValueError("there are signs of more vectors, or longer ones, than the table has")
-        vectors.signs = <const uint64_t*>self.hold(blocks, 8, slots * words)
+        cdef size_t slots = len(tiles) * MG_TILE
+        if slots > vectors.slots:
+            raise ValueError("there are signs of more vectors than the table has")
+        vectors.signs = <const uint64_t*>self.hold(tiles, 8, slots // 64 * self.width)
         vectors.centre = <const float*>self.hold(centre, 4, self.width)
-        vectors.signed_slots, vectors.rescored, vectors.sign_words = slots, rescored, words
+        votes = max(<size_t>1, min(votes, <size_t>MG_MOST_VOTES)) + MG_VOTES_AT_ONCE - 1
+        vectors.votes = votes - votes % MG_VOTES_AT_ONCE
+        vectors.signed_slots, vectors.rescored = slots, rescored
 
     def set_nearby(self, size_t probe, slots, size_t covered):
         """The rising slots that a graph of the first so many found for the query or the history."""

@@ -10,7 +10,7 @@ from memgrpc.search._table import Table
 from memgrpc.search.graph import Graphs
 from memgrpc.search.index import VECTORS
 from memgrpc.search.keywords import Keywords
-from memgrpc.search.signs import Signs
+from memgrpc.search.signs import Signs, votes_for
 from memgrpc.search.vectors import Vectors
 from memgrpc.search.view import View
 from memgrpc.settings import Settings
@@ -18,7 +18,7 @@ from memgrpc.store.vectors import Quantised, Space
 from memgrpc.text.analyzer import Analyzer
 
 _BREADTH_HOLDS_TO = 100_000  # vectors; past these, a fixed breadth would let recall fall
-_RESCORED = 500  # of the rows whose signs look best
+_RESCORED = 700  # of the rows whose signs look best
 _LEAST_SIGNS = 128  # a shorter vector's signs say too little about it
 
 
@@ -51,7 +51,8 @@ class Rankers:
         has_signs = count >= settings.sign_threshold and space.dimension >= _LEAST_SIGNS
         if has_signs and is_worth_it:
             signs = view.part("signs", lambda: Signs(space.dimension))
-            table.set_signs(*signs.of(vectors), int(max(_RESCORED * growth**0.5, 4 * depth)))
+            rescored = int(max(_RESCORED * growth**0.5, 6 * depth))
+            table.set_signs(*signs.of(vectors), votes_for(space.dimension, count), rescored)
         if count >= settings.graph_threshold and (not has_signs or count >= settings.sign_limit):
             graphs, home = self._graphs, view.index.partition
             graph = view.part("graph", lambda: graphs.create(home, view.kind.code, space.dimension))

@@ -64,7 +64,7 @@ def test_a_tables_tests_equal_numpy(seed):
         lambda table: table.keep_rows([-1]),
         lambda table: table.favour(np.array([1, 2]), np.zeros(1, np.float32)),
         lambda table: table.set_nearby(0, [0], 1),
-        lambda table: table.set_signs(np.zeros((1, 1, 8), np.uint64), np.zeros(0, np.float32), 1),
+        lambda table: table.set_signs(np.zeros((1, 0, 16), np.uint64), np.zeros(0, "f"), 16, 1),
         lambda table: Search([table], kernel=9),
         lambda table: Search([table]).by_signals(np.zeros(3), [], 0, 0, True, True),
     ],
@@ -106,7 +106,7 @@ def test_an_encoded_match_is_what_protobuf_would_build(seed):
 
 @pytest.mark.parametrize(("width", "many"), [(200, 250_000), (384, 1000)])
 def test_signs_find_what_the_exact_scan_does(tmp_path, monkeypatch, width, many):
-    """The vectors lean one way, as embeddings do. The last lie past the last whole block."""
+    """The vectors lean one way, as embeddings do. The last lie past the last whole tile."""
     monkeypatch.setattr(signs, "_MANY", many)
     random, found = np.random.default_rng(0), {}
     topics = random.normal(size=(40, width))

@@ -1,4 +1,4 @@
-/* Compares DOT_ROWS and COMPARE_SIGNS with plain loops. For kernels this CPU cannot run. */
+/* Compares DOT_ROWS and COUNT_VOTES with plain loops. For kernels this CPU cannot run. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -35,26 +35,23 @@ static int check_dot_rows(void) {
 
 static uint64_t random_word(void) { return (uint64_t)rand() << 42 ^ (uint64_t)rand() << 21 ^ rand(); }
 
-static int check_signs(size_t words, int all_differ) {
-    enum { BLOCKS = 3, COUNT = BLOCKS * MG_SIGN_BLOCK, MOST_WORDS = 1024 };
-    static uint64_t signs[COUNT * MOST_WORDS];
-    static mg_weighted_signs query[MOST_WORDS];
-    float out[COUNT];
-    for (size_t i = 0; i < COUNT * words; i++) signs[i] = all_differ ? 0 : random_word();
-    for (size_t w = 0; w < words; w++)
-        query[w] = all_differ ? (mg_weighted_signs){-1, -1, -1}
-                              : (mg_weighted_signs){random_word(), random_word(), random_word()};
-    COMPARE_SIGNS(signs, query, BLOCKS, words, out);
-    for (size_t i = 0; i < COUNT; i++, checked++) {
-        const uint64_t *own = signs + i / MG_SIGN_BLOCK * MG_SIGN_BLOCK * words + i % MG_SIGN_BLOCK;
-        int expected = 0;
-        for (size_t w = 0; w < words; w++) {
-            const uint64_t differ = own[w * MG_SIGN_BLOCK] ^ query[w].signs;
-            expected -= __builtin_popcountll(differ & query[w].ones);
-            expected -= 2 * __builtin_popcountll(differ & query[w].twos);
-        }
-        if (out[i] != expected) {
-            printf("%zu words: %g, not %d\n", words, out[i], expected);
+static int check_votes(size_t count, int all_agree) {
+    enum { PLANES = 37 };
+    static uint64_t tile[PLANES * MG_PLANE_WORDS];
+    static mg_vote votes[MG_MOST_VOTES];
+    mg_counters counters;
+    for (size_t i = 0; i < PLANES * MG_PLANE_WORDS; i++) tile[i] = all_agree ? 0 : random_word();
+    for (size_t v = 0; v < count; v++)
+        votes[v] = (mg_vote){rand() % PLANES * MG_PLANE_WORDS, all_agree || rand() % 2 ? -1 : 0};
+    const size_t digits = mg_digits_for(count), start = ((size_t)1 << (digits - 1)) - rand() % count;
+    COUNT_VOTES(tile, &(mg_ballot){votes, count, sizeof tile}, start, counters);
+    for (size_t i = 0; i < MG_TILE; i++, checked++) {
+        size_t expected = start, found = 0;
+        for (size_t v = 0; v < count; v++)
+            expected += (tile[votes[v].word + i / 64] ^ votes[v].flip) >> i % 64 & 1;
+        for (size_t d = 0; d < digits; d++) found |= (counters[d][i / 64] >> i % 64 & 1) << d;
+        if (found != expected) {
+            printf("%zu votes: %zu, not %zu\n", count, found, expected);
             return 1;
         }
     }
@@ -62,10 +59,10 @@ static int check_signs(size_t words, int all_differ) {
 }
 
 int main(void) {
-    static const size_t words[] = {1, 6, 13, 1024};
+    static const size_t votes[] = {32, 224, 256, MG_MOST_VOTES};
     if (check_dot_rows()) return 1;
-    for (size_t w = 0; w < sizeof words / sizeof *words; w++)
-        if (check_signs(words[w], 0) || check_signs(words[w], 1)) return 1;
+    for (size_t v = 0; v < sizeof votes / sizeof *votes; v++)
+        if (check_votes(votes[v], 0) || check_votes(votes[v], 1)) return 1;
     printf("%d right\n", checked);
     return 0;
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from memgrpc.search._scan import SIGN_BLOCK, available_kernels, compare_signs, dot_rows
+from memgrpc.search._scan import TILE, available_kernels, count_votes, dot_rows
 from tests.support import require
 
 CSRC = Path(__file__).parents[3] / "csrc/scan"
@@ -33,29 +33,38 @@ def test_extreme_values_do_not_saturate(kernel, a, b):
 
 
 @each_kernel
-@pytest.mark.parametrize("words", [1, 2, 6, 13, 1024])
-@pytest.mark.parametrize("all_differ", [False, True])
-def test_signs_are_compared_as_numpy_does(kernel, words, all_differ):
-    random = np.random.default_rng(words)
-    blocks = random.integers(0, 2**64, (3, words, SIGN_BLOCK), np.uint64)
-    query = random.integers(0, 2**64, (words, 3), np.uint64)
-    if all_differ:
-        blocks[:], query[:] = 0, 2**64 - 1
-    differ = blocks ^ query[:, :1]
-    ones, twos = (bit_counts(differ & query[:, at : at + 1]).sum(axis=1) for at in (1, 2))
-    assert compare_signs(blocks, query, kernel).tolist() == (-ones - 2 * twos).ravel().tolist()
+@pytest.mark.parametrize("count", [32, 64, 224, 256, 992, 16_384])
+@pytest.mark.parametrize("all_agree", [False, True])
+def test_votes_are_counted_as_numpy_does(kernel, count, all_agree):
+    random = np.random.default_rng(count)
+    tile = random.integers(0, 2**64, (37, TILE // 64), np.uint64)
+    planes, flips = random.integers(0, 37, count), random.integers(-1, 1, count)
+    if all_agree:
+        tile[:], flips[:] = 0, -1
+    votes = np.stack([planes * (TILE // 64), flips], axis=1).view(np.uint64)
+    expected = bits_of(tile[planes] ^ votes[:, 1:]).sum(axis=0, dtype=int)
+    for start in (0, 13, 2 ** count.bit_length() - 1, 2 ** count.bit_length()):
+        digits = bits_of(count_votes(tile, votes, start, kernel))
+        assert (2 ** np.arange(len(digits)) @ digits).tolist() == (start + expected).tolist()
 
 
-def bit_counts(words):
-    return np.unpackbits(words[..., None].view(np.uint8), axis=-1).sum(axis=-1, dtype=int)
+def bits_of(planes):
+    return np.unpackbits(planes.view(np.uint8), axis=1, bitorder="little")
+
+
+@pytest.mark.parametrize(("count", "word"), [(0, 0), (33, 0), (16_416, 0), (32, 17), (32, 2**63)])
+def test_votes_that_cannot_be_counted_are_refused(count, word):
+    with pytest.raises(ValueError, match="vote"):
+        count_votes(np.zeros((2, TILE // 64), np.uint64), np.full((count, 2), word, np.uint64), 0)
 
 
 def check(tmp_path, kernel, compiler, runner=()):
-    sources = [Path(__file__).with_name("check.c"), *CSRC.glob(f"*_{kernel}.c")]
-    names = [f"-DDOT_ROWS=mg_dot_rows_{kernel}", f"-DCOMPARE_SIGNS=mg_compare_signs_{kernel}"]
+    """Neither kernel has its own way to count votes, so the portable one is built for its CPU."""
+    sources = [Path(__file__).with_name("check.c"), CSRC / f"dot_{kernel}.c"]
+    names = [f"-DDOT_ROWS=mg_dot_rows_{kernel}", "-DCOUNT_VOTES=mg_count_votes_portable"]
     options = ["-O2", f"-I{CSRC}", *names, "-o", tmp_path / "check"]
-    subprocess.run([*compiler, *options, *sources], check=True)
-    assert subprocess.check_output([*runner, tmp_path / "check"], text=True) == "542 right\n"
+    subprocess.run([*compiler, *options, *sources, CSRC / "signs_portable.c"], check=True)
+    assert subprocess.check_output([*runner, tmp_path / "check"], text=True) == "8542 right\n"
 
 
 @pytest.mark.skipif("neon" in available_kernels(), reason="tested natively")
