@@ -13,7 +13,7 @@ Every other lock guards a few fields in memory, and its holder takes none of the
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from weakref import WeakValueDictionary
 
 from memgrpc.pacing import WAIT_STEP, checkpoint
@@ -23,13 +23,14 @@ class ReadWriteLock:
     """Many readers or one writer. A waiting writer holds back new readers. Not reentrant."""
 
     def __init__(self) -> None:
-        self._changed = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()  # readers take it as it is, which is quicker
+        self._changed = threading.Condition(self._lock)
         self._readers = 0
         self._writers = 0  # waiting or at work
         self._writing = False
 
     def acquire_read(self, wait: bool = True) -> bool:
-        with self._changed:
+        with self._lock:
             while self._writers:
                 if not wait:
                     return False
@@ -38,18 +39,13 @@ class ReadWriteLock:
             return True
 
     def release_read(self) -> None:
-        with self._changed:
+        with self._lock:
             self._readers -= 1
             if self._writers and not self._readers:
                 self._changed.notify_all()
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        self.acquire_read()
-        try:
-            yield
-        finally:
-            self.release_read()
+    def reading(self) -> AbstractContextManager[None]:
+        return _Reading(self)
 
     @contextmanager
     def writing(self, then_read: bool = False) -> Iterator[None]:
@@ -82,6 +78,21 @@ class ReadWriteLock:
             checkpoint()
         finally:
             self._changed.acquire()
+
+
+class _Reading:
+    """A class and not a generator, since every write enters one."""
+
+    __slots__ = ("_lock",)
+
+    def __init__(self, lock: ReadWriteLock) -> None:
+        self._lock = lock
+
+    def __enter__(self) -> None:
+        self._lock.acquire_read()
+
+    def __exit__(self, *exception: object) -> None:
+        self._lock.release_read()
 
 
 class PartitionLocks:

@@ -35,7 +35,8 @@ class Catalogue:
     def find(self, scope: ScopeId, writer: Call | None = None) -> int:
         """A writer is refused if the user was erased after its call began."""
         with self._store.read(keys.SYSTEM) as system:
-            if writer:
+            # Only a later commit than the one that admitted the call can have raised such a fence.
+            if writer and writer.revision != system.head.revision:
                 check_fence(system, writer, scope.namespace, scope.user_id)
             entry = system.get(_key(scope))
         if not entry:

@@ -26,7 +26,8 @@ class GroupCommit(Generic[T]):
     def __init__(self, write: Callable[[list[T]], Sequence[Outcome]]) -> None:
         """`write` gives an outcome for each change, and runs in one thread at a time."""
         self._write = write
-        self._turn = threading.Condition(threading.Lock())  # guards the next three
+        self._lock = threading.Lock()  # guards the fields below
+        self._turn = threading.Condition(self._lock)
         self.waiting: list[_Job[T]] = []
         self._is_writing = self._closed = False
 
@@ -34,7 +35,7 @@ class GroupCommit(Generic[T]):
         """Returns the change's outcome, or raises it."""
         job, group = _Job(change), []
         try:
-            with self._turn:
+            with self._lock:
                 if self._closed:
                     raise Unavailable("the server is stopping")
                 self.waiting.append(job)
@@ -56,13 +57,13 @@ class GroupCommit(Generic[T]):
 
     def close(self) -> None:
         """Refuses new changes, and waits for the rest."""
-        with self._turn:
+        with self._lock:
             self._closed = True
             self._turn.wait_for(lambda: not self.waiting and not self._is_writing)
 
     def _leave(self, job: _Job[T], group: list[_Job[T]]) -> None:
         """Ctrl-C, in a process that opened the folder, must strand nobody."""
-        with self._turn:
+        with self._lock:
             if job in self.waiting:
                 self.waiting.remove(job)
             for member in group:
