@@ -1,6 +1,8 @@
 """The words that lie nearest to a word in an embedder's input table. Finding them runs no model."""
 
 import os
+import struct
+from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +16,8 @@ from memgrpc.models.onnx_file import OnnxFile
 
 _NEAREST = 12
 _ROWS_AT_ONCE = 256
+_WORD_BYTES = 18
+_ROW = struct.Struct(f"<{_WORD_BYTES}x{_NEAREST}I{_NEAREST}e")  # of the table, without its word
 
 
 class RelatedWords:
@@ -29,17 +33,18 @@ class RelatedWords:
             with suppress(OSError):  # then it is worked out at each start
                 np.save(draft := saved.with_suffix(f".{os.getpid()}.npy"), table)
                 draft.replace(saved)
-        self._words, self._nearest, self._likeness = (
-            table[name].copy() for name in table.dtype.names
-        )
+        # Plain Python finds one row several times as fast as NumPy does.
+        self._words: list[str] = table["word"].astype(str).tolist()
+        self._rows: bytes = table.tobytes()
 
     def of(self, word: str) -> list[tuple[str, float]]:
         """Each with its cosine, the nearest first. The word is in lower case."""
-        at = int(self._words.searchsorted(key := word.encode()))
-        if at == len(self._words) or self._words[at] != key:
+        words = self._words
+        at = bisect_left(words, word)
+        if at == len(words) or words[at] != word:
             return []
-        near = map(bytes.decode, self._words[self._nearest[at]].tolist())
-        return list(zip(near, self._likeness[at].tolist(), strict=True))
+        row = _ROW.unpack_from(self._rows, at * _ROW.size)
+        return list(zip(map(words.__getitem__, row[:_NEAREST]), row[_NEAREST:], strict=True))
 
 
 def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:
@@ -48,9 +53,8 @@ def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:
     )
     inputs = OnnxFile(model).input_table(len(vocabulary))
     words = words if inputs is not None else []
-    table = np.zeros(
-        len(words), [("word", "S18"), ("nearest", "<u4", _NEAREST), ("likeness", "<f2", _NEAREST)]
-    )
+    near = [("nearest", "<u4", _NEAREST), ("likeness", "<f2", _NEAREST)]
+    table = np.zeros(len(words), [("word", f"S{_WORD_BYTES}"), *near])
     if inputs is not None:
         vectors = inputs[[vocabulary[word] for word in words]].astype(np.float32)
         vectors -= vectors.mean(axis=0)  # which also takes out an int8 table's zero point
