@@ -9,11 +9,10 @@ from memgrpc.search import filters
 from memgrpc.search._ranking import Ranked, passing
 from memgrpc.search._wire import encode_match
 from memgrpc.search.plan import Hit, Plan, Source
-from memgrpc.search.rankers import vectors_of
 from memgrpc.search.selection import Selection
 from memgrpc.search.threads import threads_of
 from memgrpc.search.view import View
-from memgrpc.store.vectors import Space, is_sentence, unpack
+from memgrpc.store.vectors import Space, part_of
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.snippets import WIDTH, snippet_parts
 from memgrpc.v1.common_pb2 import Filter
@@ -26,25 +25,24 @@ def describe(
     hits: list[Hit[Any]] = []
     room, terms = plan.max_bytes, frozenset(plan.terms)
     for ranked in ranking:
-        view, (record, stored) = selection.views[ranked.source], selection.read(ranked)
+        view, stored = selection.views[ranked.source], selection.stored(ranked)
         room -= len(stored)
         if room < 0 and hits:
             break
-        text, start, is_one_sentence = view.kind.text(record), 0, False
-        if plan.vector and len(text) > WIDTH:
+        text, start, is_one_sentence = view.kind.text_in(stored), 0, False
+        if plan.vector and ranked.nearest_part and len(text) > WIDTH:  # the first part starts at 0
             start, is_one_sentence = _nearest_part(view, ranked, plan.vector[0])
         if is_one_sentence and _is_found_by_meaning(ranked):
             parts = _snippet_from(analyzer, text, terms, start)
         else:
             parts = snippet_parts(analyzer, text, terms, start)
-        match = encode_match(ranked, parts)
-        hits.append(Hit(view.kind, record, match, stored, ranked.source, start))
+        hits.append(Hit(view.kind, stored, encode_match(ranked, parts), ranked.source, start))
     if plan.around:
         room = _add_turns(analyzer, selection, plan, list(zip(hits, ranking, strict=False)), room)
 
     warnings = ["some records were left out to keep to max_message_bytes"] if room < 0 else []
     if plan.vector and plan.semantic_weight:
-        waiting = sum([view.snapshot.count(view.kind.keys.pending) for view in selection.views])
+        waiting = sum([view.index.pending_count for view in selection.views])
         if waiting:
             warnings.append(f"records not yet embedded, and so found by keyword only: {waiting}")
     return hits, warnings
@@ -67,22 +65,19 @@ def _add_turns(
         for side, turns in zip(sides, around, strict=True):
             rows = np.array(turns, np.int64)
             for row in rows[passing(trusted[ranked.source], rows)].tolist():
-                record, stored = view.read_at(view.position(row))
+                stored = view.stored_at(view.position(row))
                 room -= len(stored)
                 if room < 0:
                     break
-                side.append(record)
+                side.append(view.kind.message.FromString(stored))
         hit.before, hit.after = sides
     return room
 
 
 def _nearest_part(view: View, ranked: Ranked, space: Space) -> tuple[int, bool]:
     """Where the part of a record that is nearest to the query begins, and if it is one sentence."""
-    if len(vectors_of(view, space).slots(ranked.row)) < 2:
-        return 0, False
     stored = view.snapshot.get(view.kind.keys.vectors + view.position(ranked.row)) or b""
-    nearest = unpack(space, stored)[ranked.nearest_part]
-    return int(nearest["start"]), bool(is_sentence(nearest["scale"]))
+    return part_of(space, stored, ranked.nearest_part)
 
 
 def _is_found_by_meaning(ranked: Ranked) -> bool:

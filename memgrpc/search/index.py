@@ -14,6 +14,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
+from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.locks import ReadWriteLock, holding
 from memgrpc.pacing import checkpoint, give_way, working_for
@@ -101,6 +102,8 @@ class Index:
         self.ahead: list[tuple[str, Any]] = []  # what listing has read ahead, for each walk
         self.live_count = 0
         self.has_timed = False  # some record of the scope goes by the clock
+        self.pending_count = 0  # of the records that wait to be embedded
+        self._first_expiry: int | None = None
         self.shares_sequences = False  # as only imported records do
 
     @property
@@ -108,6 +111,11 @@ class Index:
         rows = self.times.nbytes + self.sequences.nbytes + self.live.nbytes
         ahead = sum(len(walk) + stretch.nbytes for walk, stretch in self.ahead)
         return 4096 + rows + ahead + sum(built.part.nbytes for built in self.parts.values())
+
+    @property
+    def has_expired(self) -> bool:
+        """Whether some record has expired, and is not yet deleted."""
+        return self._first_expiry is not None and self._first_expiry <= times.now()
 
     def is_at(self, snapshot: Snapshot) -> bool:
         return self._at == snapshot.head[:2]
@@ -192,7 +200,10 @@ class Index:
             self._clear()
             self._append(snapshot.keys_under(self.kind.keys.records))
             self.shares_sequences = not np.diff(np.sort(self.sequences.values)).all()
+        # These change only with the revision, so no read need ask the store for them.
         self.has_timed = CURRENT_FROM in self.kind.numbers and snapshot.count(keys.TIMED) > 0
+        self.pending_count = snapshot.count(self.kind.keys.pending)
+        self._first_expiry = self.kind.first_expiry(snapshot)
         self._at = snapshot.head[:2]
 
     def _apply_log(self, snapshot: Snapshot, after: int) -> None:

@@ -11,11 +11,11 @@ from typing import Any
 from memgrpc.search import filters
 from memgrpc.search._scan import available_kernels
 from memgrpc.search.cache import IndexCache
-from memgrpc.search.current import Opened
 from memgrpc.search.graph import Graph, Graphs
 from memgrpc.search.hits import describe
 from memgrpc.search.listing import Lister, grouped, joined
 from memgrpc.search.neighbours import Nearness
+from memgrpc.search.opened import Opened
 from memgrpc.search.operators import Operators
 from memgrpc.search.plan import (
     Found,
@@ -58,14 +58,15 @@ class Indexes:
         builder: Executor,
         stop: Event,
     ) -> None:
-        self._analyzer, self._cache = analyzer, IndexCache(store, settings.index_cache_bytes)
+        self._store, self._analyzer = store, analyzer
+        self._cache = IndexCache(settings.index_cache_bytes)
         self._graphs = Graphs(graphs, settings.graph_threshold, builder, stop)
         self._rankers = Rankers(settings, analyzer, self._graphs)
         self.memos = Memos()
 
     def search(self, plan: Plan, sources: Sources[K]) -> Found[K]:
         watch = Stopwatch()
-        with self.memos_of(sources), Opened(self._cache, sources) as opened:
+        with self.memos_of(sources), Opened(self._store, self._cache, sources) as opened:
             selection = _selection(opened, plan.filter)
             unmet = (
                 Operators(self._rankers, selection, plan).narrow() if plan.syntax.narrows else []
@@ -85,26 +86,26 @@ class Indexes:
 
     def speakers(self, sources: Sources[K], terms: Iterable[str]) -> set[str]:
         """Those of the terms that name someone who speaks in these messages."""
-        with self.memos_of(sources), Opened(self._cache, sources) as opened:
+        with self.memos_of(sources), Opened(self._store, self._cache, sources) as opened:
             threads = (threads_of(view, self._analyzer) for view in opened.views)
             return {term for own in threads for term in own.named_voices(terms)}
 
     def records(self, sources: Sources[K], passing: Filter, order: Order) -> Listing:
-        with Opened(self._cache, sources) as opened:
+        with Opened(self._store, self._cache, sources) as opened:
             return _lister(opened, passing, order).records()
 
     def spans(
         self, sources: Sources[K], passing: Filter, facet: str, order: Order
     ) -> tuple[list[Span], int]:
         """Some groups of the one source's records, by their latest; and how many there are."""
-        with Opened(self._cache, sources) as opened:
+        with Opened(self._store, self._cache, sources) as opened:
             return _lister(opened, passing, order).spans(facet)
 
     def groups(
         self, sources: Sources[K], passing: Filter, facets: Sequence[str], number: str
     ) -> list[dict[Any, Group]]:
         """For each facet, the groups of the one source's records, with a number of each record."""
-        with Opened(self._cache, sources) as opened:
+        with Opened(self._store, self._cache, sources) as opened:
             each = zip(opened.views, opened.sources, strict=True)
             chosen = [(view, filters.select(view, passing, source)) for view, (_, source) in each]
             return [
@@ -117,7 +118,7 @@ class Indexes:
     ) -> tuple[list[Theme[K]], list[str]]:
         """The themes, the largest first, and warnings. A count of zero lets the records decide."""
         with self.memos_of(sources):
-            with Opened(self._cache, sources) as opened:
+            with Opened(self._store, self._cache, sources) as opened:
                 themes = Themes(_selection(opened, passing), space)
             return themes.find(self._analyzer, count, central), themes.warnings
 
@@ -125,7 +126,7 @@ class Indexes:
         self, sources: Sources[K], passing: Filter, space: Space | None, least: float
     ) -> Neighbours:
         """The latest records, and for each some others whose cosine with it is `least` or more."""
-        with Opened(self._cache, sources) as opened:
+        with Opened(self._store, self._cache, sources) as opened:
             nearness = Nearness(_selection(opened, passing), space)
         return nearness.find(least)
 

@@ -88,7 +88,7 @@ class Relevance(NamedTuple):
     joined: tuple[dict[str, float], tuple[Space, Quantised] | None] | None = None
 
 
-@dataclass
+@dataclass(slots=True)
 class Plan:
     """A query, ready to run. With no text and no vector, it finds the latest records."""
 
@@ -124,7 +124,7 @@ class Plan:
 
 
 class Hit(Generic[K]):
-    """Its match stays encoded until it is read, since most only go into a reply."""
+    """Its record and match stay encoded until they are read, since most only go into a reply."""
 
     before: Sequence[Proto] = ()
     after: Sequence[Proto] = ()
@@ -132,15 +132,20 @@ class Hit(Generic[K]):
     def __init__(
         self,
         kind: K,
-        record: Proto,
+        record: Proto | bytes,
         match: Match | bytes,
-        stored: bytes = b"",
         source: int = 0,
         passage_start: int = 0,
     ) -> None:
-        self.kind, self.record, self._match, self._stored = kind, record, match, stored
+        self.kind, self._record, self._match = kind, record, match
         self.source = source  # its number among those that were read
         self.passage_start = passage_start  # of the part of its text that is nearest to the query
+
+    @property
+    def record(self) -> Proto:
+        if isinstance(self._record, bytes):
+            self._record = self.kind.message.FromString(self._record)
+        return self._record
 
     @property
     def match(self) -> Match:
@@ -151,8 +156,8 @@ class Hit(Generic[K]):
     def encoded(self, record: int, match: int, before: int = 0, after: int = 0) -> bytes:
         """As a message that has its parts in the fields with these numbers."""
         own = self._match if isinstance(self._match, bytes) else self._match.SerializeToString()
-        stored = self._stored or self.record.SerializeToString()
-        fields = encoded_field(record, stored) + encoded_field(match, own)
+        held = self._record if isinstance(self._record, bytes) else self._record.SerializeToString()
+        fields = encoded_field(record, held) + encoded_field(match, own)
         if not (self.before or self.after):
             return fields
         sides = (before, self.before), (after, self.after)

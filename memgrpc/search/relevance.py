@@ -59,7 +59,7 @@ def _says_nothing(selection: Selection, ranked: Ranked) -> bool:
     kind = selection.views[ranked.source].kind
     if not kind.is_turn or ranked.signals.get("bursts") or ranked.keyword_score:
         return False
-    return is_small_talk(kind.text(selection.read(ranked)[0]))
+    return is_small_talk(kind.text_in(selection.stored(ranked)))
 
 
 def features(

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from memgrpc import times
 from memgrpc.api import Proto
+from memgrpc.search._fields import texts_of
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1.common_pb2 import Filter
@@ -45,7 +46,7 @@ class Schema:
     text: Callable[[Proto], str]  # what is searched, and what snippets come from
     heading: Callable[[Proto], str] = lambda record: ""  # searched with every passage of the text
     labels: Callable[[Proto], str] = lambda record: ""  # searched by keyword only
-    # If those three are just these fields, an index takes them without parsing the records.
+    # If those three are just these fields, with the text last, search takes them without parsing.
     searched_fields: tuple[str, ...] = ()
     facets: Mapping[str, Values]  # what filters can test, by name
     numbers: Mapping[str, Callable[[Proto], int]] = field(default_factory=dict)  # besides its times
@@ -66,6 +67,16 @@ class Schema:
     def label(self) -> str:
         return self.name.replace("_", " ")
 
+    def text_in(self, stored: bytes) -> str:
+        """The text of an encoded record."""
+        if self.searched_fields:
+            return texts_of([stored], self._text_number)[0]
+        return self.text(self.message.FromString(stored))
+
+    @cached_property
+    def _text_number(self) -> int:
+        return int(self.message.DESCRIPTOR.fields_by_name[self.searched_fields[-1]].number)
+
     def position(self, record: Proto) -> bytes:
         sequence = times.micros(getattr(record, self.sequence_field))
         return keys.position(times.micros(record.event_time), sequence)
@@ -84,10 +95,11 @@ class Schema:
         names = (field.name for field, _ in wanted.ListFields())
         return [name for name in names if name in FACETS and FACETS[name] not in self.facets]
 
-    def has_expired(self, snapshot: Snapshot) -> bool:
-        for key, _ in snapshot.scan(self.keys.expiries):
-            return key < keys.position(times.now() + 1, 0)
-        return False
+    def first_expiry(self, snapshot: Snapshot) -> int | None:
+        """The earliest expire_time of the stored records, which may have passed."""
+        for key, _ in snapshot.scan(self.keys.expiries) if self.expires else ():
+            return keys.time_and_sequence(key[: keys.POSITION_BYTES])[0]
+        return None
 
     def expired_ids(self, snapshot: Snapshot) -> Iterator[str]:
         """The records that have expired but are not yet deleted."""

@@ -12,15 +12,20 @@ from memgrpc.store import keys
 class Selection:
     def __init__(self, views: Sequence[View], tables: list[Table], grouped: Sequence[bool]) -> None:
         self.views, self.tables, self.grouped = views, tables, grouped
-        self._read: dict[Ranked, tuple[Proto, bytes]] = {}
+        self._stored: dict[Ranked, bytes] = {}
 
     def latest(self, count: int) -> list[Ranked]:
         return Search(self.tables).run(count)[0]
 
-    def read(self, ranked: Ranked) -> tuple[Proto, bytes]:
-        """Its record as callers see it, parsed and encoded."""
-        found = self._read.get(ranked)
-        if not found:
+    def stored(self, ranked: Ranked) -> bytes:
+        """Its record as callers see it, encoded."""
+        found = self._stored.get(ranked)
+        if found is None:
             position = keys.position(ranked.time, ranked.sequence)
-            found = self._read[ranked] = self.views[ranked.source].read_at(position)
+            found = self._stored[ranked] = self.views[ranked.source].stored_at(position)
         return found
+
+    def read(self, ranked: Ranked) -> tuple[Proto, bytes]:
+        """The same, parsed and encoded."""
+        stored = self.stored(ranked)
+        return self.views[ranked.source].kind.message.FromString(stored), stored

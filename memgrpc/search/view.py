@@ -14,7 +14,7 @@ from memgrpc.store.contract import Snapshot
 
 
 class View:
-    """Valid only inside the `IndexCache.views` block that made it."""
+    """Valid only inside the `Opened` block that made it."""
 
     def __init__(self, index: Index, snapshot: Snapshot) -> None:
         self.index, self.snapshot, self.kind = index, snapshot, index.kind
@@ -41,7 +41,7 @@ class View:
         """A new table of the rows that are live and have not expired, nor have their owners."""
         kind, table = self.kind, Table(self.times, self.sequences, self.index.live.values)
         # Early releases gave records that share a sequence only one expiry key between them.
-        if kind.expires and (self.index.shares_sequences or kind.has_expired(self.snapshot)):
+        if kind.expires and (self.index.shares_sequences or self.index.has_expired):
             table.keep_between(self.numbers("expire_time"), times.now() + 1, NEVER)
         if kind.owner and (gone := list(kind.owner.expired_ids(self.snapshot))):
             owners = self.facet("owner")
@@ -55,12 +55,13 @@ class View:
         return self.record_at(self.position(row))
 
     def record_at(self, position: bytes) -> Proto:
-        return self.read_at(position)[0]
+        return self.kind.message.FromString(self.stored_at(position))
 
-    def read_at(self, position: bytes) -> tuple[Proto, bytes]:
-        """The record as callers see it, parsed and encoded."""
+    def stored_at(self, position: bytes) -> bytes:
+        """The record as callers see it, encoded."""
         kind = self.kind
         stored = self.snapshot.get(kind.keys.records + position)
         assert stored is not None
-        record = kind.message.FromString(stored)
-        return record, kind.public(record).SerializeToString() if kind.public_id else stored
+        if kind.public_id:
+            stored = kind.public(kind.message.FromString(stored)).SerializeToString()
+        return stored

@@ -72,5 +72,12 @@ def is_sentence(scales: NDArray[np.float32]) -> NDArray[np.bool_]:
     return scales < 0
 
 
+def part_of(space: Space, stored: bytes, number: int) -> tuple[int, bool]:
+    """Where in its record's text one of the vectors begins, and whether it is a sentence's."""
+    offset = _GENERATION.size + number * (_START_AND_SCALE.size + space.dimension)
+    start, scale = _START_AND_SCALE.unpack_from(stored, offset)
+    return start, scale < 0
+
+
 def unpack(space: Space, stored: bytes) -> np.ndarray[Any, Any]:
     return np.frombuffer(stored, layout_of(space.dimension), offset=_GENERATION.size)

@@ -105,6 +105,14 @@ _TENSE_WORDS = Lexicon(
     }
 )
 
+_CHANGES = (
+    "now|nowadays|these days|no longer|anymore|any more|instead|new|moved|relocated|switched"
+    "|changed|migrated|replaced|renamed|updated|rescheduled|postponed|quit|stopped|gave up|sold"
+)
+_CHANGE = re.compile(rf"\b(?:{_CHANGES})\b")
+_MAY_TELL_OF_A_CHANGE = 1
+_CHANGE_WORDS = Lexicon({_MAY_TELL_OF_A_CHANGE: _words(_CHANGES.replace("|", " "))})
+
 _SHORTEST_WHOLE_QUERY = 4  # words
 _LONGEST_FOLLOW_UP = 4  # words other than function words
 _PERSONAL = re.compile(r"\b(?:my|our|user|(?:do|did|am|have|was|were) (?:i|we))\b")
@@ -150,6 +158,12 @@ def direction(query: str) -> int:
     if possible & _MAY_BE_FORMER and _FORMER.search(query):
         return 0 if present else -1
     return 1 if present or not (possible & _MAY_BE_PAST and _PAST_TENSE.search(query)) else 0
+
+
+def tells_of_a_change(statement: str) -> bool:
+    lowered = statement.lower()
+    possible = _CHANGE_WORDS.flags_in(lowered)
+    return bool(possible & _MAY_TELL_OF_A_CHANGE and _CHANGE.search(lowered))
 
 
 def is_only_talk(text: str) -> bool:

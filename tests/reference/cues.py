@@ -20,6 +20,10 @@ def direction(query: str) -> int:
     return 1 if present or not cues._PAST_TENSE.search(query) else 0
 
 
+def tells_of_a_change(statement: str) -> bool:
+    return bool(cues._CHANGE.search(statement.lower()))
+
+
 def says(message: str) -> int:
     start = message[:600]
     words = set(re.findall("[a-z]+", start.lower()))

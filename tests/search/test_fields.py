@@ -56,3 +56,4 @@ def test_a_kinds_searched_fields_are_all_that_is_searched(kind):
     texts = [f for f in kind.message.DESCRIPTOR.fields if f.type == f.TYPE_STRING]
     record = kind.message(**{f.name: [f.name] if is_repeated(f) else f.name for f in texts})
     assert tuple(searched_text(kind, record).split()) == kind.searched_fields
+    assert kind.text_in(record.SerializeToString()) == kind.text(record)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import memgrpc
+from memgrpc import times
 from tests.support import app_of, at, contents, eventually
 
 WORDS = [
@@ -150,3 +151,24 @@ class TestGraph:
             assert all(self.nearest(scope, self.vectors[n])[0] == str(n) for n in range(50))
         assert ("will be rebuilt" in caplog.text) == (damage != "none")
         assert (saved.stat().st_mtime_ns == written) == (damage == "none")
+
+
+def test_a_warm_index_hides_a_record_once_the_clock_passes_its_expiry(offline, monkeypatch):
+    ana = offline.scope("ana", "model")
+    ana.remember("black tea")
+    assert len(ana.search("tea", mode="keyword")) == 1
+    ana.remember("green tea", expire_time="2080-01-01")
+    assert len(ana.search("tea", mode="keyword")) == 2
+    monkeypatch.setattr(times, "_latest", times.now() + 100 * 366 * times.DAY)
+    assert [hit.content for hit in ana.search("tea", mode="keyword")] == ["black tea"]
+
+
+def test_a_warm_index_counts_the_records_that_wait_to_be_embedded(offline):
+    ana, vector = offline.scope("ana", "model"), [1.0, 0.0]
+    ana.remember("black tea", vector=vector)
+    assert ana.search("tea", vector=vector).warnings == []
+    waiting = ana.remember("green tea")
+    warning = "records not yet embedded, and so found by keyword only: 1"
+    assert ana.search("tea", vector=vector).warnings == [warning]
+    ana.forget(waiting.id)
+    assert ana.search("tea", vector=vector).warnings == []

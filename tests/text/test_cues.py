@@ -11,6 +11,7 @@ from memgrpc.text._words import HAS_DIGIT, Lexicon
 from tests.reference import cues as slow
 
 PATTERNS = [*cues._ASKS.values(), cues._PRESENT, cues._FORMER, cues._PAST_TENSE, cues._NUMBER]
+PATTERNS += [cues._CHANGE]
 
 
 def words_of(pattern):
@@ -22,7 +23,7 @@ def words_of(pattern):
 
 
 def assert_same(text):
-    for name in ("asks", "direction", "says"):
+    for name in ("asks", "direction", "tells_of_a_change", "says"):
         assert getattr(cues, name)(text) == getattr(slow, name)(text), (name, ascii(text))
 
 

@@ -5,13 +5,13 @@ the query leans to neither statement.
 """
 
 import math
-import re
 from operator import attrgetter
 from typing import NamedTuple
 
 from memgrpc.search._ranking import Ranked, Search
 from memgrpc.search.plan import Plan
 from memgrpc.search.selection import Selection
+from memgrpc.text import cues
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.v1.common_pb2 import TRUST_LEVEL_UNTRUSTED
 
@@ -22,12 +22,6 @@ _LONGEST_STATEMENT = 300
 _ALIKE, _NEUTRAL = 0.55, 0.15
 _ALIKE_IF_CHANGED, _NEUTRAL_IF_CHANGED = 0.3, 0.22
 _ALIKE_IF_NAMED = 0.8
-
-_CHANGE = re.compile(
-    r"\b(now|nowadays|these days|no longer|any ?more|instead|new|moved|relocated|switched|changed"
-    r"|migrated|replaced|renamed|updated|rescheduled|postponed|quit|stopped|gave up|sold)\b"
-)
-
 
 _ORDER = attrgetter("score", "time", "sequence")
 
@@ -113,4 +107,4 @@ def _statement(selection: Selection, ranked: Ranked) -> _Statement | None:
     untrusted = record.provenance.trust == TRUST_LEVEL_UNTRUSTED
     heading = view.kind.heading(record)
     origin = view.index.partition, untrusted, record.role if view.kind.is_turn else "", heading
-    return _Statement(origin, bool(heading), text, bool(_CHANGE.search(text.lower())))
+    return _Statement(origin, bool(heading), text, cues.tells_of_a_change(text))

@@ -32,6 +32,7 @@ from memgrpc.engine.kinds.memory import (
     visible,
 )
 from memgrpc.engine.paging import PAGE_BYTES
+from memgrpc.engine.searcher import Answer
 from memgrpc.errors import NotFound, invalid, quoted
 from memgrpc.models.llm import Llm
 from memgrpc.search import Order
@@ -291,19 +292,18 @@ class MemoryService:
         for write, result in asking:
             if room > 0:
                 found = self._similar(call, scope, write)
-                others = [hit for hit in found.hits if hit.memory.id != result.memory.id]
+                others = [hit for hit in found.hits if hit.record.id != result.memory.id]
                 if (room := room - found.info.ByteSize()) > 0:
                     result.info.CopyFrom(found.info)
-                for hit in others[: write.similar_limit]:
+                for other in others[: write.similar_limit]:
                     call.checkpoint()
+                    hit = pb.MemoryHit(memory=other.record, match=other.match)
                     if (room := room - hit.ByteSize() - _FRAMING) > 0:
                         result.similar.append(hit)
             if room <= 0:
                 result.info.warnings.append(_CUT)
 
-    def _similar(
-        self, call: Call, scope: Scope, write: pb.MemoryWrite
-    ) -> pb.SearchMemoriesResponse:
+    def _similar(self, call: Call, scope: Scope, write: pb.MemoryWrite) -> Answer:
         limits = self.checks.settings
         query = Query(
             text=write.memory.content.strip()[: limits.max_query_bytes // 4],
@@ -311,5 +311,4 @@ class MemoryService:
             mode=SEARCH_MODE_SEMANTIC,
             limit=min(write.similar_limit + 1, limits.max_results),
         )
-        reply = self.search_memories(pb.SearchMemoriesRequest(scope=scope, query=query), call)
-        return pb.SearchMemoriesResponse.FromString(reply)
+        return self.searcher.search(call, scope, query, [holding_now()])
