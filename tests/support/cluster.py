@@ -70,7 +70,9 @@ def run(folder: Path, url: str, kills: int, count: int = 3, **settings: Any) -> 
         if settings.get("embedder") != "none":
             wait_for(lambda: not nodes[0].client.health().embedder.pending_count)
         kept = history.writes.keys() - history.erasures.keys()
-        queries = [(user, text) for user in kept for text in list(history.writes[user])[:5]]
+        # Only texts that are still stored, since an empty ranking does not count as alike.
+        left = {u: [t for t in history.writes[u] if t not in history.deletes] for u in kept}
+        queries = [(user, text) for user, texts in left.items() for text in texts[:5]]
         rankings = [
             [
                 [(hit.id, hit.score) for hit in node.client.scope(u, "m").recall(q)]
