@@ -15,7 +15,13 @@ class IndexCache:
         self._lock = threading.Lock()
         self._indexes: OrderedDict[tuple[int, int], Index] = OrderedDict()
         self._sizes: dict[tuple[int, int], int] = {}
-        self.nbytes = 0
+        self._nbytes = 0
+
+    @property
+    def nbytes(self) -> int:
+        """Under the lock, because `account` passes the limit for a moment before it evicts."""
+        with self._lock:
+            return self._nbytes
 
     def cached(self) -> list[Index]:
         with self._lock:
@@ -35,7 +41,7 @@ class IndexCache:
             return self._indexes[key]
 
     def account(self, used: list[Index]) -> None:
-        if self.nbytes <= self._max_bytes and not any(index.size_is_stale for index in used):
+        if self._nbytes <= self._max_bytes and not any(index.size_is_stale for index in used):
             return
         for index in used:
             index.size_is_stale = False
@@ -43,12 +49,12 @@ class IndexCache:
         with self._lock:
             for key, size in sizes.items():
                 if key in self._indexes:
-                    self.nbytes += size - self._sizes.get(key, 0)
+                    self._nbytes += size - self._sizes.get(key, 0)
                     self._sizes[key] = size
                     self._indexes.move_to_end(key)
-            while self.nbytes > self._max_bytes and len(self._indexes) > len(used):
+            while self._nbytes > self._max_bytes and len(self._indexes) > len(used):
                 self._drop(next(iter(self._indexes)))
 
     def _drop(self, key: tuple[int, int]) -> None:
         del self._indexes[key]
-        self.nbytes -= self._sizes.pop(key, 0)
+        self._nbytes -= self._sizes.pop(key, 0)
