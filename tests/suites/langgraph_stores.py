@@ -38,6 +38,8 @@ def pytest_configure(config):
     client = memgrpc.open(folder.name)
     config.add_cleanup(folder.cleanup)
     config.add_cleanup(client.close)
+    # Loading the model makes loggers in another thread, which breaks pytest if it is listing them.
+    client.scope("other", "graph").remember("This waits for the model")
 
     class Store(MemgrpcStore):
         def __init__(self, *, index=None):
