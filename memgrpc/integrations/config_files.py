@@ -28,9 +28,11 @@ def change_config(file: Path, change: Callable[[Any], None], *, write: bool = Tr
     The file is JSON, or TOML if it is named so, and need not exist. What `change` does not touch
     keeps its bytes, comments included. `change` raises ValueError for a shape that it cannot use.
     """
-    from memgrpc.integrations.toml_edits import edit_toml  # tomlkit is slow to import
+    edit = edit_json
+    if file.suffix == ".toml":
+        from memgrpc.integrations.toml_edits import edit_toml  # tomlkit is slow to import
 
-    edit = edit_toml if file.suffix == ".toml" else edit_json
+        edit = edit_toml
     target = Path(os.path.realpath(file))  # a linked file stays linked
     try:
         before = target.read_bytes().decode() if target.exists() else ""
