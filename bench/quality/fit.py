@@ -68,7 +68,7 @@ def samples_of(client: memgrpc.Client, data: Path, source: str, **options: Any) 
         kind = "message" if any(view.kind.is_turn for view in selection.views) else "other"
         lines = [[one.signals.get(n, 0) * (kind in kinds) for kinds, n in COLUMNS] for one in short]
         features = np.array(lines, np.float32).reshape(len(short), len(COLUMNS))
-        seen.append((features, [selection.read(one)[0] for one in short]))
+        seen.append((features, [selection.record(one) for one in short]))
         return []
 
     ones = dict.fromkeys(model.WEIGHTS, dict.fromkeys(SIGNALS, 1))

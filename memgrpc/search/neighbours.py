@@ -37,7 +37,7 @@ class Nearness:
         room = _MOST_BYTES
         for ranked in selection.latest(MOST_RECORDS):
             checkpoint()
-            record, stored = selection.read(ranked)
+            record, stored = selection.record(ranked), selection.stored(ranked)
             if parts and (vector := parts[ranked.source].whole(ranked.row)) is not None:
                 self._vectors[len(self._records)] = vector
                 room -= vector.nbytes

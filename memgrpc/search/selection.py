@@ -25,7 +25,5 @@ class Selection:
             found = self._stored[ranked] = self.views[ranked.source].stored_at(position)
         return found
 
-    def read(self, ranked: Ranked) -> tuple[Proto, bytes]:
-        """The same, parsed and encoded."""
-        stored = self.stored(ranked)
-        return self.views[ranked.source].kind.message.FromString(stored), stored
+    def record(self, ranked: Ranked) -> Proto:
+        return self.views[ranked.source].kind.message.FromString(self.stored(ranked))

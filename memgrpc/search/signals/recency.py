@@ -100,7 +100,7 @@ def _says_changed(newer: _Statement, cosine: float) -> bool:
 
 
 def _statement(selection: Selection, ranked: Ranked) -> _Statement | None:
-    view, (record, _) = selection.views[ranked.source], selection.read(ranked)
+    view, record = selection.views[ranked.source], selection.record(ranked)
     text = view.kind.text(record)
     if len(text) > _LONGEST_STATEMENT or "?" in text:
         return None
