@@ -10,32 +10,34 @@
 typedef void mg_dot_rows(const int8_t *rows, const int8_t *query, size_t count, size_t width,
                          int32_t *out);
 
-/* Signs lie in tiles of so many vectors. A tile has a plane for each of a vector's values, and a
- * plane has one bit for each vector. So a scan reads only the planes that it cares about. */
-enum { MG_TILE = 1024, MG_PLANE_WORDS = MG_TILE / 64 };
-enum { MG_VOTES_AT_ONCE = 32, MG_MOST_DIGITS = 16, MG_MOST_VOTES = 1 << (MG_MOST_DIGITS - 2) };
+/* Signs lie in a plane for each of a vector's values, and a plane has one bit for each vector. So a
+ * scan reads only the planes that it cares about. They hold whole tiles of so many vectors, and a
+ * stretch of a few tiles is counted at once. */
+enum { MG_TILE = 1024, MG_TILE_WORDS = MG_TILE / 64, MG_STRETCH_WORDS = 8 * MG_TILE_WORDS };
+enum { MG_VOTES_AT_ONCE = 16, MG_MOST_DIGITS = 16, MG_MOST_VOTES = 1 << (MG_MOST_DIGITS - 2) };
 
 /* A vote goes to each vector whose bit in a plane is set; or clear, if flip is all ones. */
 typedef struct {
-    uint64_t word; /* of the tile, at which the plane begins */
+    uint64_t word; /* at which the plane begins */
     uint64_t flip;
 } mg_vote;
 
 typedef struct {
     const mg_vote *votes;
-    size_t count;     /* a multiple of MG_VOTES_AT_ONCE, and not zero */
-    size_t tile_step; /* bytes from a tile to the one that will be counted next */
+    size_t count; /* a multiple of MG_VOTES_AT_ONCE, and not zero */
+    size_t step;  /* words from a stretch to the one that will be counted next */
 } mg_ballot;
 
-/* A number for each vector of a tile, as a plane for each binary digit, the ones first. */
-typedef uint64_t mg_counters[MG_MOST_DIGITS][MG_PLANE_WORDS];
+/* A number for each vector of a stretch, as a plane for each binary digit, the ones first. */
+typedef uint64_t mg_counters[MG_MOST_DIGITS][MG_STRETCH_WORDS];
 
 /* One digit more than so many votes need. */
 static inline size_t mg_digits_for(size_t votes) { return 65 - (size_t)__builtin_clzll(votes); }
 
-/* Sets each vector's counter to start plus the votes that it gets, in mg_digits_for digits. */
-typedef void mg_count_votes(const uint64_t *tile, const mg_ballot *ballot, size_t start,
-                            mg_counters counters);
+/* Sets each vector's counter to start plus the votes that it gets, in mg_digits_for digits.
+ * `stretch` points into the first plane, and has so many words, which are whole tiles. */
+typedef void mg_count_votes(const uint64_t *stretch, size_t words, const mg_ballot *ballot,
+                            size_t start, mg_counters counters);
 
 typedef struct {
     const char *name;

@@ -4,22 +4,17 @@
  * The digits of a vector's counter lie in different registers: one holds the ones of many vectors,
  * another their twos, and so on. A few logical operations then add a whole register of signs, as
  * the adders of a circuit would. */
+#include <string.h>
+
 #define INLINE TARGET static inline __attribute__((always_inline))
 
 typedef uint64_t bits __attribute__((vector_size(REGISTER_BYTES), aligned(8), may_alias));
 
-enum { COLUMNS = MG_TILE / 8 / REGISTER_BYTES }; /* registers to a plane */
-enum { LOW = 5 };                                /* digits that add_32 adds to */
+enum { REGISTER_WORDS = REGISTER_BYTES / 8, LINE_WORDS = 64 / 8 };
+enum { LOW = 4 }; /* digits that add_16 adds to */
 
 INLINE bits agreeing(const uint64_t *column, mg_vote vote) {
     return *(const bits *)(column + vote.word) ^ vote.flip;
-}
-
-/* The CPU cannot foresee which planes of the next tile will be read. They are fetched only as far
- * as the outer caches, which can wait for more at once. */
-INLINE void prefetch_plane(uintptr_t tile, mg_vote vote) {
-    for (size_t byte = 0; byte < MG_TILE / 8; byte += 64)
-        __builtin_prefetch((const void *)(tile + 8 * vote.word + byte), 0, 1);
 }
 
 /* Each of these adds to the lowest digits, and returns what is carried out of them. */
@@ -45,27 +40,32 @@ INLINE bits add_16(bits *digits, const uint64_t *column, const mg_vote *votes) {
     return add_2(digits + 3, first, add_8(digits, column, votes + 8));
 }
 
-INLINE bits add_32(bits *digits, const uint64_t *column, const mg_vote *votes) {
-    const bits first = add_16(digits, column, votes);
-    return add_2(digits + 4, first, add_16(digits, column, votes + 16));
+/* Adds some votes to the counters of one register's vectors. */
+INLINE void add_votes(const uint64_t *stretch, size_t word, const mg_vote *votes, size_t digits,
+                      mg_counters counters) {
+    bits low[LOW];
+    for (size_t at = 0; at < LOW; at++) low[at] = *(bits *)&counters[at][word];
+    bits carry = add_16(low, stretch + word, votes);
+    for (size_t at = 0; at < LOW; at++) *(bits *)&counters[at][word] = low[at];
+    for (size_t at = LOW; at < digits; at++)
+        carry = add_2((bits *)&counters[at][word], carry, (bits){0});
 }
 
-TARGET void KERNEL(const uint64_t *tile, const mg_ballot *ballot, size_t start,
+/* It goes along a few planes at a time, and meanwhile asks for the next few. Memory gives such
+ * runs at more than twice the rate of a little from every plane. */
+TARGET void KERNEL(const uint64_t *stretch, size_t words, const mg_ballot *ballot, size_t start,
                    mg_counters counters) {
     const mg_ballot all = *ballot;
     const size_t digits = mg_digits_for(all.count);
-    const mg_vote *coming = all.votes; /* a few at each step, so that the memory is never idle */
-    for (size_t word = 0; word < MG_PLANE_WORDS; word += REGISTER_BYTES / 8) {
-        bits low[LOW], high[MG_MOST_DIGITS]; /* apart, so that the low ones stay in registers */
-        for (size_t at = 0; at < LOW; at++) low[at] = (bits){0} - (start >> at & 1);
-        for (size_t at = LOW; at < digits; at++) high[at] = (bits){0} - (start >> at & 1);
-        for (size_t done = 0; done < all.count; done += MG_VOTES_AT_ONCE) {
-            for (size_t at = 0; at < MG_VOTES_AT_ONCE / COLUMNS; at++)
-                prefetch_plane((uintptr_t)tile + all.tile_step, *coming++);
-            bits carry = add_32(low, tile + word, all.votes + done);
-            for (size_t at = LOW; at < digits; at++) carry = add_2(high + at, carry, (bits){0});
+    for (size_t at = 0; at < digits; at++) memset(counters[at], start >> at & 1 ? 255 : 0, 8 * words);
+    for (size_t done = 0; done < all.count; done += MG_VOTES_AT_ONCE) {
+        const size_t next = (done + MG_VOTES_AT_ONCE) % all.count;
+        const uintptr_t coming = (uintptr_t)stretch + (next ? 0 : 8 * all.step);
+        for (size_t line = 0; line < words; line += LINE_WORDS) {
+            for (size_t at = next; at < next + MG_VOTES_AT_ONCE; at++)
+                __builtin_prefetch((const void *)(coming + 8 * (all.votes[at].word + line)), 0, 1);
+            for (size_t word = line; word < line + LINE_WORDS; word += REGISTER_WORDS)
+                add_votes(stretch, word, all.votes + done, digits, counters);
         }
-        for (size_t at = 0; at < LOW; at++) *(bits *)&counters[at][word] = low[at];
-        for (size_t at = LOW; at < digits; at++) *(bits *)&counters[at][word] = high[at];
     }
 }

@@ -58,12 +58,12 @@ typedef struct {
     size_t slots;
     const int32_t *first_slots, *slot_counts; /* by row */
     size_t rows;
-    /* For a large table: tiles with one bit of each value in the first slots, which says whether it
+    /* For a large table: planes with one bit of each value in the first slots, which says whether it
      * is above the centre's. A probe casts so many votes, and so many of the rows that get the most
      * are then scored exactly. */
     const uint64_t *signs;
     const float *centre;
-    size_t signed_slots, votes, rescored;
+    size_t plane_words, signed_slots, votes, rescored;
     /* For a very large one: the slots that its graph found, among the first so many. */
     mg_numbers nearby[MG_PROBES];
     size_t graph_slots[MG_PROBES];

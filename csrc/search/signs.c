@@ -4,8 +4,7 @@
 
 #define BISECTIONS 24 /* as many as a float has digits */
 #define SAMPLED 16    /* one tile in so many shows where the bar will end up */
-#define HELD 8        /* tiles that are counted before their rows are offered, */
-#define ENOUGH 32     /* unless so many vectors have reached the bar */
+#define ENOUGH 32     /* vectors that have reached the bar, for a batch */
 
 static size_t votes_at_rate(const float *offsets, size_t width, float rate) {
     int32_t votes = 0;
@@ -32,84 +31,78 @@ static mg_ballot ballot_of(mg_work *work, mg_probe probe, const mg_vectors *vect
     mg_vote *votes = mg_take(work, wanted, mg_vote);
     for (size_t at = 0, count = 0; at < width; at++)
         for (size_t own = votes_at_rate(offsets + at, 1, rate); own-- && count < wanted;)
-            votes[count++] = (mg_vote){at * MG_PLANE_WORDS, offsets[at] > 0 ? 0 : UINT64_MAX};
+            votes[count++] = (mg_vote){at * vectors->plane_words, offsets[at] > 0 ? 0 : UINT64_MAX};
     return (mg_ballot){.votes = votes, .count = wanted};
 }
 
-/* The counters of a few tiles, and the vectors that reach the bar. Each of those misses the cache
- * for its row, and again for whether that is live. In a batch, they wait for memory together. */
+/* The counters of a stretch. They start so high that the top digit is set in just those that reach
+ * the bar. */
 typedef struct {
-    mg_counters counters[HELD];
-    size_t bar, top; /* they start so high that the top digit is set in just those that reach it */
-    struct {
-        size_t slot;
-        uint32_t tile;
-        int32_t row;
-    } reaching[ENOUGH + MG_TILE];
+    mg_counters counters;
+    size_t first, words, bar, top;
+} tally;
+
+/* Some vectors that reach the bar. Each misses the cache for its row, and again for whether that is
+ * live. In a batch, they wait for memory together. */
+typedef struct {
     size_t count;
+    uint32_t places[ENOUGH + 64]; /* in the stretch */
+    int32_t rows[ENOUGH + 64];
 } batch;
 
-static void list_reaching(batch *held, uint32_t tile, size_t first, const int32_t *owners) {
-    for (size_t word = 0; word < MG_PLANE_WORDS; word++) {
-        for (uint64_t bits = held->counters[tile][held->top][word]; bits; bits &= bits - 1) {
-            const size_t slot = first + 64 * word + (size_t)__builtin_ctzll(bits);
-            __builtin_prefetch(owners + slot);
-            held->reaching[held->count].slot = slot;
-            held->reaching[held->count++].tile = tile;
+/* Fills a batch from this word of the stretch on, and returns the first word of the next. */
+static size_t fill(batch *some, const tally *counted, const mg_table *table, size_t word) {
+    const int32_t *owners = table->vectors.owners + 64 * counted->first;
+    for (some->count = 0; word < counted->words && some->count < ENOUGH; word++) {
+        for (uint64_t bits = counted->counters[counted->top][word]; bits; bits &= bits - 1) {
+            const uint32_t place = (uint32_t)(64 * word + (size_t)__builtin_ctzll(bits));
+            __builtin_prefetch(owners + (some->places[some->count++] = place));
         }
     }
-}
-
-/* Fills a batch from the tile of this slot on, and returns the first slot of the next. */
-static size_t fill(batch *held, const mg_search *search, const mg_table *table, mg_ballot ballot,
-                   size_t first, size_t step) {
-    const mg_vectors *vectors = &table->vectors;
-    ballot.tile_step = step / 8 * search->width;
-    held->count = 0;
-    for (uint32_t tile = 0; tile < HELD && held->count < ENOUGH && first < vectors->signed_slots;
-         tile++, first += step) {
-        search->kernel->count_votes(vectors->signs + first / 64 * search->width, &ballot,
-                                    ((size_t)1 << held->top) - held->bar, held->counters[tile]);
-        list_reaching(held, tile, first, vectors->owners);
-    }
-    for (size_t at = 0; at < held->count; at++) {
-        const int32_t row = held->reaching[at].row = vectors->owners[held->reaching[at].slot];
+    for (size_t at = 0; at < some->count; at++) {
+        const int32_t row = some->rows[at] = owners[some->places[at]];
         if (row >= 0) __builtin_prefetch(table->live + row);
     }
-    return first;
+    return word;
 }
 
-static size_t votes_of(const batch *held, size_t at) {
-    const size_t tile = held->reaching[at].tile, place = held->reaching[at].slot % MG_TILE;
+static size_t votes_of(const tally *counted, size_t place) {
     size_t above = 0;
-    for (size_t digit = held->top; digit--;)
-        above = 2 * above + (held->counters[tile][digit][place / 64] >> place % 64 & 1);
-    return held->bar + above;
+    for (size_t digit = counted->top; digit--;)
+        above = 2 * above + (counted->counters[digit][place / 64] >> place % 64 & 1);
+    return counted->bar + above;
 }
 
-/* The best rows of one tile in every so many, among those with at least so many votes. */
-static mg_best poll(mg_work *work, size_t table, mg_ballot ballot, size_t every, size_t room,
+/* The best rows among those with at least so many votes, in some words of each step. */
+static mg_best poll(mg_work *work, size_t table, mg_ballot ballot, size_t words, size_t room,
                     double least) {
     const mg_table *own = &work->search->tables[table];
+    const size_t end = own->vectors.signed_slots / 64;
     mg_best best = mg_best_new(work, room);
     best.bar = fmax(best.bar, least);
-    batch held;
-    held.top = mg_digits_for(ballot.count) - 1;
+    tally counted;
+    batch some;
+    counted.top = mg_digits_for(ballot.count) - 1;
     mg_id waiting = -1; /* a row, in case its next slot is better */
     size_t most = 0;
-    for (size_t first = 0; first < own->vectors.signed_slots;) {
-        held.bar = (size_t)fmin(best.bar, ballot.count);
-        first = fill(&held, work->search, own, ballot, first, every * MG_TILE);
-        for (size_t at = 0; at < held.count; at++) {
-            if (held.reaching[at].row < 0) continue;
-            const mg_id id = mg_id_of(table, (size_t)held.reaching[at].row);
-            if (id != waiting) {
-                if (!mg_is_allowed(work, id)) continue;
-                if (waiting >= 0) mg_best_add(work, &best, waiting, most);
-                waiting = id, most = 0;
+    for (counted.first = 0; counted.first < end; counted.first += ballot.step) {
+        counted.words = mg_smaller(words, end - counted.first);
+        counted.bar = (size_t)fmin(best.bar, ballot.count);
+        work->search->kernel->count_votes(own->vectors.signs + counted.first, counted.words, &ballot,
+                                          ((size_t)1 << counted.top) - counted.bar, counted.counters);
+        for (size_t word = 0; word < counted.words;) {
+            word = fill(&some, &counted, own, word);
+            for (size_t at = 0; at < some.count; at++) {
+                if (some.rows[at] < 0) continue;
+                const mg_id id = mg_id_of(table, (size_t)some.rows[at]);
+                if (id != waiting) {
+                    if (!mg_is_allowed(work, id)) continue;
+                    if (waiting >= 0) mg_best_add(work, &best, waiting, most);
+                    waiting = id, most = 0;
+                }
+                const size_t votes = votes_of(&counted, some.places[at]);
+                most = votes > most ? votes : most;
             }
-            const size_t votes = votes_of(&held, at);
-            most = votes > most ? votes : most;
         }
     }
     if (waiting >= 0) mg_best_add(work, &best, waiting, most);
@@ -121,14 +114,16 @@ static mg_best poll(mg_work *work, size_t table, mg_ballot ballot, size_t every,
  * says that twice as many will reach it. If too few do, the guess is dropped, so it loses none. */
 mg_best mg_best_by_signs(mg_work *work, size_t table, mg_probe probe) {
     const mg_vectors *vectors = &work->search->tables[table].vectors;
-    const mg_ballot ballot = ballot_of(work, probe, vectors);
+    mg_ballot ballot = ballot_of(work, probe, vectors);
     const size_t tiles = vectors->signed_slots / MG_TILE, sampled = (tiles + SAMPLED - 1) / SAMPLED;
     const double above_chance = floor(ballot.count / 2 + sqrt(ballot.count));
-    const mg_best sample = poll(work, table, ballot, SAMPLED,
+    ballot.step = SAMPLED * MG_TILE_WORDS;
+    const mg_best sample = poll(work, table, ballot, MG_TILE_WORDS,
                                 2 * vectors->rescored * sampled / tiles + 1, above_chance);
+    ballot.step = MG_STRETCH_WORDS;
     if (sample.count >= sample.room) {
-        const mg_best best = poll(work, table, ballot, 1, vectors->rescored, sample.bar);
+        const mg_best best = poll(work, table, ballot, ballot.step, vectors->rescored, sample.bar);
         if (best.count >= best.room) return best;
     }
-    return poll(work, table, ballot, 1, vectors->rescored, 0);
+    return poll(work, table, ballot, ballot.step, vectors->rescored, 0);
 }

@@ -33,18 +33,20 @@ def dot_rows(const int8_t[:, ::1] rows, const int8_t[::1] query, size_t kernel=0
     return products
 
 
-def count_votes(const uint64_t[:, ::1] tile, const uint64_t[:, ::1] votes, size_t start,
+def count_votes(const uint64_t[:, ::1] planes, const uint64_t[:, ::1] votes, size_t start,
                 size_t kernel=0):
     """A plane for each binary digit of the vectors' counters. A vote is as in kernels.h."""
     cdef const mg_kernel* chosen = kernel_at(kernel)
-    cdef size_t count = votes.shape[0]
+    cdef size_t count = votes.shape[0], words = planes.shape[1]
     if not 0 < count <= MG_MOST_VOTES or count % MG_VOTES_AT_ONCE or votes.shape[1] != 2:
         raise ValueError("the votes have the wrong shape")
-    if tile.shape[1] != MG_PLANE_WORDS or int(np.max(votes[:, 0])) + MG_PLANE_WORDS > tile.size:
-        raise ValueError("the tile lacks a plane that is voted on")
+    if not 0 < words <= MG_STRETCH_WORDS or words % MG_TILE_WORDS:
+        raise ValueError("votes are counted for a few whole tiles")
+    if int(np.max(votes[:, 0])) + int(words) > planes.size:
+        raise ValueError("a plane that is voted on is missing")
     cdef mg_ballot ballot = mg_ballot(<const mg_vote*>&votes[0, 0], count, 0)
-    counters = np.zeros((mg_digits_for(count), MG_PLANE_WORDS), np.uint64)
+    counters = np.zeros((mg_digits_for(count), MG_STRETCH_WORDS), np.uint64)
     cdef uint64_t[:, ::1] out = counters
     with nogil:
-        chosen.count_votes(&tile[0, 0], &ballot, start, <void*>&out[0, 0])
-    return counters
+        chosen.count_votes(&planes[0, 0], words, &ballot, start, <void*>&out[0, 0])
+    return counters[:, :words]

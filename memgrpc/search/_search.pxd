@@ -46,7 +46,7 @@ cdef extern from "search/search.h" nogil:
         const int32_t* slot_counts
         const uint64_t* signs
         const float* centre
-        size_t slots, rows, signed_slots, votes, rescored
+        size_t slots, rows, plane_words, signed_slots, votes, rescored
         mg_numbers nearby[2]
         size_t graph_slots[2]
 

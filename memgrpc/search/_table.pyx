@@ -8,6 +8,7 @@ the arrays point where they should is up to the index parts that wrote them.
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytearray cimport PyByteArray_AS_STRING
 from libc.stdint cimport SIZE_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdlib cimport qsort
 
 from memgrpc.search._bm25 cimport Postings, key_of
 from memgrpc.search._scan cimport MG_MOST_VOTES, MG_TILE, MG_VOTES_AT_ONCE
@@ -119,23 +120,46 @@ cdef class Table(Holder):
         vectors.slots, vectors.rows, self.width = slots, rows, width
         self.own.states_facts = states_facts
 
-    def set_signs(self, tiles, centre, size_t votes, size_t rescored):
-        """The votes are rounded up to a number that the kernels can count."""
+    def set_signs(self, planes, size_t tiles, centre, size_t votes, size_t rescored):
+        """The planes may have room for more tiles. The votes are rounded up to suit the kernels."""
         cdef mg_vectors* vectors = &self.own.vectors
-        cdef size_t slots = len(tiles) * MG_TILE
-        if slots > vectors.slots:
-            raise ValueError("there are signs of more vectors than the table has")
-        vectors.signs = <const uint64_t*>self.hold(tiles, 8, slots // 64 * self.width)
+        cdef size_t words = planes.shape[1], slots = tiles * MG_TILE
+        if tiles > min(vectors.slots, 64 * words) // MG_TILE:
+            raise ValueError("there are more tiles than the table or the planes have")
+        vectors.signs = <const uint64_t*>self.hold(planes, 8, words * self.width)
+        vectors.plane_words = words
         vectors.centre = <const float*>self.hold(centre, 4, self.width)
         votes = max(<size_t>1, min(votes, <size_t>MG_MOST_VOTES)) + MG_VOTES_AT_ONCE - 1
         vectors.votes = votes - votes % MG_VOTES_AT_ONCE
         vectors.signed_slots, vectors.rescored = slots, rescored
 
-    def set_nearby(self, size_t probe, slots, size_t covered):
-        """The rising slots that a graph of the first so many found for the query or the history."""
-        if probe >= MG_PROBES or covered > self.own.vectors.slots:
-            raise ValueError("there is no such probe, or the graph has more vectors than the table")
-        self.own.vectors.nearby[probe] = self.rising(slots, covered)
+    def ask_graph(self, size_t probe, values, size_t count, hnsw, members, size_t covered):
+        """Has hnswlib find the nodes near the query or the history, whose slots are then scored.
+
+        Its package has no headers to compile against, so this calls it through its binding.
+        """
+        cdef size_t width = len(values)
+        if probe >= MG_PROBES or covered > self.own.vectors.slots or width != self.width:
+            raise ValueError("the probe or the graph does not fit the table")
+        cdef mg_numbers nodes = self.numbers(hnsw.knn_query(values, count, 1)[0][0])
+        cdef mg_numbers firsts = self.numbers(members.firsts), ends = self.numbers(members.ends)
+        cdef mg_numbers slots = self.numbers(members.slots)
+        cdef size_t node, found = 0
+        cdef int64_t at
+        for node in nodes.items[:nodes.count]:
+            if node >= min(firsts.count, ends.count) or not (
+                0 <= firsts.items[node] <= ends.items[node] <= <int64_t>slots.count
+            ):
+                raise ValueError("a node's slots are not in the list")
+            found += ends.items[node] - firsts.items[node]
+        cdef int64_t* nearby = <int64_t*>self.take(found * sizeof(int64_t))
+        found = 0
+        for node in nodes.items[:nodes.count]:
+            for at in range(firsts.items[node], ends.items[node]):
+                nearby[found] = slots.items[at]
+                found += 1
+        qsort(nearby, found, sizeof(int64_t), lowest_first)
+        self.own.vectors.nearby[probe] = checked_rising(mg_numbers(nearby, found), covered)
         self.own.vectors.graph_slots[probe] = covered
 
     def set_threads(self, part, named_voices):
@@ -168,17 +192,26 @@ cdef class Table(Holder):
         return mg_numbers(<const int64_t*>self.hold(array, 8, len(array)), len(array))
 
     cdef mg_numbers rising(self, numbers, size_t end) except *:
-        """From a list or an array, in which each must be above the last and below the end."""
-        cdef size_t at
+        """From a list or an array."""
         if not len(numbers):
             return mg_numbers(NULL, 0)
-        cdef mg_numbers own = self.numbers(np.ascontiguousarray(numbers, np.int64))
-        for at in range(own.count):
-            if own.items[at] <= (own.items[at - 1] if at else -1) or <size_t>own.items[at] >= end:
-                raise ValueError("the numbers do not rise, or lie outside the table")
-        return own
+        return checked_rising(self.numbers(np.ascontiguousarray(numbers, np.int64)), end)
 
     cdef mg_facet facet(self, column) except *:
         ends, codes = column.ends.values, column.codes.values
         return mg_facet(<const int32_t*>self.hold(ends, 4, len(ends)),
                         <const int32_t*>self.hold(codes, 4, len(codes)), len(ends))
+
+
+cdef mg_numbers checked_rising(mg_numbers own, size_t end) except *:
+    """Each must be above the last and below the end."""
+    cdef size_t at
+    for at in range(own.count):
+        if own.items[at] <= (own.items[at - 1] if at else -1) or <size_t>own.items[at] >= end:
+            raise ValueError("the numbers do not rise, or lie outside the table")
+    return own
+
+
+cdef int lowest_first(const void* one, const void* other) noexcept nogil:
+    cdef int64_t a = (<const int64_t*>one)[0], b = (<const int64_t*>other)[0]
+    return (a > b) - (a < b)

@@ -18,14 +18,7 @@ _OWN_BYTES = 450  # of a Growing and its two array objects, which outweigh a sma
 _LARGE, _ALIGNMENT = 1 << 16, 128  # bytes; a CPU fetches two cache lines at once
 
 
-def ranges(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> Ints:
-    """range(start, start + count) for each pair, end to end."""
-    shifts = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    numbers: Ints = shifts + np.arange(len(shifts))
-    return numbers
-
-
-def _empty(shape: tuple[int, ...], dtype: np.dtype[T]) -> NDArray[T]:
+def aligned(shape: tuple[int, ...], dtype: np.dtype[T]) -> NDArray[T]:
     """A large array is aligned, so that reading some of its rows fetches no more than those."""
     size = math.prod(shape) * dtype.itemsize
     if size < _LARGE:
@@ -38,7 +31,7 @@ class Growing(Generic[T]):
     """Appends in amortised constant time. An earlier `values` stays valid after an append."""
 
     def __init__(self, dtype: type[T], *row_shape: int, room: int = 0) -> None:
-        self._buffer: NDArray[T] = _empty((room, *row_shape), np.dtype(dtype))
+        self._buffer: NDArray[T] = aligned((room, *row_shape), np.dtype(dtype))
         self.values: NDArray[T] = self._buffer[:0]
 
     def __len__(self) -> int:
@@ -60,7 +53,7 @@ class Growing(Generic[T]):
         used = len(self)
         if length > len(self._buffer):
             shape = (max(length, used + used // 8), *self._buffer.shape[1:])
-            self._buffer = _empty(shape, self._buffer.dtype)
+            self._buffer = aligned(shape, self._buffer.dtype)
             self._buffer[:used] = self.values
         self._buffer[used:length] = content
         self.values = self._buffer[:length]

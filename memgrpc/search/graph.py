@@ -9,15 +9,17 @@ import logging
 import struct
 import threading
 from concurrent.futures import Executor
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import hnswlib
 import numpy as np
 
 from memgrpc.locks import ReadWriteLock
 from memgrpc.logs import log_fault
-from memgrpc.search.arrays import Floats, Int8s, Ints, ranges
+from memgrpc.search._table import Table
+from memgrpc.search.arrays import Floats, Int8s, Ints
 from memgrpc.search.index import Part, Rows
 from memgrpc.search.vectors import Vectors
 from memgrpc.store.folder import replace_durably
@@ -28,6 +30,14 @@ log = logging.getLogger(__name__)
 LINKS, BUILD_EF = 16, 128
 _ADDED_AT_ONCE = 256
 _CHECKSUM_BYTES = 32
+
+
+class Members(NamedTuple):
+    """The slots of node n are slots[firsts[n] : ends[n]]."""
+
+    slots: Ints
+    firsts: Ints
+    ends: Ints
 
 
 class Graph(Part):
@@ -42,8 +52,7 @@ class Graph(Part):
         self._lock = ReadWriteLock()
         self._hnsw: Any = None
         self._hashes = np.empty(0, np.int64)  # by node
-        # The slots of node n are _slots[_firsts[n] : _firsts[n] + _counts[n]].
-        self._slots = self._firsts = self._counts = np.empty(0, np.int64)
+        self._members: Members | None = None
         self.covered = 0
         self.wanted = False
 
@@ -54,21 +63,17 @@ class Graph(Part):
     def add(self, rows: Rows) -> None:
         pass
 
-    def nearest(self, query: Quantised, count: int) -> tuple[Ints, int] | None:
-        """The slots of about the nearest count vectors, and how many slots were considered."""
+    def offer(self, table: Table, number: int, probe: Quantised, count: int) -> None:
+        """Gives the table about the nearest so many vectors for one of its probes, if it can."""
         if not self._lock.acquire_read(wait=False):
-            return None
+            return
         try:
-            if not self.covered:
-                return None
-            try:
-                # hnswlib searches with an ef of at least k.
-                k = min(count, len(self._hashes))
-                found, _ = self._hnsw.knn_query(query.values.astype(np.float32), k, num_threads=1)
-            except RuntimeError:  # it reached fewer than k nodes
-                return None
-            nodes = found[0].astype(np.int64)
-            return self._slots[ranges(self._firsts[nodes], self._counts[nodes])], self.covered
+            if self.covered and self._members:
+                k = min(count, len(self._hashes))  # hnswlib searches with an ef of at least k
+                with suppress(RuntimeError):  # it reached fewer than k nodes
+                    table.ask_graph(
+                        number, probe.values, k, self._hnsw, self._members, self.covered
+                    )
         finally:
             self._lock.release_read()
 
@@ -94,9 +99,9 @@ class Graph(Part):
                 self._hnsw.add_items(values[slots] * scales[slots, None], nodes, num_threads=1)
                 self._hashes = np.concatenate([self._hashes, hashes[added]])
             order = np.argsort(hashes, kind="stable")
-            self._slots = live[order]
-            self._firsts = np.searchsorted(hashes[order], self._hashes)
-            self._counts = np.searchsorted(hashes[order], self._hashes, "right") - self._firsts
+            firsts = np.searchsorted(hashes[order], self._hashes)
+            ends = np.searchsorted(hashes[order], self._hashes, "right")
+            self._members = Members(live[order], firsts, ends)
             self.covered = len(values)
         if len(missing):
             self._save()

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
 from memgrpc.search._bm25 import Postings
 from memgrpc.search._ranking import Search
 from memgrpc.search._table import Table
@@ -59,8 +57,7 @@ class Rankers:
             graphs.keep_up(home, graph, vectors)
             breadth = int(max(settings.graph_ef * growth, 2 * depth))
             for number, probe in enumerate(probes if is_worth_it else ()):
-                if found := graph.nearest(probe, breadth):
-                    table.set_nearby(number, np.sort(found[0]), found[1])
+                graph.offer(table, number, probe, breadth)
 
 
 def vectors_of(view: View, space: Space) -> Vectors:

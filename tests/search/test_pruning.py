@@ -9,6 +9,7 @@ from memgrpc.search._bm25 import Postings
 from memgrpc.search._ranking import Search
 from memgrpc.search._scan import TILE, available_kernels
 from memgrpc.search._table import Table
+from memgrpc.search.graph import Members
 from memgrpc.search.signs import Signs
 from memgrpc.search.vectors import Vectors
 from memgrpc.store.vectors import Space
@@ -58,8 +59,8 @@ def test_the_rows_with_the_most_votes_are_rescored(kernel, tiles, passing, burst
 
     table = table_of(is_live)
     table.set_vectors(vectors, False)
-    signs, _ = Signs(WIDTH).of(vectors)
-    table.set_signs(signs, np.zeros(WIDTH, np.float32), WEIGHTS.sum(), RESCORED)
+    planes, signed, _ = Signs(WIDTH).of(vectors)
+    table.set_signs(planes, signed, np.zeros(WIDTH, np.float32), WEIGHTS.sum(), RESCORED)
     search = Search([table], kernel)
     search.by_meaning(SimpleNamespace(values=probe, scale=1 / 64), 1, None)
 
@@ -69,6 +70,43 @@ def test_the_rows_with_the_most_votes_are_rescored(kernel, tiles, passing, burst
 
 
 @pytest.mark.parametrize("probe", [np.zeros(WIDTH), np.eye(WIDTH)[7]], ids=["centre", "one value"])
+@pytest.mark.parametrize(
+    ("nodes", "ends", "rows"),
+    [
+        ([2, 0], [2, 2, 3], [5, 3, 1]),
+        ([1, 2], [2, 2, 3], [3]),  # the vectors of node 1 are gone
+        ([3], [2, 2, 3], None),
+        ([2], [2, 2, 4], None),
+        ([1], [2, 1, 3], None),
+        ([0, 0], [2, 2, 3], None),
+    ],
+)
+def test_the_slots_of_a_graphs_nodes_are_scored_or_refused(nodes, ends, rows):
+    table, probe = table_of(np.ones(8, bool)), np.ones(WIDTH, np.int8)
+    table.set_vectors(vectors_of(np.ones((8, WIDTH)), np.arange(8)), False)
+    hnsw = SimpleNamespace(knn_query=lambda *_: (np.array([nodes], np.uint64), None))
+    members = Members(np.array([5, 1, 3]), np.array([0, 2, 2]), np.array(ends))
+    if rows is None:
+        with pytest.raises(ValueError, match="not"):
+            table.ask_graph(0, probe, len(nodes), hnsw, members, 8)
+        return
+    table.ask_graph(0, probe, len(nodes), hnsw, members, 8)
+    search = Search([table])
+    search.by_meaning(SimpleNamespace(values=probe, scale=1 / 64), 1, None)
+    assert [hit.row for hit in search.run(len(rows))[0]] == rows
+
+
+def test_signs_follow_vectors_that_grow_and_leave_what_a_search_is_reading():
+    values = np.random.default_rng(0).integers(-127, 128, (40 * TILE, WIDTH), np.int8)
+    signs, seen = Signs(WIDTH), []
+    for slots in (5, 4 * TILE + 1, 5 * TILE, 7 * TILE + 9, 8 * TILE, 9 * TILE, 40 * TILE):
+        seen.append((slots, *signs.of(vectors_of(values[:slots], np.arange(slots)))))
+    for slots, planes, tiles, centre in seen:
+        assert tiles == slots // TILE
+        bits = np.unpackbits(planes.view(np.uint8), axis=1, bitorder="little")[:, : tiles * TILE]
+        assert np.array_equal(bits.T, values[: tiles * TILE] / 64 > centre)
+
+
 def test_equal_vectors_and_an_odd_probe_give_the_newest_rows(probe):
     vectors = vectors_of(np.ones((3 * TILE, WIDTH)), np.arange(3 * TILE))
     table = table_of(np.ones(3 * TILE, bool))

@@ -36,19 +36,19 @@ static int check_dot_rows(void) {
 static uint64_t random_word(void) { return (uint64_t)rand() << 42 ^ (uint64_t)rand() << 21 ^ rand(); }
 
 static int check_votes(size_t count, int all_agree) {
-    enum { PLANES = 37 };
-    static uint64_t tile[PLANES * MG_PLANE_WORDS];
+    enum { PLANES = 37, WORDS = 3 * MG_TILE_WORDS };
+    static uint64_t signs[PLANES * WORDS];
     static mg_vote votes[MG_MOST_VOTES];
     mg_counters counters;
-    for (size_t i = 0; i < PLANES * MG_PLANE_WORDS; i++) tile[i] = all_agree ? 0 : random_word();
+    for (size_t i = 0; i < PLANES * WORDS; i++) signs[i] = all_agree ? 0 : random_word();
     for (size_t v = 0; v < count; v++)
-        votes[v] = (mg_vote){rand() % PLANES * MG_PLANE_WORDS, all_agree || rand() % 2 ? -1 : 0};
+        votes[v] = (mg_vote){rand() % PLANES * WORDS, all_agree || rand() % 2 ? -1 : 0};
     const size_t digits = mg_digits_for(count), start = ((size_t)1 << (digits - 1)) - rand() % count;
-    COUNT_VOTES(tile, &(mg_ballot){votes, count, sizeof tile}, start, counters);
-    for (size_t i = 0; i < MG_TILE; i++, checked++) {
+    COUNT_VOTES(signs, WORDS, &(mg_ballot){votes, count, WORDS}, start, counters);
+    for (size_t i = 0; i < 64 * WORDS; i++, checked++) {
         size_t expected = start, found = 0;
         for (size_t v = 0; v < count; v++)
-            expected += (tile[votes[v].word + i / 64] ^ votes[v].flip) >> i % 64 & 1;
+            expected += (signs[votes[v].word + i / 64] ^ votes[v].flip) >> i % 64 & 1;
         for (size_t d = 0; d < digits; d++) found |= (counters[d][i / 64] >> i % 64 & 1) << d;
         if (found != expected) {
             printf("%zu votes: %zu, not %zu\n", count, found, expected);

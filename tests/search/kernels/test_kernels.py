@@ -17,42 +17,47 @@ each_kernel = pytest.mark.parametrize(
 
 @each_kernel
 @pytest.mark.parametrize("width", [1, 15, 16, 31, 33, 64, 65, 384, 1000])
-def test_a_kernel_equals_numpy(kernel, width):
+@pytest.mark.parametrize("lowest", [-127, -128])  # of the query; AVX2 has a way for each
+def test_a_kernel_equals_numpy(kernel, width, lowest):
     random = np.random.default_rng(width)
     for count in (0, 1, 3, 4, 9):
         rows = random.integers(-128, 128, (count, width), np.int8)
-        query = random.integers(-128, 128, width, np.int8)
+        query = random.integers(lowest, 128, width, np.int8)
         assert dot_rows(rows, query, kernel).tolist() == (rows.astype(int) @ query).tolist()
 
 
 @each_kernel
-@pytest.mark.parametrize(("a", "b"), [(-128, -128), (127, -128), (-128, 127), (127, 127)])
+@pytest.mark.parametrize(
+    ("a", "b"), [(-128, -128), (127, -128), (-128, 127), (-128, -127), (127, 127)]
+)
 def test_extreme_values_do_not_saturate(kernel, a, b):
     rows, query = np.full((5, 65_536), a, np.int8), np.full(65_536, b, np.int8)
     assert dot_rows(rows, query, kernel).tolist() == [a * b * 65_536] * 5
 
 
 @each_kernel
-@pytest.mark.parametrize("count", [32, 64, 224, 256, 992, 16_384])
+@pytest.mark.parametrize(
+    ("count", "tiles"), [(16, 8), (32, 1), (64, 3), (240, 8), (256, 2), (16_384, 1)]
+)
 @pytest.mark.parametrize("all_agree", [False, True])
-def test_votes_are_counted_as_numpy_does(kernel, count, all_agree):
+def test_votes_are_counted_as_numpy_does(kernel, count, tiles, all_agree):
     random = np.random.default_rng(count)
-    tile = random.integers(0, 2**64, (37, TILE // 64), np.uint64)
+    signs = random.integers(0, 2**64, (37, tiles * TILE // 64), np.uint64)
     planes, flips = random.integers(0, 37, count), random.integers(-1, 1, count)
     if all_agree:
-        tile[:], flips[:] = 0, -1
-    votes = np.stack([planes * (TILE // 64), flips], axis=1).view(np.uint64)
-    expected = bits_of(tile[planes] ^ votes[:, 1:]).sum(axis=0, dtype=int)
+        signs[:], flips[:] = 0, -1
+    votes = np.stack([planes * signs.shape[1], flips], axis=1).view(np.uint64)
+    expected = bits_of(signs[planes] ^ votes[:, 1:]).sum(axis=0, dtype=int)
     for start in (0, 13, 2 ** count.bit_length() - 1, 2 ** count.bit_length()):
-        digits = bits_of(count_votes(tile, votes, start, kernel))
+        digits = bits_of(count_votes(signs, votes, start, kernel))
         assert (2 ** np.arange(len(digits)) @ digits).tolist() == (start + expected).tolist()
 
 
 def bits_of(planes):
-    return np.unpackbits(planes.view(np.uint8), axis=1, bitorder="little")
+    return np.unpackbits(planes.copy().view(np.uint8), axis=1, bitorder="little")
 
 
-@pytest.mark.parametrize(("count", "word"), [(0, 0), (33, 0), (16_416, 0), (32, 17), (32, 2**63)])
+@pytest.mark.parametrize(("count", "word"), [(0, 0), (33, 0), (16_400, 0), (32, 17), (32, 2**63)])
 def test_votes_that_cannot_be_counted_are_refused(count, word):
     with pytest.raises(ValueError, match="vote"):
         count_votes(np.zeros((2, TILE // 64), np.uint64), np.full((count, 2), word, np.uint64), 0)
@@ -64,7 +69,7 @@ def check(tmp_path, kernel, compiler, runner=()):
     names = [f"-DDOT_ROWS=mg_dot_rows_{kernel}", "-DCOUNT_VOTES=mg_count_votes_portable"]
     options = ["-O2", f"-I{CSRC}", *names, "-o", tmp_path / "check"]
     subprocess.run([*compiler, *options, *sources, CSRC / "signs_portable.c"], check=True)
-    assert subprocess.check_output([*runner, tmp_path / "check"], text=True) == "8542 right\n"
+    assert subprocess.check_output([*runner, tmp_path / "check"], text=True) == "24926 right\n"
 
 
 @pytest.mark.skipif("neon" in available_kernels(), reason="tested natively")
