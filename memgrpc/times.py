@@ -3,8 +3,8 @@
 import re
 import threading
 import time
-from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from itertools import pairwise
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -64,15 +64,18 @@ def zone_named(field: str, name: str) -> tzinfo:
 
 
 class Stopwatch:
-    def __init__(self) -> None:
-        self.stages: dict[str, float] = {}  # seconds
-        self._lapped = time.perf_counter()
+    """It only notes the moments, since few calls are asked where their time went."""
 
-    def lap(self, stage: str, others: Mapping[str, float] = {}) -> None:
-        """Puts the time since the last lap down to a stage, but for what others took of it."""
-        began, self._lapped = self._lapped, time.perf_counter()
-        stages, rest = self.stages, self._lapped - began
-        for name, seconds in others.items():
-            stages[name] = stages.get(name, 0) + seconds
-            rest -= seconds
-        stages[stage] = stages.get(stage, 0) + rest
+    def __init__(self) -> None:
+        self.laps = [("", time.perf_counter())]
+
+    def lap(self, stage: str) -> None:
+        """Puts the time since the last lap down to a stage."""
+        self.laps.append((stage, time.perf_counter()))
+
+    def stages(self) -> dict[str, float]:
+        """The seconds of each."""
+        seconds: dict[str, float] = {}
+        for (_, began), (stage, ended) in pairwise(self.laps):
+            seconds[stage] = seconds.get(stage, 0) + ended - began
+        return seconds

@@ -15,6 +15,18 @@ static mg_cursor cursor_of(const mg_keywords *keywords, uint64_t key, float fact
     return (mg_cursor){list->items, list->items + list->size, factor};
 }
 
+/* Each term misses every cache twice: for its place in the table, and then for its postings. */
+void mg_prefetch_terms(const mg_search *search, const mg_keywords *keywords) {
+    if (!keywords->lists || !search->word_count) return;
+    const mg_terms *const end = search->words + search->word_count;
+    for (const mg_terms *word = search->words; word < end; word++)
+        for (size_t at = 0; at < word->count; at++)
+            __builtin_prefetch(keywords->lists + word->items[at].key % keywords->list_capacity);
+    for (const mg_terms *word = search->words; word < end; word++)
+        for (size_t at = 0; at < word->count; at++)
+            __builtin_prefetch(cursor_of(keywords, word->items[at].key, 0).at);
+}
+
 static size_t holders_of(const mg_keywords *keywords, uint64_t key) {
     mg_cursor cursor = cursor_of(keywords, key, 0);
     if (!keywords->has_deletes) return cursor.at ? (size_t)(cursor.end - cursor.at) : 0;
@@ -171,16 +183,35 @@ typedef struct {
     size_t place; /* of its record, among those that were asked about */
 } meeting;
 
-/* Finds the postings of some rising records of one table, and returns their number. It searches the
- * longer of the two lists for each item of the shorter, with no branch to guess wrong. */
-static size_t meet(mg_cursor cursor, mg_numbers ids, meeting *found) {
+enum { SIEVE_BITS = 1 << 13, SIFTED_PER_RECORD = 8 };
+
+/* Some rising records of one table, whose postings are sought for one term after another. */
+typedef struct {
+    mg_numbers ids;
+    meeting *found;
+    uint64_t sieve[SIEVE_BITS / 64]; /* a bit for the low digits of each of their rows */
+} sought;
+
+static void seek(mg_work *work, mg_numbers ids, sought *records) {
+    *records = (sought){.ids = ids, .found = mg_take(work, ids.count, meeting)};
+    for (size_t at = 0; at < ids.count; at++)
+        records->sieve[ids.items[at] % SIEVE_BITS / 64] |= UINT64_C(1) << ids.items[at] % 64;
+}
+
+/* Finds their postings, and returns how many. A short list of postings is sifted. A long one is
+ * searched for each record, with no branch to guess wrong. */
+static size_t meet(mg_cursor cursor, const sought *records) {
+    const mg_numbers ids = records->ids;
+    meeting *found = records->found;
     if (!cursor.at || !ids.count) return 0;
     size_t count = 0, left = (size_t)(cursor.end - cursor.at);
-    if (left < ids.count) {
+    if (left < SIFTED_PER_RECORD * ids.count) {
         for (; cursor.at < cursor.end; cursor.at++) {
-            const mg_id id = mg_id_of(mg_table_number(*ids.items), cursor.at->row);
-            found[count] = (meeting){cursor.at, mg_smaller(mg_first_from(ids, id), ids.count - 1)};
-            count += ids.items[found[count].place] == id;
+            const uint32_t row = cursor.at->row;
+            if (!(records->sieve[row % SIEVE_BITS / 64] >> row % 64 & 1)) continue;
+            const mg_id id = mg_id_of(mg_table_number(*ids.items), row);
+            const size_t place = mg_first_from(ids, id);
+            if (place < ids.count && ids.items[place] == id) found[count++] = (meeting){cursor.at, place};
         }
         return count;
     }
@@ -202,10 +233,12 @@ void mg_score_rows(mg_work *work, mg_scorer scorer, mg_numbers ids, float *score
         if (mg_among(scorer.favoured, row))
             scores[place] += scorer.favours[mg_first_from(scorer.favoured, row)];
     }
-    meeting *found = mg_take(work, ids.count, meeting);
+    sought records;
+    seek(work, ids, &records);
+    const meeting *found = records.found;
     for (size_t term = 0; term < scorer.cursor_count; term++) {
         const mg_cursor cursor = scorer.cursors[term];
-        for (size_t at = meet(cursor, ids, found); at--;)
+        for (size_t at = meet(cursor, &records); at--;)
             scores[found[at].place] += score_of(&scorer, cursor.factor, *found[at].posting);
     }
 }
@@ -213,10 +246,12 @@ void mg_score_rows(mg_work *work, mg_scorer scorer, mg_numbers ids, float *score
 /* Raises each of them to the likeness of each of the word's terms that it holds. */
 void mg_cover(mg_work *work, size_t table, mg_terms word, mg_numbers ids, float *likenesses) {
     const mg_keywords *keywords = &work->search->tables[table].keywords;
-    meeting *found = mg_take(work, ids.count, meeting);
+    sought records;
+    seek(work, ids, &records);
+    const meeting *found = records.found;
     for (const mg_term *term = word.items; term < word.items + word.count; term++) {
         const mg_cursor cursor = cursor_of(keywords, term->key, (float)term->share);
-        for (size_t at = meet(cursor, ids, found); at--;)
+        for (size_t at = meet(cursor, &records); at--;)
             likenesses[found[at].place] = mg_higher(likenesses[found[at].place], cursor.factor);
     }
 }

@@ -22,6 +22,8 @@ static void offer_matches(mg_work *work, size_t table, mg_probe probe, mg_offers
 
 mg_offers mg_gather_offers(mg_work *work) {
     const mg_search *search = work->search;
+    for (size_t table = 0; table < search->table_count; table++)
+        mg_prefetch_terms(search, &search->tables[table].keywords);
     mg_offers offers = {
         .rarities = {mg_rarities(work, search->terms), mg_rarities(work, search->history_terms)},
         .by_keyword = {mg_best_new(work, search->keyword_weight ? search->depth : 0),

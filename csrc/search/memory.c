@@ -1,19 +1,35 @@
 /* A search's memory, which is all freed at once. None of it is as long as a table. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "search/steps.h"
 
+#ifdef __SANITIZE_ADDRESS__ /* which sees a step past an array only if that has a block of its own */
+#define SPARE 0
+#else
+#define SPARE (16 << 10) /* bytes, since a search takes dozens of small arrays */
+#endif
+
 typedef struct block {
     struct block *older;
+    size_t used, size;
     max_align_t bytes[];
 } block;
 
 void *mg_take_bytes(mg_work *work, size_t count, size_t size) {
-    block *new = count < SIZE_MAX / 2 / size ? calloc(1, sizeof(block) + count * size) : NULL;
-    if (!new) longjmp(work->out_of_memory, 1);
-    new->older = work->result->memory;
-    work->result->memory = new;
-    return new->bytes;
+    size_t wanted;
+    if (__builtin_mul_overflow(count, size, &wanted) || wanted > SIZE_MAX / 2)
+        longjmp(work->out_of_memory, 1);
+    block *last = work->result->memory;
+    if (!last || last->used + wanted > last->size) {
+        block *new = malloc(sizeof(block) + wanted + SPARE);
+        if (!new) longjmp(work->out_of_memory, 1);
+        *new = (block){.older = last, .size = wanted + SPARE};
+        work->result->memory = last = new;
+    }
+    void *taken = (char *)last->bytes + last->used;
+    last->used += wanted + -wanted % sizeof(max_align_t);
+    return memset(taken, 0, wanted);
 }
 
 void mg_release(mg_result *result) {

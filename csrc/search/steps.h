@@ -88,6 +88,7 @@ typedef struct {
     uint64_t is_scored[MG_WINDOW / 64];
 } mg_window;
 
+void mg_prefetch_terms(const mg_search *search, const mg_keywords *keywords);
 const double *mg_rarities(mg_work *work, mg_terms terms);
 mg_scorer mg_scorer_new(mg_work *work, size_t table, mg_probe probe, const double *rarities);
 void mg_score_window(mg_scorer *scorer, size_t start, mg_window *window);

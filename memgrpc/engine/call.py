@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from memgrpc.errors import Aborted, DeadlineExceeded
 from memgrpc.pacing import give_way
+from memgrpc.store.contract import Head
 from memgrpc.times import Stopwatch
 from memgrpc.v1.access_pb2 import Token
 from memgrpc.v1.conversation_pb2 import Message
@@ -24,7 +25,7 @@ class Call:
     size: int = 0  # of the request, in bytes
     token: Token | None = None  # that it was admitted with
     owner: tuple[str, str] = ("", "")  # the namespace and user whose data it works on
-    revision: int | None = None  # of the system partition, when it was admitted
+    admitted_at: Head | None = None  # of the system partition
     is_erased: bool = False  # its owner has been, since then
     is_paid: bool = False  # it is part of a request that the rate limit has counted
     at_hand: Sequence[Message] = ()  # of its scope, which a search of its history need not look up

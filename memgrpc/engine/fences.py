@@ -40,7 +40,7 @@ class Fences:
 
     def admit(self, call: Call, system: Snapshot) -> None:
         """Its token must come from the same snapshot, or a later one. `release` must follow."""
-        call.revision = system.head.revision
+        call.admitted_at = system.head
         self._running.add(call)
 
     def release(self, call: Call) -> None:
@@ -74,7 +74,7 @@ class Fences:
 
 def _is_behind(system: Snapshot | Transaction, call: Call, namespace: str, user_id: str) -> bool:
     fence = system.get(_key(namespace, user_id))
-    return bool(fence and call.revision is not None and _FENCE.unpack(fence)[0] > call.revision)
+    return bool(fence and call.admitted_at and _FENCE.unpack(fence)[0] > call.admitted_at.revision)
 
 
 def _key(namespace: str, user_id: str) -> bytes:

@@ -15,7 +15,6 @@ from memgrpc.models.files import ModelError
 from memgrpc.search import SIGNAL_NAMES, Indexes, Plan, Relevance
 from memgrpc.text import cues, dates, query_syntax
 from memgrpc.text.analyzer import FUNCTION_WORDS, Analyzer
-from memgrpc.text.memos import memo_of
 from memgrpc.v1.search_pb2 import (
     SEARCH_MODE_KEYWORD,
     SEARCH_MODE_SEMANTIC,
@@ -27,7 +26,6 @@ from memgrpc.v1.search_pb2 import (
 DEFAULT_LIMIT = 10
 _IDENTIFIER = re.compile(r"[./~_]*+[^\W_]++([-_./\\:@]++[^\W_]++)++", re.ASCII)
 _MOST_RELATED = 16  # of a query's words have their related words looked up
-_LEAST_LIKENESS = 0.4
 _LONGEST_TIME_QUERY = 200
 _MIXED_IN = 0.5  # of the history, where no signal weighs it
 _ASKS_NOTHING = cues.Asks(0)
@@ -146,17 +144,12 @@ class Planner:
             raise invalid("query.fusion", "needs a weight above zero")
         return plan
 
-    def _related(self, plan: Plan, words: dict[str, str]) -> dict[str, list[tuple[str, float]]]:
-        is_wanted = plan.keyword_weight and "related_words" not in plan.disabled
-        if not is_wanted or not self._embedding.embedder.encoder:
+    def _related(self, plan: Plan, words: dict[str, str]) -> dict[str, bytes]:
+        encoder = self._embedding.embedder.encoder
+        if not (encoder and plan.keyword_weight) or "related_words" in plan.disabled:
             return {}
-        related = memo_of(self._terms_related_to)
-        return {term: related[word] for term, word in list(words.items())[-_MOST_RELATED:]}
-
-    def _terms_related_to(self, word: str) -> list[tuple[str, float]]:
-        encoder, stem = self._embedding.embedder.encoder, self._analyzer.reader().stem
-        near = encoder.related_words(word) if encoder else []
-        return [(stem(other), cosine) for other, cosine in near if cosine > _LEAST_LIKENESS]
+        last = [*words.items()][-_MOST_RELATED:]
+        return {term: encoder.related_terms(word) for term, word in last}
 
     def _embed(self, call: Call, plan: Plan, sources: Sequence[tuple[int, Source]]) -> None:
         text = self._without_speakers(plan, sources)

@@ -10,7 +10,7 @@ from memgrpc.engine.fences import check_fence
 from memgrpc.engine.orders import KeyOrders
 from memgrpc.engine.transaction import Transaction
 from memgrpc.store import keys
-from memgrpc.store.contract import Batch, Snapshot, Store
+from memgrpc.store.contract import Batch, Head, Snapshot, Store
 from memgrpc.store.v1.format_pb2 import CatalogueEntry
 from memgrpc.v1.common_pb2 import Scope
 
@@ -18,6 +18,7 @@ from memgrpc.v1.common_pb2 import Scope
 NOWHERE = 2**62
 DEFAULT_NAMESPACE = "default"
 _AT_ONCE = 64
+_MOST_RECENT = 1000
 
 
 class ScopeId(NamedTuple):
@@ -31,12 +32,13 @@ class Catalogue:
         self._store = store
         self._by_age = KeyOrders(_place_of, grows_at_end=True)
         self._namespaces = {NOWHERE: ""}  # by partition, whose number is never reused
+        self._recent: tuple[Head | None, dict[ScopeId, int]] = None, {}  # for calls admitted then
 
     def find(self, scope: ScopeId, writer: Call | None = None) -> int:
         """A writer is refused if the user was erased after its call began."""
         with self._store.read(keys.SYSTEM) as system:
             # Only a later commit than the one that admitted the call can have raised such a fence.
-            if writer and writer.revision != system.head.revision:
+            if writer and writer.admitted_at != system.head:
                 check_fence(system, writer, scope.namespace, scope.user_id)
             entry = system.get(_key(scope))
         if not entry:
@@ -44,6 +46,16 @@ class Catalogue:
         partition = CatalogueEntry.FromString(entry).partition
         if partition not in self._namespaces:
             self._namespaces[partition] = sys.intern(scope.namespace)
+        return partition
+
+    def known_to(self, call: Call, scope: ScopeId) -> int:
+        """For a read: the scope's partition, at some moment since the call was admitted."""
+        head, found = self._recent
+        if head != call.admitted_at or len(found) > _MOST_RECENT:
+            self._recent = call.admitted_at, (found := {})
+        partition = found.get(scope) or self.find(scope)
+        if partition != NOWHERE and call.admitted_at:  # the call itself may yet make the scope
+            found[scope] = partition
         return partition
 
     def namespaces(self, partitions: Iterable[int]) -> dict[int, str]:
@@ -84,6 +96,7 @@ class Catalogue:
         return [int(p) for p, own in drops if namespace is None or own == keys.digest(namespace)]
 
     def mark_emptied(self, partition: int) -> None:
+        self._recent = None, {}  # which may name an erased user
         self._store.commit(
             keys.SYSTEM, Batch({keys.DROPS + b"%d" % partition: None}, makes_room=True)
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import filterfalse
+from itertools import filterfalse, product
 from typing import Any, NamedTuple
 
 from memgrpc.api import Proto
@@ -17,7 +17,7 @@ from memgrpc.engine.transaction import copy_of
 from memgrpc.errors import FailedPrecondition
 from memgrpc.models.files import ModelError
 from memgrpc.models.reranker import Reranker
-from memgrpc.search import Indexes, Plan, encoded_field
+from memgrpc.search import Indexes, Plan, encode_reply
 from memgrpc.text.small_talk import is_small_talk, without_small_talk
 from memgrpc.v1.common_pb2 import Scope
 from memgrpc.v1.search_pb2 import SEARCH_MODE_KEYWORD, Query, SearchInfo
@@ -35,9 +35,7 @@ class Answer(NamedTuple):
 
     def reply(self, response: type[Proto], field: str) -> bytes:
         """An encoded Search reply, whose hits hold their records in that field."""
-        hits, info, layout = _field_numbers(response.DESCRIPTOR, field)
-        fields = [encoded_field(hits, hit.encoded(*layout)) for hit in self.hits]
-        return b"".join([*fields, encoded_field(info, self.info.SerializeToString())])
+        return encode_reply(self.hits, self.info, _field_numbers(response.DESCRIPTOR, field))
 
 
 def _subject_of(query: Query) -> Query:
@@ -51,11 +49,13 @@ def _subject_of(query: Query) -> Query:
 
 
 @cache
-def _field_numbers(response: Any, field: str) -> tuple[int, int, list[int]]:
+def _field_numbers(response: Any, field: str) -> tuple[int, ...]:
     of_reply = response.fields_by_name
     of_hit = of_reply["hits"].message_type.fields_by_name
-    layout = [of_hit[name].number for name in (field, "match", "before", "after") if name in of_hit]
-    return of_reply["hits"].number, of_reply["info"].number, layout
+    parts = (of_hit.get(name) for name in (field, "match", "before", "after"))
+    return tuple(
+        spec.number if spec else 0 for spec in (of_reply["hits"], of_reply["info"], *parts)
+    )
 
 
 @dataclass
@@ -85,14 +85,14 @@ class Searcher:
         """
         self.checks.query(query, may_be_blank)
         scopes = self._scopes(scope, query) if scope else []
-        wanted = [*((each, s) for each in dict.fromkeys(scopes) for s in sources), *others]
+        wanted = [*product(dict.fromkeys(scopes), sources), *others]
         if only_relevant:
             query = _subject_of(query)
         elif not query.text.strip() and not query.vector:
             kept = ("limit", "filter", "time_zone", "time_stages")
             query = Query(mode=SEARCH_MODE_KEYWORD, **{name: getattr(query, name) for name in kept})
-        partitions = {home: self.catalogue.find(home) for home in {home for home, _ in wanted}}
-        placed, info = [(partitions[home], source) for home, source in wanted], SearchInfo()
+        placed = [(self.catalogue.known_to(call, home), source) for home, source in wanted]
+        info = SearchInfo()
         with self.indexes.memos_of(placed):
             plan = self.planner.plan(call, query, placed, as_of, around, info, only_relevant)
         call.watch.lap("embed")
@@ -100,27 +100,27 @@ class Searcher:
             return Answer([], info, plan)
 
         deeper = replace(plan, limit=max(plan.limit, RERANKED)) if query.rerank else plan
-        hits, warnings, stages = self.indexes.search(deeper, placed)
+        hits, warnings, laps = self.indexes.search(deeper, placed)
         for hit in hits if len(scopes) > 1 else ():
             home = wanted[hit.source][0]
             hit.match.scope_index = scopes.index(home) if home in scopes else 0
         info.warnings.extend(warnings)
-        call.watch.lap("describe", stages)
+        call.watch.laps += laps
+        call.watch.lap("describe")
         if query.rerank and (hits or not only_relevant):
             hits = self._reranked(call, query, hits)[: plan.limit]
             call.watch.lap("rerank")
         if query.time_stages:
-            for name, seconds in call.watch.stages.items():
+            for name, seconds in call.watch.stages().items():
                 info.stages.add(name=name, milliseconds=1000 * seconds)
         return Answer(hits, info, plan)
 
     def _scopes(self, scope: Scope, query: Query) -> list[ScopeId]:
         """The request's scope and the further ones, in that order."""
-        further = enumerate(query.further_scopes)
-        return [
-            self.checks.scope(scope),
-            *(self.checks.scope(other, f"query.further_scopes[{at}]") for at, other in further),
-        ]
+        scopes = [self.checks.scope(scope)]
+        for at, other in enumerate(query.further_scopes[:]):
+            scopes.append(self.checks.scope(other, f"query.further_scopes[{at}]"))
+        return scopes
 
     def _reranked(self, call: Call, query: Query, hits: list[Hit]) -> list[Hit]:
         """Fused with the first order, which knows of time and structure as the model does not."""

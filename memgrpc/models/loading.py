@@ -6,6 +6,7 @@ from memgrpc.models.embedder import cores
 from memgrpc.models.encoder import Encoder
 from memgrpc.models.remote_encoder import RemoteEncoder
 from memgrpc.settings import Settings
+from memgrpc.text.rules import Rules
 
 
 def load_encoder(settings: Settings, poster: Executor) -> Encoder:
@@ -14,4 +15,5 @@ def load_encoder(settings: Settings, poster: Executor) -> Encoder:
     # Imported here, on the loading thread, so that the server listens sooner.
     from memgrpc.models.onnx_encoder import OnnxEncoder
 
-    return OnnxEncoder(settings.embedder, min(settings.query_threads, cores()))
+    threads = min(settings.query_threads, cores())
+    return OnnxEncoder(settings.embedder, threads, stem=Rules(settings.stemmer).stem)

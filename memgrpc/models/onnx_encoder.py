@@ -4,6 +4,7 @@ import atexit
 import logging
 import re
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +88,13 @@ class OnnxEncoder:
 
     batch_size = 1
 
-    def __init__(self, name: str, query_threads: int = 1, native: bool = True) -> None:
+    def __init__(
+        self,
+        name: str,
+        query_threads: int = 1,
+        native: bool = True,
+        stem: Callable[[str], str] = str,
+    ) -> None:
         files = ModelFiles(name)
         self.tokenizer = Tokenizer(files.require("tokenizer.json"))
         length = files.config("sentence_bert_config.json").get("max_seq_length") or 256
@@ -106,12 +113,12 @@ class OnnxEncoder:
             if query_threads > 1 and not self.native:
                 self._shared_out = Session(path, query_threads)
         is_english = self.tokenizer.is_english_wordpiece
-        self._related = RelatedWords(path, self.tokenizer.vocabulary) if is_english else None
+        self._related = RelatedWords(path, self.tokenizer.vocabulary, stem) if is_english else None
         rows = self.native.input_table if self.native else None
         self._table = TokenTable(path, self.tokenizer, rows) if is_english else None
 
-    def related_words(self, word: str) -> list[tuple[str, float]]:
-        return self._related.of(word) if self._related else []
+    def related_terms(self, word: str) -> bytes:
+        return self._related.of(word) if self._related else b""
 
     def topics(self, sentences: list[str]) -> NDArray[np.float32] | None:
         return self._table.topics(sentences) if self._table else None

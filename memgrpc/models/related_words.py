@@ -1,10 +1,9 @@
 """The words that lie nearest to a word in an embedder's input table. Finding them runs no model."""
 
 import os
-import struct
-from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +12,20 @@ from numpy.typing import NDArray
 
 from memgrpc.models.files import cache_file
 from memgrpc.models.onnx_file import OnnxFile
+from memgrpc.text._words import keys_of
 
-_NEAREST = 12
+_NEAREST, _LEAST_LIKENESS = 12, 0.4
 _ROWS_AT_ONCE = 256
 _WORD_BYTES = 18
-_ROW = struct.Struct(f"<{_WORD_BYTES}x{_NEAREST}I{_NEAREST}e")  # of the table, without its word
+RELATED_TERM = np.dtype([("key", np.uint64), ("cosine", np.float64)])  # the key is of its stem
 
 
 class RelatedWords:
     """Comparing all pairs takes a few seconds, so the result is kept beside the models."""
 
-    def __init__(self, model: Path, vocabulary: Callable[[], dict[str, int]]) -> None:
+    def __init__(
+        self, model: Path, vocabulary: Callable[[], dict[str, int]], stem: Callable[[str], str]
+    ) -> None:
         facts = model.stat()
         saved = cache_file(f"related-1-{facts.st_size}-{facts.st_mtime_ns}.npy")
         try:
@@ -33,18 +35,18 @@ class RelatedWords:
             with suppress(OSError):  # then it is worked out at each start
                 np.save(draft := saved.with_suffix(f".{os.getpid()}.npy"), table)
                 draft.replace(saved)
-        # Plain Python finds one row several times as fast as NumPy does.
-        self._words: list[str] = table["word"].astype(str).tolist()
-        self._rows: bytes = table.tobytes()
+        words = table["word"].astype(str).tolist()
+        keys = np.frombuffer(keys_of(map(stem, words)), np.uint64)
+        is_near = table["likeness"].astype(float) > _LEAST_LIKENESS
+        pairs = keys[table["nearest"][is_near]], table["likeness"][is_near]
+        terms = np.rec.fromarrays(pairs, RELATED_TERM).tobytes()
+        ends = pairwise([0, *(RELATED_TERM.itemsize * is_near.sum(axis=1).cumsum()).tolist()])
+        # A search reads these as they are. An object for each would be slow to fetch from memory.
+        self._terms = {word: terms[a:b] for word, (a, b) in zip(words, ends, strict=True) if a < b}
 
-    def of(self, word: str) -> list[tuple[str, float]]:
-        """Each with its cosine, the nearest first. The word is in lower case."""
-        words = self._words
-        at = bisect_left(words, word)
-        if at == len(words) or words[at] != word:
-            return []
-        row = _ROW.unpack_from(self._rows, at * _ROW.size)
-        return list(zip(map(words.__getitem__, row[:_NEAREST]), row[_NEAREST:], strict=True))
+    def of(self, word: str) -> bytes:
+        """A RELATED_TERM for each word that is near this one, which is in lower case."""
+        return self._terms.get(word, b"")
 
 
 def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:

@@ -4,7 +4,7 @@
 inside, and nothing of a caller's runs while an index is locked.
 """
 
-from memgrpc.search._wire import field as encoded_field
+from memgrpc.search._wire import Hit, encode_reply
 from memgrpc.search.indexes import Indexes
 from memgrpc.search.plan import (
     CURRENT_FROM,
@@ -14,7 +14,6 @@ from memgrpc.search.plan import (
     Between,
     Globs,
     Group,
-    Hit,
     Listing,
     Neighbours,
     Order,
@@ -49,5 +48,5 @@ __all__ = [
     "Schema",
     "Source",
     "Span",
-    "encoded_field",
+    "encode_reply",
 ]

@@ -16,8 +16,6 @@ from memgrpc.text._words cimport prefetch
 
 import numpy as np
 
-from memgrpc.text._words import keys_of
-
 cdef enum:
     MALLOC_OVERHEAD = 16
     TERMS_AT_ONCE = 32
@@ -45,12 +43,8 @@ cdef class Postings:
         free(self.lists)
         free(self.lengths)
 
-    def add(self, row, terms):
-        """Index a row, which must be higher than every row so far."""
-        self.add_keys(row, keys_of(terms))
-
-    def add_keys(self, uint32_t row, bytes keys not None):
-        """The same by the terms' keys, which the analyzer gives sooner than the terms."""
+    def add(self, uint32_t row, bytes keys not None):
+        """Indexes a row, which must be higher than every row so far, by the keys of its terms."""
         cdef size_t capacity, length = len(keys) // sizeof(uint64_t)
         if row < self.row_count:
             raise ValueError("rows must be added in rising order")

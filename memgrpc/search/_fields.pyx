@@ -37,7 +37,10 @@ cdef inline uint64_t take_varint(Rest* rest) except? 0xffffffff:
     raise DecodeError("a stored record has a number of more than ten bytes")
 
 
-cdef str text_of(bytes record, uint64_t number):
+cpdef str text_of(uint64_t number, bytes record):
+    """The text field with this number, of an encoded record."""
+    if record is None:
+        raise TypeError("a stored record must be bytes, not NoneType")
     cdef Rest rest = Rest(record, len(record)), found = Rest(record, 0)
     cdef const unsigned char* content
     cdef uint64_t tag, size
@@ -60,8 +63,4 @@ cdef str text_of(bytes record, uint64_t number):
 
 
 def texts_of(list records not None, uint64_t number):
-    """The text field with this number, of each encoded record."""
-    for record in records:
-        if type(record) is not bytes:
-            raise TypeError(f"a stored record must be bytes, not {type(record).__name__}")
-    return [text_of(record, number) for record in records]
+    return [text_of(number, record) for record in records]

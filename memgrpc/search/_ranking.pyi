@@ -14,6 +14,7 @@ SIGNALS: list[tuple[str, str, str, str]]
 class Ranked:
     score: float
     signals: dict[str, float]
+    stored: bytes | None
     source: int
     row: int
     nearest_part: int
@@ -32,7 +33,8 @@ class Search:
     def by_signals(
         self,
         weights: NDArray[np.float64],
-        words: list[list[tuple[str, float]]],
+        words: list[str],
+        related: dict[str, bytes],
         asks: int,
         reference_time: int,
         uses_margins: bool,

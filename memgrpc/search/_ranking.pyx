@@ -7,7 +7,7 @@ csrc/search has the steps.
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, int64_t, uint8_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from memgrpc.search._bm25 cimport key_of
 from memgrpc.search._scan cimport kernel_at
@@ -51,11 +51,7 @@ cdef list signal_names = [signal[0] for signal in SIGNALS]
 
 @cython.final
 cdef class Ranked:
-    cdef public double score
-    cdef public dict signals
-    cdef readonly Py_ssize_t source, row, nearest_part
-    cdef readonly int64_t time, sequence
-    cdef readonly object keyword_rank, keyword_score, semantic_rank, similarity  # or None
+    """A row that a search has found. _ranking.pxd has its fields."""
 
 
 @cython.final
@@ -86,18 +82,16 @@ cdef class Search(Holder):
     def fuse(self, double k):
         self.own.k, self.own.order = k, MG_RRF
 
-    def by_signals(self, weights, list words not None, unsigned asks, int64_t reference_time,
-                   bint uses_margins, bint adds_neighbours):
+    def by_signals(self, weights, list words not None, dict related not None, unsigned asks,
+                   int64_t reference_time, bint uses_margins, bint adds_neighbours):
         """The weights are a line for messages, and one for other records.
 
-        A word is a term of the query and then those related to it, each with its likeness.
+        The words are terms of the query. `related` may give one some more, as packed mg_terms.
         """
         cdef mg_terms* own_words = <mg_terms*>self.take(len(words) * sizeof(mg_terms))
         cdef size_t at
         for at, word in enumerate(words):
-            if not word:
-                raise ValueError("a word has no term")
-            own_words[at] = self.terms_of(word)
+            own_words[at] = self.word_of(word, related.get(word, b""))
         self.own.words, self.own.word_count = own_words, len(words)
         self.own.message_weights = <const double*>self.hold(weights, 8, 2 * mg_signal_count)
         self.own.other_weights = self.own.message_weights + mg_signal_count
@@ -153,6 +147,15 @@ cdef class Search(Holder):
         for at, (term, share) in enumerate(shares):
             terms[at] = mg_term(key_of(term), share)
         return mg_terms(terms, len(shares))
+
+    cdef mg_terms word_of(self, str term, bytes related) except *:
+        cdef size_t size = len(related)
+        if size % sizeof(mg_term):
+            raise ValueError("a related term is cut short")
+        cdef mg_term* terms = <mg_term*>self.take(sizeof(mg_term) + size)
+        terms[0] = mg_term(key_of(term), 1)
+        memcpy(terms + 1, <const char*>related, size)
+        return mg_terms(terms, 1 + size // sizeof(mg_term))
 
     cdef int set_probe(self, size_t probe, vector) except -1:
         if not self.own.width:

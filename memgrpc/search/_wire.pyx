@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""Writes hits in protobuf's wire format, so that a stored record goes into a reply as it is.
+"""Hits in protobuf's wire format, so that a stored record goes into a reply as it is.
 
 Building the same messages through protobuf's Python classes takes longer than ranking them.
 """
@@ -9,6 +9,17 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
+
+from memgrpc.search._ranking cimport Ranked
+
+from types import GenericAlias
+
+from memgrpc.v1.search_pb2 import Match
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(str text)
+
 
 cdef enum:
     VARINT = 0
@@ -36,17 +47,21 @@ cdef class Writer:
     def __dealloc__(self):
         free(self.bytes)
 
-    cdef unsigned char* extend(self, size_t count) except NULL:
-        cdef void* moved
+    cdef int grow(self, size_t count) except -1:
+        cdef size_t room = 2 * self.size + count + 960
+        cdef void* moved = realloc(self.bytes, room)
+        if moved == NULL:
+            raise MemoryError()
+        self.bytes, self.room = <unsigned char*>moved, room
+        return 0
+
+    cdef inline unsigned char* extend(self, size_t count) except NULL:
         if self.size + count >= self.room:
-            moved = realloc(self.bytes, 2 * self.size + count + 1024)
-            if moved == NULL:
-                raise MemoryError()
-            self.bytes, self.room = <unsigned char*>moved, 2 * self.size + count + 1024
+            self.grow(count)
         self.size += count
         return self.bytes + self.size - count
 
-    cdef int varint(self, uint64_t number) except -1:
+    cdef inline int varint(self, uint64_t number) except -1:
         while number >= 128:
             self.extend(1)[0] = number & 127 | 128
             number >>= 7
@@ -81,18 +96,67 @@ cdef class Writer:
         cdef const char* encoded = PyUnicode_AsUTF8AndSize(content, &size)
         return self.data(field, encoded, size)
 
+    cdef int message(self, uint64_t field, message) except -1:
+        """One that is encoded already, or not yet."""
+        cdef bytes encoded = message if type(message) is bytes else message.SerializeToString()
+        return self.data(field, encoded, len(encoded))
+
     cdef bytes finish(self):
         return self.bytes[:self.size] if self.size else b""
 
 
-def field(uint64_t number, bytes content not None):
-    """An encoded message as a field of another. Fields that lie end to end are a message."""
-    cdef Writer writer = Writer.__new__(Writer)
-    writer.data(number, content, len(content))
-    return writer.finish()
+@cython.final
+cdef class Hit:
+    """Its record and match stay encoded until they are read, since most only go into a reply."""
+
+    cdef object own_record, own_match
+    cdef readonly object kind
+    cdef public object before, after  # the turns around it
+    cdef public Py_ssize_t source  # its number among those that were read
+    cdef readonly Py_ssize_t passage_start  # of the part of its text that is nearest to the query
+
+    def __init__(self, kind, record, match, Py_ssize_t source=0, Py_ssize_t passage_start=0):
+        self.kind, self.own_record, self.own_match = kind, record, match
+        self.source, self.passage_start = source, passage_start
+        self.before = self.after = ()
+
+    @classmethod
+    def __class_getitem__(cls, kind):
+        return GenericAlias(cls, kind)
+
+    @property
+    def record(self):
+        if type(self.own_record) is bytes:
+            self.own_record = self.kind.message.FromString(self.own_record)
+        return self.own_record
+
+    @property
+    def match(self):
+        if type(self.own_match) is bytes:
+            self.own_match = Match.FromString(self.own_match)
+        return self.own_match
 
 
-def encode_match(ranked, list snippet_parts not None):
+def encode_reply(list hits not None, info, tuple numbers not None):
+    """The numbers are those of the reply's two fields, and then of a hit's four."""
+    cdef Writer reply = Writer.__new__(Writer), one = Writer.__new__(Writer)
+    cdef uint64_t of_hits, of_info, record, match, before, after
+    of_hits, of_info, record, match, before, after = numbers
+    for each in hits:
+        hit = <Hit?>each
+        one.size = 0
+        one.message(record, hit.own_record)
+        one.message(match, hit.own_match)
+        for turn in hit.before:
+            one.message(before, turn)
+        for turn in hit.after:
+            one.message(after, turn)
+        reply.data(of_hits, <const char*>one.bytes, one.size)
+    reply.message(of_info, info)
+    return reply.finish()
+
+
+def encode_match(Ranked ranked not None, list snippet_parts not None):
     cdef Writer writer = Writer.__new__(Writer)
     cdef str name
     if ranked.score:
@@ -108,8 +172,8 @@ def encode_match(ranked, list snippet_parts not None):
     writer.text(SNIPPET, "**".join(snippet_parts))
     for part in snippet_parts:
         writer.text(SNIPPET_PARTS, part)
-    for name, part in (<dict?>ranked.signals).items():
-        if len(name) >= 128 or not name.isascii():
+    for name, part in ranked.signals.items():
+        if len(name) >= 128 or not PyUnicode_IS_ASCII(name):
             raise ValueError("a signal's name is a short one in ASCII")
         writer.begin(SIGNALS, 2 + len(name) + 9)  # each field has a tag, and the key a length
         writer.text(KEY, name)

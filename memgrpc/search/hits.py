@@ -7,13 +7,13 @@ import numpy as np
 from memgrpc.api import Proto
 from memgrpc.search import filters
 from memgrpc.search._ranking import Ranked, passing
-from memgrpc.search._wire import encode_match
-from memgrpc.search.plan import Hit, Plan, Source
+from memgrpc.search._wire import Hit, encode_match
+from memgrpc.search.plan import Plan, Source
 from memgrpc.search.selection import Selection
 from memgrpc.search.threads import threads_of
 from memgrpc.search.view import View
-from memgrpc.store.vectors import Space, part_of
-from memgrpc.text.analyzer import Analyzer
+from memgrpc.store.vectors import part_of
+from memgrpc.text.analyzer import Analyzer, Marker
 from memgrpc.text.snippets import WIDTH, snippet_parts
 from memgrpc.v1.common_pb2 import Filter
 
@@ -23,19 +23,21 @@ def describe(
 ) -> tuple[list[Hit[Any]], list[str]]:
     """The hits that fit, and warnings."""
     hits: list[Hit[Any]] = []
-    room, terms = plan.max_bytes, frozenset(plan.terms)
+    room, marker = plan.max_bytes, analyzer.marker(plan.terms)
     for ranked in ranking:
         view, stored = selection.views[ranked.source], selection.stored(ranked)
         room -= len(stored)
         if room < 0 and hits:
             break
-        text, start, is_one_sentence = view.kind.text_in(stored), 0, False
-        if plan.vector and ranked.nearest_part and len(text) > WIDTH:  # the first part starts at 0
-            start, is_one_sentence = _nearest_part(view, ranked, plan.vector[0])
-        if is_one_sentence and _is_found_by_meaning(ranked):
-            parts = _snippet_from(analyzer, text, terms, start)
+        text, start = view.kind.text_in(stored), 0
+        if len(text) <= WIDTH:
+            parts = marker.parts(text)
         else:
-            parts = snippet_parts(analyzer, text, terms, start)
+            start, is_one_sentence = _nearest_part(view, ranked, plan)
+            if is_one_sentence and _is_found_by_meaning(ranked):
+                parts = _snippet_from(analyzer, marker, text, start)
+            else:
+                parts = snippet_parts(marker, text, start)
         hits.append(Hit(view.kind, stored, encode_match(ranked, parts), ranked.source, start))
     if plan.around:
         room = _add_turns(analyzer, selection, plan, list(zip(hits, ranking, strict=False)), room)
@@ -74,20 +76,22 @@ def _add_turns(
     return room
 
 
-def _nearest_part(view: View, ranked: Ranked, space: Space) -> tuple[int, bool]:
+def _nearest_part(view: View, ranked: Ranked, plan: Plan) -> tuple[int, bool]:
     """Where the part of a record that is nearest to the query begins, and if it is one sentence."""
+    if not (plan.vector and ranked.nearest_part):
+        return 0, False
     stored = view.snapshot.get(view.kind.keys.vectors + view.position(ranked.row)) or b""
-    return part_of(space, stored, ranked.nearest_part)
+    return part_of(plan.vector[0], stored, ranked.nearest_part)
 
 
 def _is_found_by_meaning(ranked: Ranked) -> bool:
     return not ranked.keyword_rank or 0 < (ranked.semantic_rank or 0) <= ranked.keyword_rank
 
 
-def _snippet_from(analyzer: Analyzer, text: str, terms: frozenset[str], start: int) -> list[str]:
+def _snippet_from(analyzer: Analyzer, marker: Marker, text: str, start: int) -> list[str]:
     """It begins there, even if the query's words stand elsewhere."""
-    (plain,) = snippet_parts(analyzer, text, frozenset(), start)
-    parts = snippet_parts(analyzer, plain.removeprefix("…").removesuffix("…"), terms)
+    (plain,) = snippet_parts(analyzer.marker(()), text, start)
+    parts = snippet_parts(marker, plain.removeprefix("…").removesuffix("…"))
     parts[0] = "…" * plain.startswith("…") + parts[0]
     parts[-1] += "…" * plain.endswith("…")
     return parts

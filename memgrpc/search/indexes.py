@@ -82,7 +82,7 @@ class Indexes:
             hits, warnings = describe(self._analyzer, selection, plan, ranking)
             for hit in hits if opened.origins else ():
                 hit.source = opened.origins[hit.source]
-            return Found(hits, unmet + warnings, watch.stages)
+            return Found(hits, unmet + warnings, watch.laps[1:])
 
     def speakers(self, sources: Sources[K], terms: Iterable[str]) -> set[str]:
         """Those of the terms that name someone who speaks in these messages."""

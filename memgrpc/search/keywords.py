@@ -26,8 +26,8 @@ class Keywords:
             texts = map(" ".join, zip(*map(rows.texts, fields), strict=True))
         else:
             texts = map(partial(searched_text, self._kind), rows.records)
-        add = self.postings.add_keys
-        for row, keys in zip(rows.numbers, self._analyzer.keys_of_each(texts), strict=True):
+        add = self.postings.add
+        for row, keys in zip(rows.numbers, self._analyzer.keys_of_each([*texts]), strict=True):
             add(row, keys)
 
     def remove(self, rows: Ints) -> None:

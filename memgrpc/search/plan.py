@@ -6,14 +6,13 @@ from datetime import tzinfo
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from memgrpc.api import Proto
-from memgrpc.search._wire import field as encoded_field
+from memgrpc.search._wire import Hit
 from memgrpc.search.arrays import Ints
 from memgrpc.search.schema import Schema
 from memgrpc.store.vectors import Quantised, Space
 from memgrpc.text.cues import Asks
 from memgrpc.text.query_syntax import Syntax
 from memgrpc.v1.common_pb2 import Filter
-from memgrpc.v1.search_pb2 import Match
 
 K = TypeVar("K", bound=Schema)
 NEVER = 2**63 - 1  # the value of a time that is not set
@@ -112,7 +111,7 @@ class Plan:
     is_readable: bool = True  # by the embedder, which knows most of its words
     names_a_time: bool = False  # its text mentions a date, and signals are on
     is_only_a_time: bool = False  # as "what did we discuss yesterday" is
-    related: dict[str, list[tuple[str, float]]] = field(default_factory=dict)  # to terms, how alike
+    related: dict[str, bytes] = field(default_factory=dict)  # to terms: each a key and a cosine
     history_terms: dict[str, float] = field(default_factory=dict)
     history_vector: Quantised | None = None
     syntax: Syntax = field(default_factory=Syntax)
@@ -123,52 +122,10 @@ class Plan:
         return self.fused and "all" not in self.disabled
 
 
-class Hit(Generic[K]):
-    """Its record and match stay encoded until they are read, since most only go into a reply."""
-
-    before: Sequence[Proto] = ()
-    after: Sequence[Proto] = ()
-
-    def __init__(
-        self,
-        kind: K,
-        record: Proto | bytes,
-        match: Match | bytes,
-        source: int = 0,
-        passage_start: int = 0,
-    ) -> None:
-        self.kind, self._record, self._match = kind, record, match
-        self.source = source  # its number among those that were read
-        self.passage_start = passage_start  # of the part of its text that is nearest to the query
-
-    @property
-    def record(self) -> Proto:
-        if isinstance(self._record, bytes):
-            self._record = self.kind.message.FromString(self._record)
-        return self._record
-
-    @property
-    def match(self) -> Match:
-        if isinstance(self._match, bytes):
-            self._match = Match.FromString(self._match)
-        return self._match
-
-    def encoded(self, record: int, match: int, before: int = 0, after: int = 0) -> bytes:
-        """As a message that has its parts in the fields with these numbers."""
-        own = self._match if isinstance(self._match, bytes) else self._match.SerializeToString()
-        held = self._record if isinstance(self._record, bytes) else self._record.SerializeToString()
-        fields = encoded_field(record, held) + encoded_field(match, own)
-        if not (self.before or self.after):
-            return fields
-        sides = (before, self.before), (after, self.after)
-        turns = (encoded_field(at, turn.SerializeToString()) for at, side in sides for turn in side)
-        return fields + b"".join(turns)
-
-
 class Found(NamedTuple, Generic[K]):
     hits: list[Hit[K]]
     warnings: list[str]
-    stages: dict[str, float]  # the seconds of each, but for the last
+    laps: list[tuple[str, float]]  # when each stage ended, but for the last
 
 
 class Order(NamedTuple):

@@ -44,11 +44,12 @@ def described(rankers: Rankers, selection: Selection, plan: Plan) -> tuple[Searc
     if not plan.has_signals:
         return search, False
 
-    off, related = plan.disabled, plan.related
+    off = plan.disabled
     terms = [term for term in plan.terms if term not in names] if plan.keyword_weight else []
     search.by_signals(
         model.weights(off, plan.keyword_weight, plan.semantic_weight, plan.is_only_a_time),
-        [[(term, 1.0), *related.get(term, ())] for term in terms[-_MOST_WORDS:]],
+        terms[-_MOST_WORDS:],
+        plan.related,
         plan.asks,
         plan.reference_time,
         "margin" not in off,

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import TypeAlias
 
 from memgrpc import times
 from memgrpc.api import Proto
-from memgrpc.search._fields import texts_of
+from memgrpc.search._fields import text_of
 from memgrpc.store import keys
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1.common_pb2 import Filter
@@ -67,15 +67,13 @@ class Schema:
     def label(self) -> str:
         return self.name.replace("_", " ")
 
-    def text_in(self, stored: bytes) -> str:
-        """The text of an encoded record."""
-        if self.searched_fields:
-            return texts_of([stored], self._text_number)[0]
-        return self.text(self.message.FromString(stored))
-
     @cached_property
-    def _text_number(self) -> int:
-        return int(self.message.DESCRIPTOR.fields_by_name[self.searched_fields[-1]].number)
+    def text_in(self) -> Callable[[bytes], str]:
+        """Gives the text of an encoded record."""
+        if not self.searched_fields:
+            return lambda stored: self.text(self.message.FromString(stored))
+        fields = self.message.DESCRIPTOR.fields_by_name
+        return partial(text_of, fields[self.searched_fields[-1]].number)
 
     def position(self, record: Proto) -> bytes:
         sequence = times.micros(getattr(record, self.sequence_field))

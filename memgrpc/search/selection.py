@@ -12,18 +12,16 @@ from memgrpc.store import keys
 class Selection:
     def __init__(self, views: Sequence[View], tables: list[Table], grouped: Sequence[bool]) -> None:
         self.views, self.tables, self.grouped = views, tables, grouped
-        self._stored: dict[Ranked, bytes] = {}
 
     def latest(self, count: int) -> list[Ranked]:
         return Search(self.tables).run(count)[0]
 
     def stored(self, ranked: Ranked) -> bytes:
         """Its record as callers see it, encoded."""
-        found = self._stored.get(ranked)
-        if found is None:
+        if ranked.stored is None:
             position = keys.position(ranked.time, ranked.sequence)
-            found = self._stored[ranked] = self.views[ranked.source].stored_at(position)
-        return found
+            ranked.stored = self.views[ranked.source].stored_at(position)
+        return ranked.stored
 
     def record(self, ranked: Ranked) -> Proto:
         return self.views[ranked.source].kind.message.FromString(self.stored(ranked))

@@ -10,8 +10,9 @@ from memgrpc.api import Proto
 from memgrpc.errors import FailedPrecondition
 from memgrpc.search import clusters
 from memgrpc.search._ranking import passing
+from memgrpc.search._wire import Hit
 from memgrpc.search.arrays import Floats
-from memgrpc.search.plan import Hit, Theme
+from memgrpc.search.plan import Theme
 from memgrpc.search.rankers import vectors_of
 from memgrpc.search.schema import Schema
 from memgrpc.search.selection import Selection
@@ -76,9 +77,9 @@ class Themes:
         themes = []
         for group, own_terms in zip(groups, terms, strict=True):
             moments = [times.micros(self._records[at][1].event_time) for at in group]
-            marked, central = set(analyzer.query_terms(" ".join(own_terms))), []
+            marker, central = analyzer.marker(analyzer.query_terms(" ".join(own_terms))), []
             for at in group[:central_count]:
-                parts = snippet_parts(analyzer, texts[at], marked)
+                parts = snippet_parts(marker, texts[at])
                 match = Match(score=cosines.item(at), snippet="**".join(parts), snippet_parts=parts)
                 kind, record = self._records[at]
                 central.append(Hit(kind, record, match))

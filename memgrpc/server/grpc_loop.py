@@ -26,7 +26,7 @@ from memgrpc.logs import log_fault
 
 log = logging.getLogger(__name__)
 _MOST_TAKERS = 2  # more would only compete for the GIL, and refuse a flood later
-_LOOK_SECONDS = 0.005  # between looks at whether a caller has gone
+_LOOK_SECONDS = 0.02  # between looks at whether a caller has gone
 # A thread waits this long for its reply to leave, and then leaves it to `tidy`.
 _SEND_SECONDS, _SEND_SECONDS_PER_BYTE = 0.005, 2e-8
 _READ, _SEND, _CLOSE, _FINISH = "read", "send", "close", "finish"  # the tags of batches

@@ -28,6 +28,7 @@ from memgrpc.server.masked_requests import masked
 from memgrpc.server.rates import Rates
 from memgrpc.store import keys
 from memgrpc.store.contract import Store
+from memgrpc.times import Stopwatch
 from memgrpc.v1.access_pb2 import Token
 from memgrpc.v1.common_pb2 import Scope
 
@@ -118,7 +119,7 @@ class Pipeline:
                 self._last_request = ended = time.monotonic()
                 if self._closed:
                     self._idle.notify_all()
-            self._note(name, code, ended - began, call.watch.stages, call.actor)
+            self._note(name, code, ended - began, call.watch, call.actor)
 
     def admit_request(self, secret: str) -> Token | None:
         """Charges a token once for an HTTP request that makes no call, or several."""
@@ -128,13 +129,11 @@ class Pipeline:
 
     def note_refusal(self, name: str, error: MemgrpcError) -> None:
         """For a call that a front end has turned away before it came here."""
-        self._note(name, error.code, 0, {}, "unknown")
+        self._note(name, error.code, 0, Stopwatch(), "unknown")
 
-    def _note(
-        self, name: str, code: str, seconds: float, stages: dict[str, float], actor: str
-    ) -> None:
+    def _note(self, name: str, code: str, seconds: float, watch: Stopwatch, actor: str) -> None:
         if self.observe:
-            self.observe(name, code, seconds, stages)
+            self.observe(name, code, seconds, watch.stages())
         if log.isEnabledFor(logging.DEBUG):
             fields = {"method": name, "code": code, "seconds": seconds, "actor": actor}
             log.debug("%s %s %.4f s by %s", *fields.values(), extra={"fields": fields})

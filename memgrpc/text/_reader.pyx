@@ -9,7 +9,8 @@ from cpython.unicode cimport (
     PyUnicode_KIND,
     PyUnicode_READ,
 )
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport UINT64_MAX, uint32_t, uint64_t
+from libc.string cimport memset
 
 from memgrpc.text._words cimport (
     LONGEST_WORD,
@@ -86,10 +87,11 @@ cdef inline int pace(Chunk* chunk) except -1:
     return 0
 
 
-cdef inline bint next_plain_word(str text, Chunk* chunk, Entry* word) noexcept:
+cdef inline int next_plain_word(str text, Chunk* chunk, Entry* word) noexcept:
     """Moves past the next chunk only if it is like "tea" or "Tea,", whose one term is its stem.
 
-    Most chunks are, and this reads them in one pass. It relies on the zero that ends a string.
+    Most chunks are, and this reads them in one pass. It returns the number of letters, or else
+    zero. It relies on the zero that ends a string.
     """
     cdef int kind = PyUnicode_KIND(text)
     cdef void* data = PyUnicode_DATA(text)
@@ -100,13 +102,14 @@ cdef inline bint next_plain_word(str text, Chunk* chunk, Entry* word) noexcept:
         add_letter(&letters, character)
         at += 1
         character = PyUnicode_READ(kind, data, at)
-    if not 0 < at - start <= LONGEST_WORD:
-        return False
+    cdef Py_ssize_t length = at - start
+    if not 0 < length <= LONGEST_WORD:
+        return 0
     at += <Py_UCS4>character in ",.!?:;)"
     if at < len(text) and PyUnicode_READ(kind, data, at) != " ":
-        return False
-    chunk.end, word[0] = at, letters
-    return True
+        return 0
+    chunk.start, chunk.end, word[0] = start, at, letters
+    return length
 
 
 cdef bint next_chunk(str text, Chunk* chunk) except -1:
@@ -143,10 +146,6 @@ cdef inline bint is_weak(const mg_token* token) noexcept:
     return token.strength == MG_WEAK
 
 
-cdef inline uint64_t initial_bit(uint32_t initial) noexcept:
-    return <uint64_t>1 << initial % 64
-
-
 @cython.final
 cdef class Reader:
     """Belongs to one owner (see memos.py), since it remembers stems and rare chunks.
@@ -154,16 +153,14 @@ cdef class Reader:
     Threads may share it: no pointer into its table is held while other code runs.
     """
 
-    cdef object rules, count_entries, rare_tokens
-    cdef bint keeps_initials
+    cdef object rules, stemmers, count_entries, rare_tokens
     cdef WordTable stem_keys  # for the many words of records, whose stems need no strings
     cdef WordTable numbers  # of the stems, from one, for the few words that do need them
     cdef list stems
     cdef Py_ssize_t uncounted
 
     def __init__(self, rules, count_entries):
-        self.rules, self.count_entries = rules, count_entries
-        self.keeps_initials = rules.keeps_initials
+        self.rules, self.stemmers, self.count_entries = rules, rules.stemmers, count_entries
         self.rare_tokens = Memo(rules.tokens, count_entries)
         self.stem_keys, self.numbers, self.stems = WordTable(), WordTable(), []
 
@@ -182,8 +179,14 @@ cdef class Reader:
         self.count_new_stems()
         return terms
 
-    def keys(self, str text not None):
-        """The keys of those terms, end to end. No string is made for a word that is known."""
+    def keys_of_each(self, list texts not None):
+        """For each text, the keys of those terms, end to end."""
+        keys = [self.keys(<str?>text) for text in texts]
+        self.count_new_stems()
+        return keys
+
+    cdef bytes keys(self, str text):
+        """No string is made for a word that is known."""
         cdef list parts = []
         cdef Chunk chunk
         cdef Queue queue
@@ -202,9 +205,8 @@ cdef class Reader:
             else:
                 for token in self.rare_tokens[text[chunk.start:chunk.end]]:
                     self.enqueue(Entry(0, 0, key_of(token[0])), &queue, parts)
-        parts.append(self.drained(&queue))
-        self.count_new_stems()
-        return b"".join(parts)
+        last = self.drained(&queue)
+        return b"".join([*parts, last]) if parts else last
 
     cpdef list tokens(self, str text):
         """Their places count from the start of the text."""
@@ -233,50 +235,12 @@ cdef class Reader:
             (weak if is_weak_term else strong)[term] = text[start:end].lower()
         return strong, weak
 
-    def matches(self, str text not None, terms):
-        """The text on one line, and the start, end and term of each match there, in order."""
-        cdef str line = on_one_line(text)
-        cdef list spans = []
-        cdef Chunk chunk
-        cdef mg_token* token
-        cdef int at
-        cdef uint64_t initials = self.initials_of(terms)
-        cdef dict by_key = {key_of(term): term for term in terms}
-        chunk.end = chunk.checked = 0
-        while next_chunk(line, &chunk):
-            if chunk.is_cut:
-                for at in range(chunk.tokens.count):
-                    token = &chunk.tokens.items[at]
-                    if initials & initial_bit(token.letters[0]):  # which spares most stemming
-                        term = by_key.get(self.key_for(self.entry_for(token)))
-                        if term is not None:
-                            start, end = token.span.start, token.span.end
-                            spans.append((chunk.start + start, chunk.start + end, term))
-            else:
-                for term, start, end, _ in self.rare_tokens[line[chunk.start:chunk.end]]:
-                    if term in terms:
-                        spans.append((chunk.start + start, chunk.start + end, term))
-        self.count_new_stems()
-        spans.sort()
-        return line, spans
-
     def stem(self, str word not None):
         if not (PyUnicode_IS_ASCII(word) and word.isalnum()):
             return self.rules.stem(word)
         stem = self.stem_of(<const char*>PyUnicode_DATA(word), len(word))
         self.count_new_stems()
         return stem
-
-    cdef uint64_t initials_of(self, terms) except? 1:
-        """A bit for each character with which a word must begin to be one of the terms."""
-        cdef uint64_t initials = 0
-        cdef str term
-        if not self.keeps_initials:
-            return ~initials
-        for term in terms:
-            if term:
-                initials |= initial_bit(<Py_UCS4>term[0])
-        return initials
 
     cdef inline int enqueue(self, Entry word, Queue* queue, list parts) except -1:
         self.stem_keys.expect(word)
@@ -330,13 +294,90 @@ cdef class Reader:
         return stem
 
     cdef str new_stem(self, str word):
-        return self.rules.stemmers.latin(word) or word
+        return self.stemmers.latin(word) or word
 
     cdef int count_new_stems(self) except -1:
         if self.uncounted:
             count, self.uncounted = self.uncounted, 0
             self.count_entries(count)
         return 0
+
+
+@cython.final
+cdef class Marker:
+    """Finds a query's terms in any number of texts."""
+
+    cdef Reader reader
+    cdef dict by_key
+    # For each first letter, a bit for each second one with which a word may be one of the terms.
+    cdef uint64_t openings[64]
+
+    def __init__(self, Reader reader not None, terms):
+        cdef str term
+        cdef uint64_t seconds
+        self.reader, self.by_key = reader, {key_of(term): term for term in terms}
+        if not reader.rules.keeps_openings:
+            memset(self.openings, 255, sizeof(self.openings))
+        for term in terms:
+            if term:  # "dying" is "die"
+                seconds = bit_of(<Py_UCS4>term[1]) | bit_of(c"y") if len(term) > 1 else UINT64_MAX
+                self.openings[<uint32_t><Py_UCS4>term[0] % 64] |= seconds
+
+    @property
+    def has_terms(self):
+        return bool(self.by_key)
+
+    cpdef tuple matches(self, str text):
+        """The text on one line, and the start, end and term of each match there, in order."""
+        cdef str line = on_one_line(text)
+        cdef list spans = []
+        cdef Chunk chunk
+        cdef Entry word
+        cdef mg_token* token
+        cdef int at, length
+        cdef uint32_t first, second
+        chunk.end = chunk.checked = 0
+        while True:
+            pace(&chunk)
+            length = next_plain_word(line, &chunk, &word)
+            if length:
+                first = <uint32_t><Py_UCS4>line[chunk.start] | LOWER_CASE_BIT
+                second = <Py_UCS4>line[chunk.start + (length > 1)]
+                if self.may_be_a_term(first, second):
+                    self.note(self.reader.key_for(word), chunk.start, mg_span(0, length), spans)
+            elif not next_chunk(line, &chunk):
+                break
+            elif chunk.is_cut:
+                for at in range(chunk.tokens.count):
+                    token = &chunk.tokens.items[at]
+                    if self.may_be_a_term(token.letters[0], token.letters[token.length > 1]):
+                        word = self.reader.entry_for(token)
+                        self.note(self.reader.key_for(word), chunk.start, token.span, spans)
+            else:
+                for term, start, end, _ in self.reader.rare_tokens[line[chunk.start:chunk.end]]:
+                    self.note(key_of(term), chunk.start, mg_span(start, end), spans)
+        self.reader.count_new_stems()
+        spans.sort()
+        return line, spans
+
+    def parts(self, str text not None):
+        """All of the text, on one line: alternately plain and matching."""
+        line, spans = self.matches(text)
+        return marked(line, spans, 0, len(line))
+
+    cdef inline bint may_be_a_term(self, uint32_t first, uint32_t second) noexcept:
+        """This spares most words a look-up, which would miss the CPU's caches."""
+        return self.openings[first % 64] & bit_of(second) != 0
+
+    cdef int note(self, uint64_t key, Py_ssize_t chunk_start, mg_span span, list spans) except -1:
+        term = self.by_key.get(key)
+        if term is not None:
+            spans.append((chunk_start + span.start, chunk_start + span.end, term))
+        return 0
+
+
+cdef inline uint64_t bit_of(uint32_t character) noexcept:
+    return <uint64_t>1 << character % 64
 
 
 cdef str on_one_line(str text):
@@ -349,7 +390,7 @@ cdef str on_one_line(str text):
     return text[:len(text) - 1] if text and before == " " else text
 
 
-def marked(str line not None, list spans not None, Py_ssize_t start, Py_ssize_t end):
+cpdef list marked(str line, list spans, Py_ssize_t start, Py_ssize_t end):
     """From start to end of the line: alternately plain text and what the rising spans cover."""
     cdef list parts = []
     cdef Py_ssize_t span_start, span_end, at = start

@@ -4,16 +4,16 @@ Text is cut at white space into chunks. rules.py says what the terms of a chunk 
 compiled reader gives the same for the usual chunks, in a small part of the time.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
 from memgrpc.text import spellings
-from memgrpc.text._reader import Reader
+from memgrpc.text._reader import Marker, Reader
 from memgrpc.text._words import keys_of
 from memgrpc.text.memos import Memo, memo_of, owned
 from memgrpc.text.rules import FUNCTION_WORDS, Rules, Token, bare_words, fold
 
-__all__ = ["FUNCTION_WORDS", "Analyzer", "bare_words", "fold"]
+__all__ = ["FUNCTION_WORDS", "Analyzer", "Marker", "bare_words", "fold"]
 
 
 class Analyzer:
@@ -25,6 +25,10 @@ class Analyzer:
     def reader(self) -> Reader:
         """The current owner's, so it must not be kept."""
         return owned(self._new_reader)
+
+    def marker(self, terms: Collection[str]) -> Marker:
+        """It uses the current owner's reader, so it must not be kept either."""
+        return Marker(self.reader(), terms)
 
     @property
     def chunk_tokens(self) -> Memo[list[Token]]:
@@ -42,14 +46,13 @@ class Analyzer:
                 terms += map(fold, spellings.spaced_numbers(text))
             yield terms
 
-    def keys_of_each(self, texts: Iterable[str]) -> Iterator[bytes]:
+    def keys_of_each(self, texts: list[str]) -> list[bytes]:
         """The same terms in the form that an index takes: eight bytes for each."""
-        keys_in = self.reader().keys
-        for text in texts:
-            keys = keys_in(text)
+        keys = self.reader().keys_of_each(texts)
+        for at, text in enumerate(texts):
             if not text.isascii():
-                keys += keys_of(map(fold, spellings.spaced_numbers(text)))
-            yield keys
+                keys[at] += keys_of(map(fold, spellings.spaced_numbers(text)))
+        return keys
 
     def query_terms(self, text: str) -> list[str]:
         """The distinct terms to look for, in order."""

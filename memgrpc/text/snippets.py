@@ -1,11 +1,9 @@
 """Cuts a short extract around a query's matches."""
 
 from bisect import bisect_left
-from collections.abc import Set
 
 from memgrpc.pacing import checkpoint
-from memgrpc.text._reader import marked
-from memgrpc.text.analyzer import Analyzer
+from memgrpc.text._reader import Marker, marked
 
 WIDTH = 240  # characters
 _LEAD = 40  # of them before the first match
@@ -15,19 +13,17 @@ _BLOCKS_COMPARED = 4  # once there is a match, a long text is read no further th
 _Span = tuple[int, int, str]  # start, end and term
 
 
-def snippet_parts(analyzer: Analyzer, text: str, terms: Set[str], fallback: int = 0) -> list[str]:
+def snippet_parts(marker: Marker, text: str, fallback: int = 0) -> list[str]:
     """Alternately plain and matching text. With no match, the extract starts at fallback."""
-    reader = analyzer.reader()
     if len(text) <= WIDTH:
-        line, spans = reader.matches(text, terms)
-        return marked(line, spans, 0, WIDTH)
+        return marker.parts(text)
     best: tuple[int, int, str, list[_Span], int] | None = None
     start, blocks_left = 0, _BLOCKS_COMPARED
-    while terms and start < len(text) and blocks_left:
+    while marker.has_terms and start < len(text) and blocks_left:
         checkpoint()
         end = _word_end(text, start + _BLOCK)
         # Blocks overlap, so that a match on a border is seen whole and with its context.
-        line, spans = reader.matches(text[start : _word_end(text, end + WIDTH)], terms)
+        line, spans = marker.matches(text[start : _word_end(text, end + WIDTH)])
         if spans:
             variety, first = _richest_window(spans)
             if best is None or variety > best[0]:

@@ -183,3 +183,13 @@ def test_the_same_text_of_two_users_is_two_records(offline):
     hers, his = (s.remember("Avoids walnuts", skip_duplicate=True) for s in (ana, bo))
     ana.forget(hers.id)
     assert hers.id != his.id and [hit.id for hit in bo.search("walnuts")] == [his.id]
+
+
+def test_a_search_follows_a_scope_that_is_made_erased_and_made_again(offline):
+    ana = offline.scope("ana", "m")
+    for drink in ("tea", "cocoa"):
+        assert not ana.search("likes")
+        ana.remember(f"Likes {drink}")
+        assert [hit.content for hit in ana.search("likes")] == [f"Likes {drink}"]
+        offline.erase_user("ana")
+        assert "ana" not in repr(vars(app_of(offline).catalogue))

@@ -5,6 +5,7 @@ import pytest
 
 import memgrpc
 from memgrpc.search._bm25 import Postings
+from memgrpc.text._words import keys_of
 
 WORDS = [f"w{n}" for n in range(40)]
 
@@ -46,5 +47,5 @@ def test_scores_equal_a_plain_twin_through_appends_and_deletes(tmp_path, given):
 
 def test_terms_whose_bytes_in_memory_are_equal_stay_apart():
     postings = Postings()
-    postings.add(0, ["ab"])
+    postings.add(0, keys_of(["ab"]))
     assert (postings.frequency("ab"), postings.frequency("\u6261")) == (1, 0)

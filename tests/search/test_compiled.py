@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 
 import memgrpc
+from memgrpc.engine.kinds import MESSAGE
 from memgrpc.search import signs
-from memgrpc.search._ranking import Search, passing
+from memgrpc.search._ranking import SIGNALS, Ranked, Search, passing
 from memgrpc.search._table import Table
-from memgrpc.search._wire import encode_match, field
+from memgrpc.search._wire import Hit, encode_match, encode_reply
 from memgrpc.search.columns import ValueColumn
-from memgrpc.v1.memory_pb2 import MemoryHit
-from memgrpc.v1.search_pb2 import Match
+from memgrpc.v1.conversation_pb2 import Message, MessageHit, SearchMessagesResponse
+from memgrpc.v1.search_pb2 import Match, SearchInfo
+
+_WEIGHTS = np.zeros((2, len(SIGNALS)))
 
 
 def new_table(random, size):
@@ -66,7 +69,8 @@ def test_a_tables_tests_equal_numpy(seed):
         lambda table: table.ask_graph(0, [], 1, None, None, 1),
         lambda table: table.set_signs(np.zeros((0, 16), np.uint64), 1, np.zeros(0, "f"), 16, 1),
         lambda table: Search([table], kernel=9),
-        lambda table: Search([table]).by_signals(np.zeros(3), [], 0, 0, True, True),
+        lambda table: Search([table]).by_signals(np.zeros(3), [], {}, 0, 0, True, True),
+        lambda table: Search([table]).by_signals(_WEIGHTS, ["a"], {"a": b"cut"}, 0, 0, True, True),
     ],
 )
 def test_bad_input_is_refused_before_a_search_runs(misuse):
@@ -99,9 +103,29 @@ def test_an_encoded_match_is_what_protobuf_would_build(seed):
         "signals": {"keyword": -1.5, "time": 2.0},
     }
     parts = ["", "täa 豆腐", "x" * int(random.integers(40_000))][: seed % 4]
-    encoded = field(2, encode_match(SimpleNamespace(**known), parts))
+    ranked = Ranked()
+    for name, value in known.items():
+        setattr(ranked, name, value)
     expected = Match(snippet="**".join(parts), snippet_parts=parts, **known)
-    assert MemoryHit.FromString(encoded).match == expected
+    assert Match.FromString(encode_match(ranked, parts)) == expected
+
+
+@pytest.mark.parametrize("sizes", [[], [0], [120, 127, 128, 40_000, 1]])
+def test_an_encoded_reply_is_what_protobuf_would_build(sizes):
+    expected, hits = SearchMessagesResponse(info=SearchInfo(warnings=["late"])), []
+    for at, size in enumerate(sizes):
+        record, match = Message(content="é" * size), Match(score=size)
+        turns = [Message(id=str(n)) for n in range(at)]
+        hits.append(hit := Hit(MESSAGE, record.SerializeToString(), match.SerializeToString()))
+        hit.before, hit.after = turns[:2], turns[2:]
+        if at % 2:  # what a service changes goes into the reply
+            hit.record.id = record.id = "changed"
+            hit.match.scope_index = match.scope_index = 3
+        expected.hits.add(message=record, match=match, before=hit.before, after=hit.after)
+    fields = [*map(expected.DESCRIPTOR.fields_by_name.get, ["hits", "info"])]
+    fields += map(MessageHit.DESCRIPTOR.fields_by_name.get, ["message", "match", "before", "after"])
+    encoded = encode_reply(hits, expected.info, tuple(field.number for field in fields))
+    assert SearchMessagesResponse.FromString(encoded) == expected
 
 
 @pytest.mark.parametrize(("width", "many"), [(200, 250_000), (384, 1000)])

@@ -13,6 +13,7 @@ from memgrpc.search.graph import Members
 from memgrpc.search.signs import Signs
 from memgrpc.search.vectors import Vectors
 from memgrpc.store.vectors import Space
+from memgrpc.text._words import keys_of
 
 WIDTH, RESCORED = 40, 60
 # A probe of these sizes casts just so many votes for each value.
@@ -69,7 +70,6 @@ def test_the_rows_with_the_most_votes_are_rescored(kernel, tiles, passing, burst
     assert [hit.row for hit in search.run(RESCORED)[0]] == best_rows(products, RESCORED)
 
 
-@pytest.mark.parametrize("probe", [np.zeros(WIDTH), np.eye(WIDTH)[7]], ids=["centre", "one value"])
 @pytest.mark.parametrize(
     ("nodes", "ends", "rows"),
     [
@@ -107,6 +107,7 @@ def test_signs_follow_vectors_that_grow_and_leave_what_a_search_is_reading():
         assert np.array_equal(bits.T, values[: tiles * TILE] / 64 > centre)
 
 
+@pytest.mark.parametrize("probe", [np.zeros(WIDTH), np.eye(WIDTH)[7]], ids=["centre", "one value"])
 def test_equal_vectors_and_an_odd_probe_give_the_newest_rows(probe):
     vectors = vectors_of(np.ones((3 * TILE, WIDTH)), np.arange(3 * TILE))
     table = table_of(np.ones(3 * TILE, bool))
@@ -123,7 +124,7 @@ def test_keywords_over_many_windows_equal_a_plain_bm25(k1, b):
     counts = random.poisson(np.geomspace(1, 0.001, 30), (size, 30))
     terms = np.array([f"w{n}" for n in range(30)])
     for row, own in enumerate(counts):
-        postings.add(row, terms.repeat(own).tolist())
+        postings.add(row, keys_of(terms.repeat(own).tolist()))
     is_live = random.random(size) < 0.9
     for row in np.flatnonzero(~is_live):
         postings.remove(row)

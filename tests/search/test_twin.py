@@ -4,13 +4,17 @@ import random
 from datetime import timedelta
 from functools import partial
 
+import numpy as np
 import pytest
 
 import memgrpc
+from memgrpc.models.related_words import RELATED_TERM
+from memgrpc.models.remote_encoder import RemoteEncoder
 from memgrpc.search import SIGNAL_NAMES, indexes, rankers
 from memgrpc.search._ranking import Search, passing
 from memgrpc.search._scan import available_kernels
 from memgrpc.settings import Settings
+from memgrpc.text._words import keys_of
 from tests.reference.ranking import ranking as twin
 from tests.reference.ranking.rankers import Rankers
 from tests.reference.ranking.selection import Selection
@@ -64,6 +68,12 @@ def fill(scope, rng):
         scope.add_messages(f"chat-{chat}", turns)
 
 
+def related_terms(encoder, word):
+    rng = random.Random(word)
+    keys = np.frombuffer(keys_of(rng.choices([*WORDS, "absent"], k=rng.randrange(4))), np.uint64)
+    return np.array([(key, rng.uniform(0.4, 1)) for key in keys], RELATED_TERM).tobytes()
+
+
 def figures(ranked):
     known = ("score", "keyword_rank", "keyword_score", "semantic_rank", "similarity")
     parts = {name: ranked.signals.get(name, 0) for name in [*SIGNAL_NAMES, "rrf", "kind"]}
@@ -83,6 +93,7 @@ def test_the_compiled_search_equals_its_twin(tmp_path, monkeypatch, kernel):
         pairs.append(([((one.source, one.row), figures(one)) for one in fast], expected))
         return fast
 
+    monkeypatch.setattr(RemoteEncoder, "related_terms", related_terms)
     monkeypatch.setattr(indexes, "rank", both)
     monkeypatch.setattr(rankers, "Search", partial(Search, kernel=kernel))
     with word_embedder() as settings, memgrpc.open(tmp_path, **settings) as client:

@@ -76,9 +76,9 @@ def _note(text):
 PARSERS = {
     "terms": (_ANALYZER.terms, (), "a@B"),
     "unspaced terms": (_ANALYZER.terms, (), "中@"),
-    "keys": (lambda text: list(_ANALYZER.keys_of_each([text])), (), "a@B"),
+    "keys": (lambda text: _ANALYZER.keys_of_each([text]), (), "a@B"),
     "fold": (fold, (), "é@"),
-    "snippet": (lambda text: snippet_parts(_ANALYZER, text, {"tea"}), (), "a@ tea"),
+    "snippet": (lambda text: snippet_parts(_ANALYZER.marker({"tea"}), text), (), "a@ tea"),
     "dates": (lambda text: dates.asked_periods(text, _TODAY, _TODAY), (), "from may to @ 2023"),
     "stated time": (lambda text: dates.stated_time(text, UTC), (), "2024-05-06T@"),
     "direction": (direction, (), "did before@x"),

@@ -66,7 +66,7 @@ def test_every_short_chunk_and_those_at_the_limits_equal_the_twins():
     for chunk in [*chunks, "e-mail’s's", "e-mail's’s"]:
         tokens = twin.tokens(chunk)
         assert reader.tokens(chunk) == tokens, chunk
-        assert reader.keys(chunk) == keys_of(term for term, *_ in tokens), chunk
+        assert reader.keys_of_each([chunk]) == [keys_of(term for term, *_ in tokens)], chunk
 
 
 def test_the_keys_of_a_plain_word_equal_the_twins_whatever_is_beside_it():
@@ -85,7 +85,7 @@ def test_postings_hold_each_term_of_rows_of_any_length():
     sizes = [33, 0, 1, 31, 32, 63, 64, 65, 128, 900]  # the table grows in the middle of rows
     texts = [" ".join(rng.choices(words, k=size)) for size in sizes]
     for row, keys in enumerate(fast.keys_of_each(texts)):
-        postings.add_keys(row, keys)
+        postings.add(row, keys)
     rows = [set(twin.terms(text)) for text in texts]
     assert postings.total_length == sum(sizes)
     for term in set().union(*rows):
@@ -100,7 +100,18 @@ def test_snippets_equal_the_twins(stemmer):
         terms = twin.terms(f"{text} absent")
         wanted, start = set(rng.choices(terms, k=rng.randint(0, 4))), rng.randint(0, len(text))
         expected = slow_snippets.snippet_parts(twin, text, wanted, start)
-        assert snippet_parts(fast, text, wanted, start) == expected, ascii(text)
+        assert snippet_parts(fast.marker(wanted), text, start) == expected, ascii(text)
+
+
+def test_a_word_is_marked_by_its_stem_however_little_of_it_that_keeps():
+    """The marker looks only at words that begin as one of the terms might."""
+    analyzer, letters = Analyzer(), "abdeilsty"
+    starts = ["".join(own) for size in range(4) for own in product(letters, repeat=size)]
+    endings = "s es ies ied ed eed ing ying ingly edly y ly e ation ional".split()  # noqa: SIM905
+    irregular = ["skis", "skies", "idly", "ugly", "early", "only", "news", "Dying", "TYING"]
+    with Memos().owned_by("ana"):
+        for word in [*map("".join, product(starts, endings)), *irregular]:
+            assert analyzer.marker(analyzer.terms(word)).parts(word) == ["", word, ""]
 
 
 def test_usual_text_does_not_reach_the_rules_in_python(monkeypatch):

@@ -7,7 +7,7 @@ analyzer = Analyzer()
 
 
 def snippet(text, query):
-    return "**".join(snippet_parts(analyzer, text, set(analyzer.query_terms(query))))
+    return "**".join(snippet_parts(analyzer.marker(analyzer.query_terms(query)), text))
 
 
 def test_a_snippet_marks_the_matches():
@@ -27,6 +27,6 @@ def test_a_snippet_of_any_text_is_a_piece_of_it():
     for _ in range(500):
         text = "".join(rng.choices(alphabet, k=rng.choice([3, 40, 600])))
         terms = set(analyzer.query_terms("".join(rng.choices(alphabet, k=6))))
-        parts = snippet_parts(analyzer, text, terms)
+        parts = snippet_parts(analyzer.marker(terms), text)
         assert "".join(parts).strip("…") in " ".join(text.split())
         assert (len(parts) > 1) == bool(terms & set(analyzer.terms(text)))

@@ -97,4 +97,4 @@ def test_plain_prose_has_one_term_for_each_word():
     [("23905", "paid $23,905.", "23,905"), ("failed", "a \x1b[31mfailed\x1b[0m test", "failed")],
 )
 def test_a_snippet_marks_the_spelling_that_is_stored(query, text, marked):
-    assert snippet_parts(analyzer, text, set(analyzer.query_terms(query)))[1::2] == [marked]
+    assert snippet_parts(analyzer.marker(analyzer.query_terms(query)), text)[1::2] == [marked]

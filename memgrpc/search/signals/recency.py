@@ -27,10 +27,16 @@ _ORDER = attrgetter("score", "time", "sequence")
 
 
 class _Statement(NamedTuple):
-    origin: tuple[int, bool, str, str]  # its scope, standing, role and speaker
-    is_named: bool
     text: str
+    words: list[str]  # in lower case
     tells_of_a_change: bool
+
+
+class _Origin(NamedTuple):
+    partition: int
+    is_untrusted: bool
+    role: str
+    speaker: str
 
 
 def ask_for_rivals(search: Search, plan: Plan) -> bool:
@@ -54,15 +60,20 @@ def reordered(
     for upper, lower, cosine, lean in rivals:
         high, low = ranking[upper], ranking[lower]
         older, newer = (statements[upper], statements[lower])[:: plan.wants]
-        # Only a statement of the same origin can correct another.
-        if low.score > high.score or not older or not newer or older.origin != newer.origin:
+        if low.score > high.score or not older or not newer:
             continue
+        is_alike = lean <= _NEUTRAL and _is_alike(older, newer, cosine, _ALIKE)
+        if not (is_alike or newer.tells_of_a_change):  # as with most, whose records are not parsed
+            continue
+        # Only a statement of the same origin can correct another.
+        if (origin := _origin(selection, high)) != _origin(selection, low):
+            continue
+        says_changed = newer.tells_of_a_change
+        if origin.speaker:  # whose name makes any two short messages alike
+            is_alike = is_alike and _is_alike(older, newer, cosine, _ALIKE_IF_NAMED)
+            says_changed = says_changed and cosine >= _ALIKE
         passed, raised = (older, newer)[:: plan.wants]
-        if _says_changed(newer, cosine) or (
-            lean <= _NEUTRAL
-            and _is_alike(older, newer, cosine)
-            and not _is_singled_out(analyzer, plan, passed, raised)
-        ):
+        if says_changed or (is_alike and not _is_singled_out(analyzer, plan, passed, raised)):
             # Ties go to the newer record, so the older needs a hair more.
             score = high.score if plan.wants > 0 else math.nextafter(high.score, math.inf)
             if score != low.score:
@@ -71,10 +82,12 @@ def reordered(
     return sorted(ranking, key=_ORDER, reverse=True) if is_changed else ranking
 
 
-def _is_alike(older: _Statement, newer: _Statement, cosine: float) -> bool:
-    # A shared speaker's name makes any two short messages alike.
-    least = _ALIKE_IF_NAMED if newer.is_named else _ALIKE
-    return cosine >= least or _differ_only_at_the_end(older.text, newer.text)
+def _is_alike(one: _Statement, other: _Statement, cosine: float, least: float) -> bool:
+    """Or they differ only at the end. The embedder finds "Works at Google" far from "… Stripe"."""
+    if cosine >= least:
+        return True
+    half = (max(len(one.words), len(other.words)) + 1) // 2
+    return one.words[:half] == other.words[:half]
 
 
 def _is_singled_out(analyzer: Analyzer, plan: Plan, one: _Statement, other: _Statement) -> bool:
@@ -88,23 +101,15 @@ def _is_singled_out(analyzer: Analyzer, plan: Plan, one: _Statement, other: _Sta
     return bool(asked) and (asked == own or any(map(str.isdigit, "".join(asked))))
 
 
-def _differ_only_at_the_end(one: str, other: str) -> bool:
-    """As "Works at Google" and "Works at Stripe" do, which the embedder finds far apart."""
-    first, second = one.lower().split(), other.lower().split()
-    half = (max(len(first), len(second)) + 1) // 2
-    return first[:half] == second[:half]
-
-
-def _says_changed(newer: _Statement, cosine: float) -> bool:
-    return newer.tells_of_a_change and (cosine >= _ALIKE or not newer.is_named)
-
-
 def _statement(selection: Selection, ranked: Ranked) -> _Statement | None:
-    view, record = selection.views[ranked.source], selection.record(ranked)
-    text = view.kind.text(record)
+    text = selection.views[ranked.source].kind.text_in(selection.stored(ranked))
     if len(text) > _LONGEST_STATEMENT or "?" in text:
         return None
-    untrusted = record.provenance.trust == TRUST_LEVEL_UNTRUSTED
-    heading = view.kind.heading(record)
-    origin = view.index.partition, untrusted, record.role if view.kind.is_turn else "", heading
-    return _Statement(origin, bool(heading), text, cues.tells_of_a_change(text))
+    return _Statement(text, text.lower().split(), cues.tells_of_a_change(text))
+
+
+def _origin(selection: Selection, ranked: Ranked) -> _Origin:
+    view, record = selection.views[ranked.source], selection.record(ranked)
+    is_untrusted = record.provenance.trust == TRUST_LEVEL_UNTRUSTED
+    role = record.role if view.kind.is_turn else ""
+    return _Origin(view.index.partition, is_untrusted, role, view.kind.heading(record))

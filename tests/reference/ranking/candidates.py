@@ -74,7 +74,7 @@ class Candidates:
         """It weighs as much as all its words together. Only the best that have them are read."""
         rankers, rows = self.rankers, np.flatnonzero(self.selection.allowed)
         terms = set(rankers.analyzer.terms(phrase))
-        holders = rows[rankers.coverage([[(term, 1)] for term in terms], rows).all(axis=0)]
+        holders = rows[rankers.coverage([(term, b"") for term in terms], rows).all(axis=0)]
         scores = np.full(self.selection.size, -np.inf)
         scores[holders] = self.bm25[holders]
         for row in self.selection.best(scores, self.depth).tolist():

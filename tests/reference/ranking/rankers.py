@@ -5,8 +5,10 @@ from collections import Counter
 
 import numpy as np
 
+from memgrpc.models.related_words import RELATED_TERM
 from memgrpc.search.keywords import searched_text
 from memgrpc.search.rankers import vectors_of
+from memgrpc.text._words import keys_of
 
 
 class Rankers:
@@ -42,10 +44,14 @@ class Rankers:
     def coverage(self, words, rows):
         """For each word and each row: its rarity, times how nearly it is there."""
         covered = np.zeros((len(words), len(rows)), np.float32)
-        for word, line in zip(words, covered, strict=True):
+        for (term, related), line in zip(words, covered, strict=True):
+            likeness = {}
+            for key, cosine in np.frombuffer(related, RELATED_TERM).tolist():
+                likeness[key] = max(cosine, likeness.get(key, 0))
             for at, row in enumerate(rows.tolist()):
-                line[at] = max([0, *(alike for term, alike in word if term in self._counts[row])])
-            line *= self.rarity(word[0][0])
+                keys = np.frombuffer(keys_of(self._counts[row]), np.uint64).tolist()
+                line[at] = max([term in self._counts[row], *(likeness.get(key, 0) for key in keys)])
+            line *= self.rarity(term)
         return covered
 
     def cosines(self, space, query):

@@ -57,7 +57,7 @@ class ShortList:
         """
         named = {term for names in self.found.speakers for term in names}
         terms = [term for term in self.plan.terms if term not in named][-_MOST_WORDS:]
-        words = [[(term, 1.0), *self.plan.related.get(term, ())] for term in terms]
+        words = [(term, self.plan.related.get(term, b"")) for term in terms]
         covered = np.zeros((len(words), len(self.rows) + 1), np.float32)
         covered[:, :-1] = self.found.rankers.coverage(words, self.rows)
         covered /= max(covered.max(axis=1).sum(), 1e-9)
