@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from bench.latency.corpus import REAL, Corpus
-from bench.latency.floor import bare_embedding
+from bench.latency.floor import bare_embedding, bare_write
 from bench.latency.timing import percentiles
 from memgrpc.search._bm25 import Postings
 from memgrpc.search._ranking import Search
@@ -105,7 +105,8 @@ def _at(corpus: Corpus, size: int, postgres: Postgres) -> dict[str, Any]:
             [[question] for question in corpus.questions[len(calls) :][:425]],
         )
         write = here(lambda text, vector: scope.remember(text, vector=vector, bank="new"))
-        figures["write"] = in_turns({"memgrpc": write} | theirs("write"), calls)
+        floor = here(stack.enter_context(bare_write(corpus.folder)))
+        figures["write"] = in_turns({"memgrpc": write, "floor": floor} | theirs("write"), calls)
         scope.forget_where(bank="new")
     return figures
 
@@ -125,8 +126,8 @@ def _with_embedder(peer: Peer, threads: int) -> Timed:
 def measure_keywords(corpus: Corpus) -> dict[str, Any]:
     """The bare engines, each in its caller's process; and a cold scope against indexing it."""
     analyzer, postings, numbers = Analyzer(), Postings(), np.arange(REAL)
-    for row, text in enumerate(corpus.texts):
-        postings.add(row, analyzer.terms(text))
+    for row, keys in enumerate(analyzer.keys_of_each(corpus.texts)):
+        postings.add(row, keys)
     table = Table(numbers, numbers, np.ones(REAL, bool))
     table.set_keywords(postings, ())
 
@@ -152,7 +153,7 @@ def measure_keywords(corpus: Corpus) -> dict[str, Any]:
             shared = [len(a & b) for a, b in zip(tops, found["Bm25s"], strict=True)]
             figures[name]["shared with bm25s"] = sum(shared) / (10 * len(shared))
         tantivy, cold = Peer(stack, "Tantivy", corpus, 10_000), []
-        for question in corpus.questions[:5]:
+        for question in corpus.questions[:11]:
             with corpus.served(10_000, warm=False) as (_, scope):
                 cold.append((here(scope.search)([[question]])[0][0], tantivy.load()))
     medians = np.median(cold, axis=0).tolist()

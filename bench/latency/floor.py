@@ -5,11 +5,15 @@ Run as a module, this is the server of the empty call.
 
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import grpc
+import lmdb
 
 from memgrpc.models.onnx_encoder import OnnxEncoder
 from memgrpc.settings import DEFAULT_EMBEDDER
@@ -36,6 +40,23 @@ def empty_call(address: str, embeds: bool = False) -> Iterator[Callable[..., obj
                 yield lambda text=b"": stub(text)
         finally:
             server.kill()
+
+
+@contextmanager
+def bare_write(folder: Path) -> Iterator[Callable[[str, Any], None]]:
+    """The least that a write can cost: an empty call, and LMDB's synced commit of one key."""
+    with (
+        empty_call("127.0.0.1:0") as call,
+        tempfile.TemporaryDirectory(dir=folder) as own,
+        lmdb.open(own) as store,
+    ):
+
+        def write(text: str, _: Any) -> None:
+            call()
+            with store.begin(write=True) as transaction:
+                transaction.put(b"key", text.encode())
+
+        yield write
 
 
 def _serve(address: str, embeds: bool) -> None:
