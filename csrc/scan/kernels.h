@@ -14,7 +14,7 @@ typedef void mg_dot_rows(const int8_t *rows, const int8_t *query, size_t count, 
  * scan reads only the planes that it cares about. They hold whole tiles of so many vectors, and a
  * stretch of a few tiles is counted at once. */
 enum { MG_TILE = 1024, MG_TILE_WORDS = MG_TILE / 64, MG_STRETCH_WORDS = 8 * MG_TILE_WORDS };
-enum { MG_VOTES_AT_ONCE = 16, MG_MOST_DIGITS = 16, MG_MOST_VOTES = 1 << (MG_MOST_DIGITS - 2) };
+enum { MG_VOTE_MULTIPLE = 32, MG_MOST_DIGITS = 16, MG_MOST_VOTES = 1 << (MG_MOST_DIGITS - 2) };
 
 /* A vote goes to each vector whose bit in a plane is set; or clear, if flip is all ones. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const mg_vote *votes;
-    size_t count; /* a multiple of MG_VOTES_AT_ONCE, and not zero */
+    size_t count; /* a multiple of MG_VOTE_MULTIPLE, and not zero */
     size_t step;  /* words from a stretch to the one that will be counted next */
 } mg_ballot;
 

@@ -11,7 +11,7 @@
 typedef uint64_t bits __attribute__((vector_size(REGISTER_BYTES), aligned(8), may_alias));
 
 enum { REGISTER_WORDS = REGISTER_BYTES / 8, LINE_WORDS = 64 / 8 };
-enum { LOW = 4 }; /* digits that add_16 adds to */
+enum { PASS = 16, LOW = 4 }; /* the votes that add_16 adds, and the digits that it adds them to */
 
 INLINE bits agreeing(const uint64_t *column, mg_vote vote) {
     return *(const bits *)(column + vote.word) ^ vote.flip;
@@ -58,11 +58,11 @@ TARGET void KERNEL(const uint64_t *stretch, size_t words, const mg_ballot *ballo
     const mg_ballot all = *ballot;
     const size_t digits = mg_digits_for(all.count);
     for (size_t at = 0; at < digits; at++) memset(counters[at], start >> at & 1 ? 255 : 0, 8 * words);
-    for (size_t done = 0; done < all.count; done += MG_VOTES_AT_ONCE) {
-        const size_t next = (done + MG_VOTES_AT_ONCE) % all.count;
+    for (size_t done = 0; done < all.count; done += PASS) {
+        const size_t next = (done + PASS) % all.count;
         const uintptr_t coming = (uintptr_t)stretch + (next ? 0 : 8 * all.step);
         for (size_t line = 0; line < words; line += LINE_WORDS) {
-            for (size_t at = next; at < next + MG_VOTES_AT_ONCE; at++)
+            for (size_t at = next; at < next + PASS; at++)
                 __builtin_prefetch((const void *)(coming + 8 * (all.votes[at].word + line)), 0, 1);
             for (size_t word = line; word < line + LINE_WORDS; word += REGISTER_WORDS)
                 add_votes(stretch, word, all.votes + done, digits, counters);

@@ -3,7 +3,7 @@ from libc.stdint cimport int8_t, int32_t, uint64_t
 
 cdef extern from "scan/kernels.h" nogil:
     enum: MG_MAX_KERNELS, MG_TILE, MG_TILE_WORDS, MG_STRETCH_WORDS
-    enum: MG_VOTES_AT_ONCE, MG_MOST_VOTES
+    enum: MG_VOTE_MULTIPLE, MG_MOST_VOTES
 
     ctypedef struct mg_vote:
         pass

@@ -38,7 +38,7 @@ def count_votes(const uint64_t[:, ::1] planes, const uint64_t[:, ::1] votes, siz
     """A plane for each binary digit of the vectors' counters. A vote is as in kernels.h."""
     cdef const mg_kernel* chosen = kernel_at(kernel)
     cdef size_t count = votes.shape[0], words = planes.shape[1]
-    if not 0 < count <= MG_MOST_VOTES or count % MG_VOTES_AT_ONCE or votes.shape[1] != 2:
+    if not 0 < count <= MG_MOST_VOTES or count % MG_VOTE_MULTIPLE or votes.shape[1] != 2:
         raise ValueError("the votes have the wrong shape")
     if not 0 < words <= MG_STRETCH_WORDS or words % MG_TILE_WORDS:
         raise ValueError("votes are counted for a few whole tiles")

@@ -11,7 +11,7 @@ from libc.stdint cimport SIZE_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, u
 from libc.stdlib cimport qsort
 
 from memgrpc.search._bm25 cimport Postings, key_of
-from memgrpc.search._scan cimport MG_MOST_VOTES, MG_TILE, MG_VOTES_AT_ONCE
+from memgrpc.search._scan cimport MG_MOST_VOTES, MG_TILE, MG_VOTE_MULTIPLE
 from memgrpc.search._search cimport (
     MG_ANY_CODE,
     MG_BETWEEN,
@@ -129,8 +129,8 @@ cdef class Table(Holder):
         vectors.signs = <const uint64_t*>self.hold(planes, 8, words * self.width)
         vectors.plane_words = words
         vectors.centre = <const float*>self.hold(centre, 4, self.width)
-        votes = max(<size_t>1, min(votes, <size_t>MG_MOST_VOTES)) + MG_VOTES_AT_ONCE - 1
-        vectors.votes = votes - votes % MG_VOTES_AT_ONCE
+        votes = max(<size_t>1, min(votes, <size_t>MG_MOST_VOTES)) + MG_VOTE_MULTIPLE - 1
+        vectors.votes = votes - votes % MG_VOTE_MULTIPLE
         vectors.signed_slots, vectors.rescored = slots, rescored
 
     def ask_graph(self, size_t probe, values, size_t count, hnsw, members, size_t covered):

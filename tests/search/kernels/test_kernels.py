@@ -37,7 +37,7 @@ def test_extreme_values_do_not_saturate(kernel, a, b):
 
 @each_kernel
 @pytest.mark.parametrize(
-    ("count", "tiles"), [(16, 8), (32, 1), (64, 3), (240, 8), (256, 2), (16_384, 1)]
+    ("count", "tiles"), [(32, 8), (32, 1), (64, 3), (224, 8), (256, 2), (16_384, 1)]
 )
 @pytest.mark.parametrize("all_agree", [False, True])
 def test_votes_are_counted_as_numpy_does(kernel, count, tiles, all_agree):
@@ -57,7 +57,7 @@ def bits_of(planes):
     return np.unpackbits(planes.copy().view(np.uint8), axis=1, bitorder="little")
 
 
-@pytest.mark.parametrize(("count", "word"), [(0, 0), (33, 0), (16_400, 0), (32, 17), (32, 2**63)])
+@pytest.mark.parametrize(("count", "word"), [(0, 0), (16, 0), (33, 0), (16_416, 0), (32, 17), (32, 2**63)])
 def test_votes_that_cannot_be_counted_are_refused(count, word):
     with pytest.raises(ValueError, match="vote"):
         count_votes(np.zeros((2, TILE // 64), np.uint64), np.full((count, 2), word, np.uint64), 0)
