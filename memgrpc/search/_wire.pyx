@@ -14,6 +14,7 @@ from memgrpc.search._ranking cimport Ranked
 
 from types import GenericAlias
 
+from memgrpc.pacing import give_way
 from memgrpc.v1.search_pb2 import Match
 
 
@@ -25,6 +26,9 @@ cdef enum:
     VARINT = 0
     FIXED64 = 1
     DELIMITED = 2
+
+cdef enum:
+    PIECE = 1 << 18  # bytes of a large reply, after which other threads may have the GIL
 
 cdef enum:  # the fields of a Match, and of an entry in a map
     SCORE = 1
@@ -141,6 +145,7 @@ def encode_reply(list hits not None, info, tuple numbers not None):
     """The numbers are those of the reply's two fields, and then of a hit's four."""
     cdef Writer reply = Writer.__new__(Writer), one = Writer.__new__(Writer)
     cdef uint64_t of_hits, of_info, record, match, before, after
+    cdef list pieces = []
     of_hits, of_info, record, match, before, after = numbers
     for each in hits:
         hit = <Hit?>each
@@ -152,8 +157,13 @@ def encode_reply(list hits not None, info, tuple numbers not None):
         for turn in hit.after:
             one.message(after, turn)
         reply.data(of_hits, <const char*>one.bytes, one.size)
+        if reply.size > PIECE:
+            pieces.append(reply.finish())
+            reply.size = 0
+            give_way()
     reply.message(of_info, info)
-    return reply.finish()
+    pieces.append(reply.finish())
+    return b"".join(pieces)
 
 
 def encode_match(Ranked ranked not None, list snippet_parts not None):

@@ -181,7 +181,15 @@ cdef class Reader:
 
     def keys_of_each(self, list texts not None):
         """For each text, the keys of those terms, end to end."""
-        keys = [self.keys(<str?>text) for text in texts]
+        cdef list keys = []
+        cdef Py_ssize_t unchecked = 0
+        cdef str text
+        for text in texts:
+            unchecked += len(text)
+            keys.append(self.keys(text))
+            if unchecked > CHECKPOINT_EVERY:  # which also lets other threads have the GIL
+                unchecked = 0
+                checkpoint()
         self.count_new_stems()
         return keys
 

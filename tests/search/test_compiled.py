@@ -110,7 +110,7 @@ def test_an_encoded_match_is_what_protobuf_would_build(seed):
     assert Match.FromString(encode_match(ranked, parts)) == expected
 
 
-@pytest.mark.parametrize("sizes", [[], [0], [120, 127, 128, 40_000, 1]])
+@pytest.mark.parametrize("sizes", [[], [0], [120, 127, 128, 40_000, 200_000, 1]])
 def test_an_encoded_reply_is_what_protobuf_would_build(sizes):
     expected, hits = SearchMessagesResponse(info=SearchInfo(warnings=["late"])), []
     for at, size in enumerate(sizes):

@@ -149,3 +149,10 @@ def test_a_long_text_is_left_when_its_caller_has_gone(read):
 
     with working_for(gone), pytest.raises(TimeoutError):
         read(Analyzer(), "tea " * 5000)
+
+
+def test_many_short_texts_have_checkpoints_as_one_long_text_does():
+    reached = []
+    with working_for(lambda: reached.append(True)):
+        Analyzer().keys_of_each(["tea " * 250] * 90)
+    assert len(reached) == 10
