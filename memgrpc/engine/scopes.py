@@ -58,6 +58,10 @@ class Catalogue:
             found[scope] = partition
         return partition
 
+    def forget_recent(self) -> None:
+        """They may name a user who has been erased."""
+        self._recent = None, {}
+
     def namespaces(self, partitions: Iterable[int]) -> dict[int, str]:
         """It may be empty for a scope that is gone. The list is read once at most."""
         wanted, known = list(partitions), self._namespaces
@@ -96,7 +100,6 @@ class Catalogue:
         return [int(p) for p, own in drops if namespace is None or own == keys.digest(namespace)]
 
     def mark_emptied(self, partition: int) -> None:
-        self._recent = None, {}  # which may name an erased user
         self._store.commit(
             keys.SYSTEM, Batch({keys.DROPS + b"%d" % partition: None}, makes_room=True)
         )

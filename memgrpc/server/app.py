@@ -87,6 +87,7 @@ class App:
 
     def maintain(self) -> None:
         if self.store.is_shared:  # other nodes erase too
+            self.catalogue.forget_recent()
             for partition in self.store.dropped(
                 self.indexes.partitions() | self.recent_turns.partitions()
             ):
@@ -205,6 +206,7 @@ class App:
 
     def _forget(self, partition: int) -> None:
         self.background.note_dropped()
+        self.catalogue.forget_recent()
         self.indexes.forget(partition)
         self.recent_turns.forget(partition)
         self.embedding.embedder.forget(self.catalogue.namespaces([partition])[partition])
