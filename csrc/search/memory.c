@@ -4,10 +4,15 @@
 
 #include "search/steps.h"
 
-#ifdef __SANITIZE_ADDRESS__ /* which sees a step past an array only if that has a block of its own */
-#define SPARE 0
+#define SPARE (16 << 10) /* bytes in each block, since a search takes dozens of small arrays */
+
+#ifdef __SANITIZE_ADDRESS__ /* so that it still sees a step past an array */
+#include <sanitizer/asan_interface.h>
+#define GAP 64
 #else
-#define SPARE (16 << 10) /* bytes, since a search takes dozens of small arrays */
+#define ASAN_POISON_MEMORY_REGION(start, size)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size)
+#define GAP 0
 #endif
 
 typedef struct block {
@@ -26,9 +31,11 @@ void *mg_take_bytes(mg_work *work, size_t count, size_t size) {
         if (!new) longjmp(work->out_of_memory, 1);
         *new = (block){.older = last, .size = wanted + SPARE};
         work->result->memory = last = new;
+        ASAN_POISON_MEMORY_REGION(new->bytes, new->size);
     }
     void *taken = (char *)last->bytes + last->used;
-    last->used += wanted + -wanted % sizeof(max_align_t);
+    last->used += wanted + -wanted % sizeof(max_align_t) + GAP;
+    ASAN_UNPOISON_MEMORY_REGION(taken, wanted);
     return memset(taken, 0, wanted);
 }
 

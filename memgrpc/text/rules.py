@@ -126,7 +126,8 @@ class Rules:
                 "stemmer", f"is {quoted(latin_stemmer)}; choose from {', '.join(choices)}"
             )
         self.stemmers = _Stemmers(latin_stemmer)
-        # Whether a stem is known to keep its word's first two letters, unless the second is a y.
+        # Whether a stem is known to begin as its word does: in two letters if it has them, unless
+        # the word's second is a y.
         self.keeps_openings = latin_stemmer in ("english", "none")
 
     def tokens(self, chunk: str) -> list[Token]:
