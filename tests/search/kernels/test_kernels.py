@@ -57,7 +57,9 @@ def bits_of(planes):
     return np.unpackbits(planes.copy().view(np.uint8), axis=1, bitorder="little")
 
 
-@pytest.mark.parametrize(("count", "word"), [(0, 0), (16, 0), (33, 0), (16_416, 0), (32, 17), (32, 2**63)])
+@pytest.mark.parametrize(
+    ("count", "word"), [(0, 0), (16, 0), (33, 0), (16_416, 0), (32, 17), (32, 2**63)]
+)
 def test_votes_that_cannot_be_counted_are_refused(count, word):
     with pytest.raises(ValueError, match="vote"):
         count_votes(np.zeros((2, TILE // 64), np.uint64), np.full((count, 2), word, np.uint64), 0)
