@@ -5,6 +5,7 @@ from google.protobuf.json_format import ParseDict
 
 import memgrpc
 from memgrpc.errors import FailedPrecondition, InvalidArgument
+from memgrpc.services.workspace.registry import Registry
 from memgrpc.v1.recall_pb2 import BuildContextRequest
 from memgrpc.v1.transfer_pb2 import Record
 from tests.support import at
@@ -175,3 +176,20 @@ def test_entries_by_relevance_read_a_date_from_the_querys_own_time(offline, now,
     query = {"text": "the hobby of yesterday", "reference_time": f"{now}T12:00:00Z"}
     request = {"scope": scope, "query": query, "profile": {"by_relevance": True}}
     assert offline.call(ParseDict(request, BuildContextRequest())).ids[0] == first
+
+
+def test_all_workspaces_leaves_out_one_that_is_removed_meanwhile(offline, monkeypatch):
+    for name in ("gone", "kept"):
+        offline.add_workspace(name=name)
+        offline.push_files(name, {"tea.md": f"Tea is {name}"})
+    listed = Registry.all
+
+    def list_and_remove(self, namespace):
+        monkeypatch.undo()
+        found = listed(self, namespace)
+        offline.remove_workspace("gone")
+        return found
+
+    monkeypatch.setattr(Registry, "all", list_and_remove)
+    hits = offline.scope("ana", "m").recall("tea", workspaces="*")
+    assert [hit.snippet for hit in hits] == ["**Tea** is kept"]

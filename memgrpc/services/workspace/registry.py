@@ -66,9 +66,9 @@ class Registry:
 
     def scopes(self, namespace: str, names: Sequence[str]) -> list[ScopeId]:
         """Those of the workspaces that a Recall names."""
-        if ALL_WORKSPACES in names:
-            names = [workspace.name for _, workspace in self.all(namespace)]
-        elif len(names) > _MOST_WORKSPACES:
+        if ALL_WORKSPACES in names:  # one that is removed meanwhile is then found empty
+            return [scope_of(namespace, workspace.name) for _, workspace in self.all(namespace)]
+        if len(names) > _MOST_WORKSPACES:
             raise invalid("workspaces", f"has {len(names)} items; the limit is {_MOST_WORKSPACES}")
         for name in names:
             self.get(WorkspaceId(namespace=namespace, name=name))
