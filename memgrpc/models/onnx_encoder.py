@@ -113,7 +113,7 @@ class OnnxEncoder:
             if query_threads > 1 and not self.native:
                 self._shared_out = Session(path, query_threads)
         is_english = self.tokenizer.is_english_wordpiece
-        self._related = RelatedWords(path, self.tokenizer.vocabulary, stem) if is_english else None
+        self._related = RelatedWords(path, self.tokenizer, stem) if is_english else None
         rows = self.native.input_table if self.native else None
         self._table = TokenTable(path, self.tokenizer, rows) if is_english else None
 

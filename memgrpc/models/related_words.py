@@ -1,9 +1,9 @@
 """The words that lie nearest to a word in an embedder's input table. Finding them runs no model."""
 
 import os
+from array import array
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from memgrpc.models.files import cache_file
 from memgrpc.models.onnx_file import OnnxFile
+from memgrpc.models.tokenizer import Tokenizer
 from memgrpc.text._words import keys_of
 
 _NEAREST, _LEAST_LIKENESS = 12, 0.4
@@ -23,15 +24,13 @@ RELATED_TERM = np.dtype([("key", np.uint64), ("cosine", np.float64)])  # the key
 class RelatedWords:
     """Comparing all pairs takes a few seconds, so the result is kept beside the models."""
 
-    def __init__(
-        self, model: Path, vocabulary: Callable[[], dict[str, int]], stem: Callable[[str], str]
-    ) -> None:
+    def __init__(self, model: Path, tokenizer: Tokenizer, stem: Callable[[str], str]) -> None:
         facts = model.stat()
         saved = cache_file(f"related-1-{facts.st_size}-{facts.st_mtime_ns}.npy")
         try:
             table = np.load(saved)
         except (OSError, ValueError, EOFError):
-            table = _compared(model, vocabulary())
+            table = _compared(model, tokenizer.vocabulary())
             with suppress(OSError):  # then it is worked out at each start
                 np.save(draft := saved.with_suffix(f".{os.getpid()}.npy"), table)
                 draft.replace(saved)
@@ -39,14 +38,20 @@ class RelatedWords:
         keys = np.frombuffer(keys_of(map(stem, words)), np.uint64)
         is_near = table["likeness"].astype(float) > _LEAST_LIKENESS
         pairs = keys[table["nearest"][is_near]], table["likeness"][is_near]
-        terms = np.rec.fromarrays(pairs, RELATED_TERM).tobytes()
-        ends = pairwise([0, *(RELATED_TERM.itemsize * is_near.sum(axis=1).cumsum()).tolist()])
         # A search reads these as they are. An object for each would be slow to fetch from memory.
-        self._terms = {word: terms[a:b] for word, (a, b) in zip(words, ends, strict=True) if a < b}
+        self._terms: bytes = np.rec.fromarrays(pairs, RELATED_TERM).tobytes()
+        self._id_of, ids = tokenizer.id_of, np.fromiter(map(tokenizer.id_of, words), int)
+        sizes = RELATED_TERM.itemsize * is_near.sum(axis=1)
+        spans = np.zeros((ids.max(initial=0) + 1, 2), np.uint32)  # in the terms, by a token's id
+        spans[ids, 0], spans[ids, 1] = sizes.cumsum() - sizes, sizes.cumsum()
+        self._spans = array("I", spans.tobytes())
 
     def of(self, word: str) -> bytes:
         """A RELATED_TERM for each word that is near this one, which is in lower case."""
-        return self._terms.get(word, b"")
+        token, spans = self._id_of(word), self._spans
+        if token is None or 2 * token >= len(spans):
+            return b""
+        return self._terms[spans[2 * token] : spans[2 * token + 1]]
 
 
 def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:

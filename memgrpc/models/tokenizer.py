@@ -35,7 +35,7 @@ class Tokenizer:
         self.closing: list[int] = wrapped[at + len(bare) :]
         pair = tokenizer.encode(*([("a", "a")] if options else ["a", "a"])).ids
         self.between: list[int] = pair[at + len(bare) : len(pair) - len(bare + self.closing)]
-        self._id_of: Callable[[str], int | None] = tokenizer.token_to_id
+        self.id_of: Callable[[str], int | None] = tokenizer.token_to_id
         model = description["model"]
         vocabulary = model["vocab"]
         self.is_english_wordpiece = "continuing_subword_prefix" in model and (
@@ -52,7 +52,7 @@ class Tokenizer:
 
     def count_known(self, words: Iterable[str]) -> int:
         """How many of them are tokens as they stand."""
-        ids = [*map(self._id_of, words)]
+        ids = [*map(self.id_of, words)]
         return len(ids) - ids.count(None)
 
     def ids(self, text: str) -> list[int]:
