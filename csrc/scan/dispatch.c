@@ -8,7 +8,7 @@ size_t mg_available_kernels(mg_kernel kernels[MG_MAX_KERNELS]) {
     /* These also check that the operating system saves the wide registers. */
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni"))
-        kernels[count++] = KERNEL(avx512_vnni, avx2);
+        kernels[count++] = KERNEL(avx512_vnni, avx512);
     if (__builtin_cpu_supports("avx2")) kernels[count++] = KERNEL(avx2, avx2);
 #endif
 #ifdef MG_NEON

@@ -23,7 +23,7 @@ TARGET static inline int32_t total(__m512i sums) {
  * of its values, so every sum starts at minus 128 times the sum of the query. */
 TARGET void mg_dot_rows_avx512_vnni(const int8_t *rows, const int8_t *query, size_t count,
                                     size_t width, int32_t *out) {
-    const size_t body = width - width % 64;
+    const size_t body = width - width % 64, ahead = mg_bytes_ahead(count, width);
     const __m512i zero = _mm512_setzero_si512(), top_bits = _mm512_set1_epi8(-128);
     __m512i excess = zero;
     for (size_t i = 0; i < body; i += 64)
@@ -34,6 +34,7 @@ TARGET void mg_dot_rows_avx512_vnni(const int8_t *rows, const int8_t *query, siz
         const int8_t *row = rows + r * width;
         __m512i sums = start;
         for (size_t i = 0; i < body; i += 64) {
+            __builtin_prefetch((const void *)((uintptr_t)row + i + ahead));
             __m512i shifted = _mm512_xor_si512(_mm512_loadu_si512(row + i), top_bits);
             sums = _mm512_dpbusd_epi32(sums, shifted, _mm512_loadu_si512(query + i));
         }

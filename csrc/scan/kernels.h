@@ -10,6 +10,13 @@
 typedef void mg_dot_rows(const int8_t *rows, const int8_t *query, size_t count, size_t width,
                          int32_t *out);
 
+/* How far ahead a scan asks for rows, since a CPU's own prefetcher stops at the end of each page.
+ * Nothing follows the few rows of one record. */
+static inline size_t mg_bytes_ahead(size_t count, size_t width) {
+    enum { FAR = 8 << 10 };
+    return count * width > FAR ? FAR : 0;
+}
+
 /* Signs lie in a plane for each of a vector's values, and a plane has one bit for each vector. So a
  * scan reads only the planes that it cares about. They hold whole tiles of so many vectors, and a
  * stretch of a few tiles is counted at once. */
@@ -58,6 +65,7 @@ mg_count_votes mg_count_votes_portable;
 mg_dot_rows mg_dot_rows_avx2;
 mg_dot_rows mg_dot_rows_avx512_vnni;
 mg_count_votes mg_count_votes_avx2;
+mg_count_votes mg_count_votes_avx512;
 #elif defined(__aarch64__)
 #define MG_NEON 1
 mg_dot_rows mg_dot_rows_neon;

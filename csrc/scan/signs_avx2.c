@@ -1,4 +1,3 @@
-/* A CPU with AVX-512 runs this too, since the scan waits for memory and not for arithmetic. */
 #include "kernels.h"
 
 #ifdef MG_X86

@@ -65,12 +65,11 @@ def test_votes_that_cannot_be_counted_are_refused(count, word):
         count_votes(np.zeros((2, TILE // 64), np.uint64), np.full((count, 2), word, np.uint64), 0)
 
 
-def check(tmp_path, kernel, compiler, runner=()):
-    """Neither kernel has its own way to count votes, so the portable one is built for its CPU."""
+def check(tmp_path, kernel, signs, compiler, runner=()):
     sources = [Path(__file__).with_name("check.c"), CSRC / f"dot_{kernel}.c"]
-    names = [f"-DDOT_ROWS=mg_dot_rows_{kernel}", "-DCOUNT_VOTES=mg_count_votes_portable"]
+    names = [f"-DDOT_ROWS=mg_dot_rows_{kernel}", f"-DCOUNT_VOTES=mg_count_votes_{signs}"]
     options = ["-O2", f"-I{CSRC}", *names, "-o", tmp_path / "check"]
-    subprocess.run([*compiler, *options, *sources, CSRC / "signs_portable.c"], check=True)
+    subprocess.run([*compiler, *options, *sources, CSRC / f"signs_{signs}.c"], check=True)
     assert subprocess.check_output([*runner, tmp_path / "check"], text=True) == "24926 right\n"
 
 
@@ -78,10 +77,10 @@ def check(tmp_path, kernel, compiler, runner=()):
 def test_neon_under_qemu(tmp_path):
     for program in ("aarch64-linux-gnu-gcc", "qemu-aarch64"):
         require(shutil.which(program), program)
-    check(tmp_path, "neon", ["aarch64-linux-gnu-gcc", "-static"], ["qemu-aarch64"])
+    check(tmp_path, "neon", "portable", ["aarch64-linux-gnu-gcc", "-static"], ["qemu-aarch64"])
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="an x86 kernel")
 def test_avx512_vnni_with_emulated_instructions(tmp_path):
     require(Path("/usr/include/simde").is_dir(), "libsimde-dev")
-    check(tmp_path, "avx512_vnni", ["cc", "-DMG_EMULATE_AVX512", "-Wno-psabi"])
+    check(tmp_path, "avx512_vnni", "avx512", ["cc", "-DMG_EMULATE_AVX512", "-Wno-psabi"])
