@@ -63,6 +63,9 @@ class Method:
     def waits(self, request: Proto) -> bool:
         return bool((field := self.rule.waits_if) and getattr(request, field))
 
+    def only_validates(self, request: Proto) -> bool:
+        return self._can_validate and request.validate_only
+
     @cached_property
     def scope_field(self) -> str:
         """The request's own field that holds its one scope or workspace, if it has such a field."""
@@ -73,6 +76,10 @@ class Method:
         """Whether its reply holds hits or a page, which are cut to the size limit."""
         fields = self.response.DESCRIPTOR.fields_by_name
         return "hits" in fields or "next_page_token" in fields
+
+    @cached_property
+    def _can_validate(self) -> bool:
+        return "validate_only" in self.request.DESCRIPTOR.fields_by_name
 
     @cached_property
     def _first_scope_field(self) -> str:

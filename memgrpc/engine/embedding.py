@@ -14,7 +14,7 @@ from memgrpc.engine.call import Call
 from memgrpc.engine.kinds import Kind
 from memgrpc.engine.tasks import Tasks
 from memgrpc.errors import FailedPrecondition, invalid
-from memgrpc.models.embedder import Embedder, Vector, bulk_threads
+from memgrpc.models.embedder import Embedder, bulk_threads
 from memgrpc.models.encoder import Encoder
 from memgrpc.models.files import ModelError, TextRefused
 from memgrpc.models.loading import load_encoder
@@ -28,10 +28,10 @@ from memgrpc.store.v1.format_pb2 import Fingerprint
 from memgrpc.store.vectors import (
     Quantised,
     Space,
-    has_direction,
     is_sentence,
     pack,
     pack_sentences,
+    pack_whole,
     quantise,
     unpack,
 )
@@ -194,7 +194,7 @@ class Embedding:
         for at, (field, _, given) in enumerate(writes):
             if given:
                 space, vector = self._checked(call, field, given, space)
-                vectors[at] = pack(space, [(0, vector)])
+                vectors[at] = pack_whole(space, vector)
         if space and not self.space and not validate_only:  # the first vectors, with no embedder
             with self._recording:
                 if not self.space:
@@ -221,8 +221,7 @@ class Embedding:
         return vectors
 
     def given(self, call: Call, field: str, values: Sequence[float]) -> tuple[Space, Quantised]:
-        space, vector = self._checked(call, field, values, self.space)
-        return space, quantise(vector)
+        return self._checked(call, field, values, self.space)
 
     def space_shared_with(self, call: Call, other: Fingerprint, may_adopt: bool) -> Space | None:
         """Where another store's vectors fit, if they do. A store with none can take them on."""
@@ -276,17 +275,18 @@ class Embedding:
 
     def _checked(
         self, call: Call, field: str, values: Sequence[float], space: Space | None
-    ) -> tuple[Space, Vector]:
+    ) -> tuple[Space, Quantised]:
         if self._is_outdated:
             raise FailedPrecondition(_OUTDATED, reason="EMBEDDER_CHANGED", field=field)
         if len(values) > MAX_DIMENSION:
             raise invalid(field, f"has {len(values):,} dimensions; the limit is {MAX_DIMENSION:,}")
-        vector = np.array(values, np.float32)  # which protobuf hands over in one piece
-        if not has_direction(vector):
-            raise invalid(field, "must be finite and not all zeros")
-        space = space or self._first_space(call, field, len(vector))
-        if len(vector) != space.dimension:
-            raise invalid(field, f"has {len(vector)} dimensions; the store has {space.dimension}")
+        try:
+            vector = quantise(list(values[:]))  # protobuf is quickest to give a slice
+        except ValueError:
+            raise invalid(field, "must be finite and not all zeros") from None
+        space = space or self._first_space(call, field, len(values))
+        if len(values) != space.dimension:
+            raise invalid(field, f"has {len(values)} dimensions; the store has {space.dimension}")
         return space, vector
 
     def _first_space(self, call: Call, field: str, dimension: int) -> Space:

@@ -13,7 +13,7 @@ from memgrpc import times
 from memgrpc.engine.call import Call, user_erased
 from memgrpc.engine.transaction import Transaction
 from memgrpc.store import keys
-from memgrpc.store.contract import Batch, Conflict, Snapshot, Store
+from memgrpc.store.contract import Batch, Conflict, Head, Snapshot, Store
 
 _FENCE = struct.Struct(">qq")
 _KEPT_FOR = times.DAY  # longer than any call runs
@@ -38,9 +38,9 @@ class Fences:
         self._running: set[Call] = set()
         self._ended = threading.Condition(threading.Lock())
 
-    def admit(self, call: Call, system: Snapshot) -> None:
-        """Its token must come from the same snapshot, or a later one. `release` must follow."""
-        call.admitted_at = system.head
+    def admit(self, call: Call, system: Head) -> None:
+        """Its token must hold at that revision, or a later one. `release` must follow."""
+        call.admitted_at = system
         self._running.add(call)
 
     def release(self, call: Call) -> None:

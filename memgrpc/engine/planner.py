@@ -63,7 +63,10 @@ class Planner:
         words = self._analyzer.query_words(plan.text)
         plan.terms = dict.fromkeys(words, 1.0)
         if plan.has_signals:
-            plan.asks, plan.related = cues.asks(plan.text), self._related(plan, words)
+            plan.related = self._related(plan, words)
+            # No signal of any other record depends on what sort of thing is asked for.
+            if only_relevant or query.history or _turns_among(sources):
+                plan.asks = cues.asks(plan.text)
             if dates.may_mention(plan.text):
                 _note_times(plan)
         if query.vector:
@@ -167,7 +170,7 @@ class Planner:
 
     def _without_speakers(self, plan: Plan, sources: Sequence[tuple[int, Source]]) -> str:
         """A name would make all that its bearer says alike. The signal `speaker` takes it up."""
-        turns = [source for source in sources if source[1].kind.is_turn]
+        turns = _turns_among(sources)
         if not turns or "speaker" in plan.disabled or plan.min_similarity is not None:
             return plan.text
         names = self._indexes.speakers(turns, plan.terms)
@@ -177,6 +180,10 @@ class Planner:
         return " ".join(
             chunk if names.isdisjoint(terms(chunk)) else "someone" for chunk in plan.text.split()
         )
+
+
+def _turns_among(sources: Sequence[tuple[int, Source]]) -> list[tuple[int, Source]]:
+    return [source for source in sources if source[1].kind.is_turn]
 
 
 def _note_times(plan: Plan) -> None:

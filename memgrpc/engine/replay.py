@@ -78,7 +78,7 @@ def _name(transaction: Transaction, request: Proto) -> bytes:
 
 
 def _digest(request: Proto) -> bytes:
-    if getattr(request, "validate_only", False):  # checking a request is that same request
+    if METHODS[type(request)].only_validates(request):  # checking a request is that same request
         request = copy_of(request)
         request.validate_only = False
     digest = blake2b(request.DESCRIPTOR.name.encode(), digest_size=16)

@@ -48,6 +48,12 @@ class Catalogue:
             self._namespaces[partition] = sys.intern(scope.namespace)
         return partition
 
+    def for_writer(self, call: Call, scope: ScopeId) -> int:
+        """The same, with no read if no scope or fence has changed since the call was admitted."""
+        if call.admitted_at and call.admitted_at == self._store.system_head:
+            return self.known_to(call, scope)
+        return self.find(scope, call)
+
     def known_to(self, call: Call, scope: ScopeId) -> int:
         """For a read: the scope's partition, at some moment since the call was admitted."""
         head, found = self._recent

@@ -56,7 +56,7 @@ class Writer:
         call.watch.lap("prepare")
         while True:
             try:
-                reply = self.apply(self._catalogue.find(scope, call), call.actor, once, alone)
+                reply = self.apply(self._catalogue.for_writer(call, scope), call.actor, once, alone)
                 call.watch.lap("commit")
                 return reply
             except ScopeMissing:
@@ -104,7 +104,7 @@ class Writer:
                 is_kept &= not self._store.write_failure  # nor to be refused for want of room
                 if request.request_id and (transaction.batch.writes or is_kept):
                     replay.save_reply(transaction, request, reply)
-            if getattr(request, "validate_only", False):
+            if method.only_validates(request):
                 transaction.batch, transaction.gone_messages = Batch(), set()
                 reply = method.response()
             return cast(T, reply)

@@ -27,7 +27,7 @@ from memgrpc.server.auth import authorise, check_declared, identify
 from memgrpc.server.masked_requests import masked
 from memgrpc.server.rates import Rates
 from memgrpc.store import keys
-from memgrpc.store.contract import Store
+from memgrpc.store.contract import Head, Store
 from memgrpc.times import Stopwatch
 from memgrpc.v1.access_pb2 import Token
 from memgrpc.v1.common_pb2 import Scope
@@ -50,6 +50,7 @@ class Pipeline:
         self.checks, self.settings, self.tokens = checks, checks.settings, tokens
         self._store, self._catalogue, self._embedding = store, catalogue, embedding
         self._fences, self.watchers = fences, watchers
+        self._open_at: Head | None = None  # of the system partition, when it last had no tokens
         self.rates = Rates(self.settings.rate_limit)
         self.gate = Gate(self.settings)
         self._lock = threading.Lock()  # guards the next three
@@ -140,9 +141,7 @@ class Pipeline:
 
     def _serve(self, method: Method, request: Proto, call: Call) -> Proto | bytes:
         self.checks.lists(request, call.size)
-        with self._store.read(keys.SYSTEM) as system:
-            self._fences.admit(call, system)
-            identify(call, system)
+        self._admit(call)
         self._authorise(method, request, call)
         if writes := method.rule.writes:
             self.checks.name("request_id", request.request_id)
@@ -163,6 +162,16 @@ class Pipeline:
             return reply
         finally:
             self.gate.leave(lane, call)
+
+    def _admit(self, call: Call) -> None:
+        head = self._store.system_head
+        if not head or head != self._open_at:
+            with self._store.read(keys.SYSTEM) as system:
+                head = system.head
+                identify(call, system)
+            if not call.token and not call.is_owner:
+                self._open_at = head
+        self._fences.admit(call, head)
 
     def _authorise(self, method: Method, request: Proto, call: Call) -> None:
         if token := call.token:

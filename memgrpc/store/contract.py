@@ -69,6 +69,8 @@ class Store(Protocol):
     """Writes return once they are durable. Any may raise ResourceExhausted or Unavailable."""
 
     is_shared: bool  # with other nodes
+    # The system partition's, if that is known without a read. It spares most calls one.
+    system_head: Head | None
 
     @property
     def write_failure(self) -> str:

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,6 +15,7 @@ from memgrpc.pacing import checkpoint
 from memgrpc.store.contract import DROPPED, Batch, Conflict, Head, Snapshot, check_keys
 from memgrpc.store.folder import replace_durably, sync_folder
 from memgrpc.store.group_commit import GroupCommit, Outcome
+from memgrpc.store.keys import SYSTEM
 from memgrpc.store.lmdb_partition import LmdbPartition, holding
 from memgrpc.store.lmdb_room import Room, mapped
 
@@ -38,7 +39,9 @@ class LmdbStore:
         self._room = Room(self._environment, path / "data.mdb", max_bytes)
         if not options.get("readonly"):
             self._room.prepare(self.size())
-        self._commits = GroupCommit(self._write)
+        self._commits = GroupCommit(self._write_group)
+        # A store that is only read may be another process's.
+        self.system_head = None if options.get("readonly") else self.heads([SYSTEM])[SYSTEM]
 
     @property
     def write_failure(self) -> str:
@@ -151,6 +154,15 @@ class LmdbStore:
 
     def _submit(self, partition: int, change: Callable[[LmdbPartition], int]) -> int:
         return self._commits.submit((partition, change))
+
+    def _write_group(self, group: list[_Change]) -> list[Outcome]:
+        if SYSTEM not in dict(group):
+            return self._write(group)
+        self.system_head = None  # since readers see a commit before it returns
+        outcomes = self._write(group)
+        with suppress(lmdb.Error):  # then callers read it, and meet the error themselves
+            self.system_head = self.heads([SYSTEM])[SYSTEM]
+        return outcomes
 
     def _write(self, group: list[_Change]) -> list[Outcome]:
         outcomes: list[Outcome] = []

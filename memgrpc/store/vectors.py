@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memgrpc.store._int8 import has_direction as has_direction
-from memgrpc.store._int8 import rounded
+from memgrpc.store._int8 import rounded, rounded_list
 
 _GENERATION = struct.Struct("<I")
 _START_AND_SCALE = struct.Struct("<If")  # as layout_of has them
@@ -37,9 +36,12 @@ class Quantised(NamedTuple):
     scale: float
 
 
-def quantise(vector: NDArray[np.float32]) -> Quantised:
+def quantise(vector: NDArray[np.float32] | list[float]) -> Quantised:
     """Raises ValueError unless the vector has a direction."""
-    values, scale = rounded(np.asarray(vector, np.float32))
+    if isinstance(vector, list):
+        values, scale = rounded_list(vector)
+    else:
+        values, scale = rounded(np.ascontiguousarray(vector, np.float32))
     return Quantised(np.frombuffer(values, np.int8), scale)
 
 
@@ -53,6 +55,11 @@ def pack(space: Space, passages: Sequence[tuple[int, NDArray[np.float32]]]) -> b
     return space.tag + _rows(space, passages, negated=False)
 
 
+def pack_whole(space: Space, vector: Quantised) -> bytes:
+    """The stored form of a record that has one vector for all its text."""
+    return space.tag + _START_AND_SCALE.pack(0, vector.scale) + vector.values.tobytes()
+
+
 def pack_sentences(space: Space, sentences: Sequence[tuple[int, NDArray[np.float32]]]) -> bytes:
     """What is appended to a record's packed passages."""
     return _rows(space, sentences, negated=True)
@@ -63,7 +70,7 @@ def _rows(space: Space, vectors: Sequence[tuple[int, NDArray[np.float32]]], nega
     for start, vector in vectors:
         if vector.shape != (space.dimension,):
             raise ValueError(f"a vector has shape {vector.shape}, not ({space.dimension},)")
-        values, scale = rounded(np.asarray(-vector if negated else vector, np.float32))
+        values, scale = rounded(np.ascontiguousarray(-vector if negated else vector, np.float32))
         parts += [_START_AND_SCALE.pack(start, -scale if negated else scale), values]
     return b"".join(parts)
 

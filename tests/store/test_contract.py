@@ -8,6 +8,7 @@ import pytest
 from memgrpc.settings import Settings
 from memgrpc.store import opening
 from memgrpc.store.contract import DROPPED, MAX_KEY_BYTES, Batch, Conflict, Head, HistoryTrimmed
+from memgrpc.store.keys import SYSTEM
 
 
 @pytest.fixture(params=["lmdb", "postgres", "postgres, read directly"])
@@ -43,6 +44,25 @@ def everything(store, partition):
 def head(store, partition):
     with store.read(partition) as snapshot:
         return snapshot.head
+
+
+def test_a_system_head_that_is_known_is_the_one_that_a_read_finds(reopen):
+    store = reopen()
+
+    def check():
+        assert store.system_head == (None if store.is_shared else head(store, SYSTEM))
+
+    check()
+    for partition in (SYSTEM, 1, SYSTEM):
+        store.commit(partition, Batch({b"a": b"1"}))
+        check()
+    with pytest.raises(Conflict):
+        store.commit(SYSTEM, Batch({b"a": b"2"}, expected={b"a": None}))
+    check()
+    store.trim_log(SYSTEM, 1)
+    check()
+    store = reopen()
+    check()
 
 
 def test_many_keys_are_read_at_once_in_the_order_asked(store):

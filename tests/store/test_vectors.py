@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from memgrpc.store.vectors import Space, has_direction, layout_of, pack, pack_sentences, quantise
+from memgrpc.store.vectors import Space, layout_of, pack, pack_sentences, pack_whole, quantise
 
 
 @pytest.mark.parametrize("dimension", [1, 3, 384, 1024])
@@ -17,6 +17,8 @@ def test_packed_vectors_are_the_rows_of_the_stored_layout(dimension):
 
     assert pack(space, list(enumerate(vectors))) == b"\7\0\0\0" + rows(1)
     assert pack_sentences(space, list(enumerate(vectors))) == rows(-1)
+    for vector in vectors:
+        assert pack_whole(space, quantise(vector.tolist())) == pack(space, [(0, vector)])
 
 
 def test_halves_round_to_even_in_a_strided_vector():
@@ -26,7 +28,6 @@ def test_halves_round_to_even_in_a_strided_vector():
 
 @pytest.mark.parametrize("values", [[], [0, -0.0], [1, np.nan], [np.nan, 1], [1, -np.inf]])
 def test_a_vector_with_no_direction_is_refused(values):
-    vector = np.array(values, np.float32)
-    assert not has_direction(vector)
-    with pytest.raises(ValueError, match="finite and not all zeros"):
-        quantise(vector)
+    for vector in (values, np.array(values, np.float32)):
+        with pytest.raises(ValueError, match="finite and not all zeros"):
+            quantise(vector)

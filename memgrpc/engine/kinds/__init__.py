@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import tzinfo
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from memgrpc import search
 from memgrpc.engine.chat import read_chat
@@ -23,7 +23,10 @@ from memgrpc.v1.workspace_pb2 import Passage
 
 __all__ = ["BLOB", "ENTRY", "EVENT", "GIST", "MEMORY", "MEMORY_VERSION", "Kind"]
 
-Source: TypeAlias = search.Source[Kind]
+if TYPE_CHECKING:
+    Source: TypeAlias = search.Source[Kind]
+else:  # calling a generic alias raises and catches an error each time
+    Source = search.Source
 Hit: TypeAlias = search.Hit[Kind]
 ROLES = ("user", "assistant", "system", "developer", "tool")
 MAX_MILLISECONDS = 1e12

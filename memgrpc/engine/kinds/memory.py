@@ -466,7 +466,7 @@ _COMMON: dict[str, Any] = {
     "check": check_memory,
     "section": "memories",
     "credits": _credits,
-    "cites": lambda memory: memory.source_ids,
+    "cites": lambda memory: memory.source_ids[:],  # protobuf is slow to end an iteration
 }
 
 MEMORY: Kind = _Current(

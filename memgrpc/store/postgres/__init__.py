@@ -34,6 +34,7 @@ class _Trusted(threading.local):
 
 class PostgresStore:
     is_shared = True
+    system_head: Head | None = None  # another node may move it at any time
 
     def __init__(self, settings: Settings, create: bool = True) -> None:
         self.write_failure = ""
