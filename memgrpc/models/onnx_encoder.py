@@ -4,7 +4,7 @@ import atexit
 import logging
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -50,13 +50,22 @@ atexit.register(_building.acquire)
 class Session:
     """A BERT-like graph that runs in the caller's thread, with helpers if threads is over 1."""
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
+    def __init__(
+        self, path: Path, threads: int = 1, borrowed: Mapping[str, NDArray[Any]] | None = None
+    ) -> None:
+        """It keeps no copy of the borrowed tensors, which stand for the file's of those names."""
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
         # Helpers spin between the steps of a run, and sleep as soon as it ends.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 3
+        self._borrowed = {
+            name: onnxruntime.OrtValue.ortvalue_from_numpy(tensor)
+            for name, tensor in (borrowed or {}).items()
+        }
+        for name, value in self._borrowed.items():
+            options.add_initializer(name, value)
         try:
             with _building:
                 self._session = onnxruntime.InferenceSession(
@@ -105,13 +114,13 @@ class OnnxEncoder:
         if self.variant == _INT8[1] and not self._int8_is_sound(files):
             log.warning("the int8 model is inexact on this CPU; using the float model")
             self._use(path := files.require(*_FLOAT))
-        self._shared_out = self._session
+        is_small = sum(p.stat().st_size for p in path.parent.glob(f"{path.name}*")) < _COPIED_BYTES
         # Either way to be faster takes a second copy of the weights, so only one is used.
-        if sum(part.stat().st_size for part in path.parent.glob(f"{path.name}*")) < _COPIED_BYTES:
-            if native and self.variant == _INT8[1]:
-                self.native = self._native_bert(path, query_threads)
-            if query_threads > 1 and not self.native:
-                self._shared_out = Session(path, query_threads)
+        if is_small and native and self.variant == _INT8[1]:
+            self._add_native(path, query_threads)
+        self._shared_out = self._session
+        if is_small and query_threads > 1 and not self.native:
+            self._shared_out = Session(path, query_threads)
         is_english = self.tokenizer.is_english_wordpiece
         self._related = RelatedWords(path, self.tokenizer, stem) if is_english else None
         rows = self.native.input_table if self.native else None
@@ -169,17 +178,20 @@ class OnnxEncoder:
     def _use(self, path: Path) -> None:
         self._session, self.variant = Session(path), path.name
 
-    def _native_bert(self, path: Path, threads: int) -> NativeBert | None:
+    def _add_native(self, path: Path, threads: int) -> None:
         try:
-            bert = NativeBert(read_bert(OnnxFile(path)), SHORT_TOKENS, self._first_token, threads)
+            table_name, bert = _native_bert(path, self._first_token, threads)
             cosine = bert.encode(self.ids(CHECK_SENTENCE)) @ self._encode(CHECK_SENTENCE)
         except ValueError as error:
             log.info("onnxruntime embeds all texts, as the native encoder cannot: %s", error)
-            return None
-        if cosine > _AGREEMENT:
-            return bert
-        log.warning("onnxruntime embeds all texts, as the native encoder's cosine is %.3f", cosine)
-        return None
+            return
+        if not cosine > _AGREEMENT:
+            log.warning("onnxruntime embeds all texts: the native encoder's cosine is %.3f", cosine)
+            return
+        self.native = bert
+        # The input table is half of a small model, and both can read the one copy.
+        del self._session  # so that the new one takes its memory
+        self._session = Session(path, borrowed={table_name: bert.input_table})
 
     def _int8_is_sound(self, files: ModelFiles) -> bool:
         vector = self._encode(CHECK_SENTENCE)
@@ -193,6 +205,13 @@ class OnnxEncoder:
             return True
         lengths = np.linalg.norm(found) * np.linalg.norm(expected)
         return bool(found @ expected > _AGREEMENT * lengths)
+
+
+def _native_bert(path: Path, first_token: bool, threads: int) -> tuple[str, NativeBert]:
+    """With the name that its input table has in the file."""
+    bert = read_bert(file := OnnxFile(path))
+    name = next((name for name, each in file.tensors.items() if each is bert.tensors[0]), "")
+    return name, NativeBert(bert, SHORT_TOKENS, first_token, threads)
 
 
 def _pools_first_token(files: ModelFiles) -> bool:

@@ -69,7 +69,7 @@ def close_pairs(vectors: Floats, least: float) -> tuple[Ints, Floats]:
     return np.stack(np.divmod(codes, count)), cosines[firsts]
 
 
-def _parts(vectors: Floats, rows: Ints, random: np.random.Generator) -> Iterator[Ints]:
+def _parts(vectors: Floats, rows: Ints, random: "np.random.Generator") -> Iterator[Ints]:
     if len(rows) <= _LARGEST_PART:
         yield rows
         return

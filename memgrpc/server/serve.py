@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import logging
+import platform
 import resource
 import signal
 import sys
@@ -33,6 +34,7 @@ class Server(Protocol):
 
 def serve(settings: Settings, in_background: bool = False) -> None:
     """A background server has only private sockets. The client that starts it holds the lock."""
+    _bound_free_memory()
     with ExitStack() as running:
         with nullcontext() if in_background else taking_over(settings.data):
             app = running.enter_context(closing(App(settings)))
@@ -76,6 +78,17 @@ def _tune_process() -> None:
     with suppress(ValueError, OSError):
         most = 1 << 20 if hard == resource.RLIM_INFINITY else min(hard, 1 << 20)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))
+
+
+def _bound_free_memory() -> None:
+    """glibc raises both limits to suit the largest block so far, such as a model's file.
+
+    It would then keep tens of megabytes at the end of a thread's heap, where no trim reaches.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt, trim_threshold, mmap_threshold = ctypes.CDLL(None).mallopt, -1, -3
+        mallopt(mmap_threshold, 4 << 20)
+        mallopt(trim_threshold, 8 << 20)
 
 
 def _return_free_memory() -> None:

@@ -1,7 +1,11 @@
+import subprocess
+import sys
+
 import huggingface_hub as hub
 import platformdirs
 
 from memgrpc.models.files import ModelFiles, cache_file
+from memgrpc.settings import DEFAULT_EMBEDDER
 
 
 def test_weights_that_lie_beside_a_graph_are_fetched_with_it(tmp_path, monkeypatch):
@@ -16,6 +20,18 @@ def test_weights_that_lie_beside_a_graph_are_fetched_with_it(tmp_path, monkeypat
     monkeypatch.setattr(hub, "hf_hub_download", download)
     ModelFiles("some/model").require("model.onnx")
     assert sorted(path.name for path in tmp_path.iterdir()) == wanted
+
+
+def test_the_default_model_is_found_in_the_cache_without_the_hubs_downloader():
+    files = ModelFiles(DEFAULT_EMBEDDER)
+    script = f"""import sys
+from memgrpc.models.files import ModelFiles
+print(ModelFiles("{DEFAULT_EMBEDDER}").require("tokenizer.json"))
+print("huggingface_hub.file_download" in sys.modules)"""
+    expected = [str(files._download("tokenizer.json")), "False"]
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True).splitlines() == expected
+    )
 
 
 def test_the_machines_cache_is_read_and_the_users_is_written(tmp_path, monkeypatch):
