@@ -21,10 +21,10 @@ void mg_prefetch_terms(const mg_search *search, const mg_keywords *keywords) {
     const mg_terms *const end = search->words + search->word_count;
     for (const mg_terms *word = search->words; word < end; word++)
         for (size_t at = 0; at < word->count; at++)
-            __builtin_prefetch(keywords->lists + word->items[at].key % keywords->list_capacity);
+            mg_prefetch(keywords->lists + word->items[at].key % keywords->list_capacity);
     for (const mg_terms *word = search->words; word < end; word++)
         for (size_t at = 0; at < word->count; at++)
-            __builtin_prefetch(cursor_of(keywords, word->items[at].key, 0).at);
+            mg_prefetch(cursor_of(keywords, word->items[at].key, 0).at);
 }
 
 static size_t holders_of(const mg_keywords *keywords, uint64_t key) {
@@ -105,7 +105,7 @@ static inline float score_of(const mg_scorer *scorer, float factor, mg_posting p
 
 /* A window reads too little of each list for the CPU to see that more will follow. */
 static inline void prefetch_postings(mg_cursor cursor) {
-    __builtin_prefetch((const void *)((uintptr_t)cursor.at + 4 * AHEAD * sizeof(mg_posting)));
+    mg_prefetch((const void *)((uintptr_t)cursor.at + 4 * AHEAD * sizeof(mg_posting)));
 }
 
 static inline void add_to(mg_window *window, size_t place, float score) {
@@ -123,7 +123,7 @@ void mg_score_window(mg_scorer *scorer, size_t start, mg_window *window) {
         mg_cursor cursor = own.cursors[at];
         for (; cursor.at < cursor.end && cursor.at->row - start < MG_WINDOW; cursor.at++) {
             if (cursor.end - cursor.at > AHEAD)
-                __builtin_prefetch(own.keywords->lengths + cursor.at[AHEAD].row);
+                mg_prefetch(own.keywords->lengths + cursor.at[AHEAD].row);
             prefetch_postings(cursor);
             add_to(window, cursor.at->row - start, score_of(&own, cursor.factor, *cursor.at));
         }

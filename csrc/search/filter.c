@@ -37,7 +37,7 @@ static bool holds(const mg_test *test, size_t row) {
 }
 
 bool mg_passes(const mg_table *table, size_t row) {
-    if (row >= table->size || !table->live[row]) return false;
+    if (row >= table->size || (table->live && !table->live[row])) return false;
     for (const mg_test *test = table->tests; test; test = test->next)
         if (holds(test, row) == test->is_negated) return false;
     return true;

@@ -99,7 +99,7 @@ typedef struct {
 typedef struct {
     size_t size;
     const int64_t *times, *sequences;
-    const uint8_t *live;
+    const uint8_t *live; /* NULL if all are, which spares each row a cache miss */
     const mg_test *tests;
     mg_keywords keywords;
     mg_vectors vectors;

@@ -56,12 +56,12 @@ static size_t fill(batch *some, const tally *counted, const mg_table *table, siz
     for (some->count = 0; word < counted->words && some->count < ENOUGH; word++) {
         for (uint64_t bits = counted->counters[counted->top][word]; bits; bits &= bits - 1) {
             const uint32_t place = (uint32_t)(64 * word + (size_t)__builtin_ctzll(bits));
-            __builtin_prefetch(owners + (some->places[some->count++] = place));
+            mg_prefetch(owners + (some->places[some->count++] = place));
         }
     }
     for (size_t at = 0; at < some->count; at++) {
         const int32_t row = some->rows[at] = owners[some->places[at]];
-        if (row >= 0) __builtin_prefetch(table->live + row);
+        if (row >= 0 && table->live) mg_prefetch(table->live + row);
     }
     return word;
 }

@@ -17,6 +17,13 @@ static inline size_t mg_smaller(size_t a, size_t b) { return a < b ? a : b; }
 /* fmaxf is a call on x86, for the sake of NaN, which no score is. */
 static inline float mg_higher(float a, float b) { return a > b ? a : b; }
 
+/* Asks for memory without waiting for it. gcc drops the calls of a function that only prefetches,
+ * as having no effect, so this gives it one. */
+static inline void mg_prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 typedef struct {
     size_t row; /* that stands for it, plus one; or zero if none of its rows passes */
     float merit, bm25, cosine;

@@ -39,8 +39,8 @@ void mg_prefetch_vectors(const mg_work *work, mg_numbers ids, size_t at) {
         const mg_id id = ids.items[at + 2 * AHEAD];
         const mg_vectors *vectors = &mg_table_of(work, id)->vectors;
         if (mg_row(id) < vectors->rows) {
-            __builtin_prefetch(vectors->first_slots + mg_row(id));
-            __builtin_prefetch(vectors->slot_counts + mg_row(id));
+            mg_prefetch(vectors->first_slots + mg_row(id));
+            mg_prefetch(vectors->slot_counts + mg_row(id));
         }
     }
     if (at + AHEAD >= ids.count) return;
@@ -49,8 +49,8 @@ void mg_prefetch_vectors(const mg_work *work, mg_numbers ids, size_t at) {
     if (mg_row(id) >= vectors->rows) return;
     const size_t slot = (size_t)vectors->first_slots[mg_row(id)], width = work->search->width;
     for (size_t byte = 0; byte < width; byte += 64)
-        __builtin_prefetch(vectors->values + slot * width + byte, 0, 1);
-    __builtin_prefetch(vectors->scales + slot, 0, 1);
+        mg_prefetch(vectors->values + slot * width + byte);
+    mg_prefetch(vectors->scales + slot);
 }
 
 /* Takes the scores of slots in their order, and offers each row once, with its best. */

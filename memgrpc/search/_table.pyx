@@ -59,10 +59,12 @@ cdef class Table(Holder):
     """Valid while the index's read lock is held. It starts with every live row passing."""
 
     def __init__(self, times, sequences, live):
+        """With None for live, all rows are."""
         self.own.size = len(times)
         self.own.times = <const int64_t*>self.hold(times, 8, self.own.size)
         self.own.sequences = <const int64_t*>self.hold(sequences, 8, self.own.size)
-        self.own.live = <const uint8_t*>self.hold(live, 1, self.own.size)
+        if live is not None:
+            self.own.live = <const uint8_t*>self.hold(live, 1, self.own.size)
 
     def copy(self):
         cdef Table other = Table.__new__(Table)

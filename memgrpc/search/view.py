@@ -39,7 +39,8 @@ class View:
 
     def present(self) -> Table:
         """A new table of the rows that are live and have not expired, nor have their owners."""
-        kind, table = self.kind, Table(self.times, self.sequences, self.index.live.values)
+        live = self.index.live.values if self.index.live_count < self.size else None
+        kind, table = self.kind, Table(self.times, self.sequences, live)
         # Early releases gave records that share a sequence only one expiry key between them.
         if kind.expires and (self.index.shares_sequences or self.index.has_expired):
             table.keep_between(self.numbers("expire_time"), times.now() + 1, NEVER)
