@@ -33,7 +33,7 @@ INLINE void multiply_tile(const int8_t *panel, size_t inputs, const mg_row *rows
         UNROLLED for (size_t v = 0; v < TILE_VECTORS; v++)
             weights[v] = (ints)load(step + v * sizeof(ints));
         UNROLLED for (size_t i = 0; i < PREFETCHES; i++, next += stride)
-            __builtin_prefetch((const void *)next, 0, 2);
+            __builtin_prefetch((const void *)next);
         UNROLLED for (size_t t = 0; t < tokens; t++) {
             int32_t four;
             memcpy(&four, bytes + t * sizeof(mg_row), sizeof four);

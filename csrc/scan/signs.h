@@ -63,7 +63,7 @@ TARGET void KERNEL(const uint64_t *stretch, size_t words, const mg_ballot *ballo
         const uintptr_t coming = (uintptr_t)stretch + (next ? 0 : 8 * all.step);
         for (size_t line = 0; line < words; line += LINE_WORDS) {
             for (size_t at = next; at < next + PASS; at++)
-                __builtin_prefetch((const void *)(coming + 8 * (all.votes[at].word + line)), 0, 1);
+                __builtin_prefetch((const void *)(coming + 8 * (all.votes[at].word + line)));
             for (size_t word = line; word < line + LINE_WORDS; word += REGISTER_WORDS)
                 add_votes(stretch, word, all.votes + done, digits, counters);
         }
