@@ -31,7 +31,21 @@ static const mg_candidate *on_list(const mg_short_list *list, const mg_candidate
     return found ? found : nobody;
 }
 
+/* What is known of a message lies in six arrays, and each would miss the cache in its turn. */
+static void prefetch_message(const mg_work *work, mg_id id) {
+    const mg_threads *threads = &mg_table_of(work, id)->threads;
+    const size_t row = mg_row(id);
+    if (row >= threads->rows) return;
+    mg_prefetch(threads->says + row);
+    mg_prefetch(threads->lengths + row);
+    mg_prefetch(threads->is_assistant + row);
+    mg_prefetch(threads->voices + row);
+    mg_prefetch(threads->conversations + row);
+    mg_prefetch(threads->links + MG_LINKS * row);
+}
+
 void mg_link_messages(mg_work *work, mg_short_list *list) {
+    for (size_t at = 0; at < list->ids.count; at++) prefetch_message(work, list->ids.items[at]);
     mg_candidate *nobody = mg_take(work, 1, mg_candidate);
     nobody->words = mg_take(work, work->search->word_count, float);
     size_t room = 1;

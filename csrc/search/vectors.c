@@ -96,6 +96,10 @@ static void scan(const mg_work *work, size_t table, mg_probe probe, size_t first
     float cosines[RUN];
     for (; first < vectors->slots; first += RUN) {
         const size_t count = mg_smaller(RUN, vectors->slots - first);
+        for (size_t slot = first; slot < first + count; slot += 64 / sizeof(float)) {
+            mg_prefetch(vectors->scales + slot); /* these arrive while the kernel runs */
+            mg_prefetch(vectors->owners + slot);
+        }
         score_slots(work, vectors, probe, first, count, cosines);
         merge(&merger, vectors->owners + first, cosines, count);
     }

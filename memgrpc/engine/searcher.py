@@ -104,7 +104,8 @@ class Searcher:
         for hit in hits if len(scopes) > 1 else ():
             home = wanted[hit.source][0]
             hit.match.scope_index = scopes.index(home) if home in scopes else 0
-        info.warnings.extend(warnings)
+        if warnings:
+            info.warnings.extend(warnings)
         call.watch.laps += laps
         call.watch.lap("describe")
         if query.rerank and (hits or not only_relevant):

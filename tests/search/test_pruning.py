@@ -22,7 +22,9 @@ WEIGHTS = np.array([0, 1, 2, 3, 2] * (WIDTH // 5))
 
 def table_of(is_live):
     """Later rows are newer, and so win ties."""
-    return Table(np.arange(len(is_live)), np.arange(len(is_live)), is_live)
+    return Table(
+        np.arange(len(is_live)), np.arange(len(is_live)), None if is_live.all() else is_live
+    )
 
 
 def best_rows(scores, count):
@@ -42,7 +44,7 @@ def vectors_of(values, owners):
 
 
 @pytest.mark.parametrize("kernel", range(len(available_kernels())), ids=available_kernels())
-@pytest.mark.parametrize("tiles", [1, 9, 35])
+@pytest.mark.parametrize("tiles", [1, 9, 35, 260])
 @pytest.mark.parametrize("passing", [1, 0.1, 0.001])
 @pytest.mark.parametrize("burst", [None, 0, 3000], ids=["even", "in the sample", "outside it"])
 def test_the_rows_with_the_most_votes_are_rescored(kernel, tiles, passing, burst):

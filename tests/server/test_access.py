@@ -226,7 +226,12 @@ def test_no_file_or_log_holds_a_secret_and_the_log_no_content(guarded):
 def test_tokens_are_made_and_revoked_from_the_command_line_with_no_restart(tmp_path):
     with Server(tmp_path, embedder="none") as server:
         assert memgrpc.connect(server.address, "anything").health().status == "healthy"
+        anybody = server.client.scope("ana", "m")
+        assert anybody.stats().count == 0
         secret = run("token", "create", "--level=write", "--name=ci", "--data", tmp_path).stdout
+        for _ in range(2):
+            with pytest.raises(Unauthenticated):
+                anybody.stats()
         ana = memgrpc.connect(server.address, secret).scope("ana", "m")
         memory = ana.remember("x")
         (token_id,) = re.findall(r"ci-\w+", run("token", "list", "--data", tmp_path).stdout)
