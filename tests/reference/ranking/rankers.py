@@ -30,7 +30,7 @@ class Rankers:
     def keyword_scores(self, terms):
         """BM25 for each row, given each view's terms: zero if it is not allowed or shares none."""
         selection, k1, b = self._selection, self._settings.bm25_k1, self._settings.bm25_b
-        scores = np.zeros(selection.size, np.float32)
+        scores = np.zeros(selection.size)  # in float32, the order of a sum would break ties
         rarities = {term: self.rarity(term) for own in terms for term in own}
         lengths = {row: counts.total() for row, counts in self._counts.items()}
         average = sum(lengths.values()) / max(len(lengths), 1)
@@ -39,7 +39,7 @@ class Rankers:
                 if count := counts[term]:
                     damped = count + k1 * (1 - b + b * lengths[row] / average)
                     scores[row] += share * rarities[term] * count * (k1 + 1) / damped
-        return scores * selection.allowed
+        return scores.astype(np.float32) * selection.allowed
 
     def coverage(self, words, rows):
         """For each word and each row: its rarity, times how nearly it is there."""
