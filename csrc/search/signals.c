@@ -10,6 +10,7 @@
 #define HALF_AS_FRESH 30.0 /* days */
 enum { SHORT_TURN = 15, LONG_REPLY = 200, LONGEST_REPLY = 4000 }; /* bytes */
 
+/* planner.py reads these cues only for a search of messages, or one with history. */
 static bool asks(const mg_short_list *list, unsigned cue) { return list->search->asks & cue; }
 
 /* Of any record. */

@@ -3,7 +3,8 @@
 #include "search/steps.h"
 
 #define BISECTIONS 24 /* as many as a float has digits */
-#define SAMPLED 16    /* one tile in so many, and at most so many, show where the bar will end up */
+#define SAMPLED 16    /* tiles at most, which show where the bar will end up */
+#define APART 16      /* tiles at least, from one of those to the next */
 #define ENOUGH 32     /* vectors that have reached the bar, for a batch */
 
 static size_t votes_at_rate(const float *offsets, size_t width, float rate) {
@@ -116,7 +117,7 @@ mg_best mg_best_by_signs(mg_work *work, size_t table, mg_probe probe) {
     const mg_vectors *vectors = &work->search->tables[table].vectors;
     mg_ballot ballot = ballot_of(work, probe, vectors);
     const size_t tiles = vectors->signed_slots / MG_TILE;
-    const size_t apart = tiles > SAMPLED * SAMPLED ? (tiles + SAMPLED - 1) / SAMPLED : SAMPLED;
+    const size_t apart = tiles > SAMPLED * APART ? (tiles + SAMPLED - 1) / SAMPLED : APART;
     const size_t sampled = (tiles + apart - 1) / apart;
     const double above_chance = floor(ballot.count / 2 + sqrt(ballot.count));
     ballot.step = apart * MG_TILE_WORDS;

@@ -38,9 +38,12 @@ class Fences:
         self._running: set[Call] = set()
         self._ended = threading.Condition(threading.Lock())
 
-    def admit(self, call: Call, system: Head) -> None:
-        """Its token must hold at that revision, or a later one. `release` must follow."""
-        call.admitted_at = system
+    def admit(self, call: Call, head: Head) -> None:
+        """Its token must hold at that head of the system partition, or a later one.
+
+        `release` must follow.
+        """
+        call.admitted_at = head
         self._running.add(call)
 
     def release(self, call: Call) -> None:

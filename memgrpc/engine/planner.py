@@ -64,7 +64,7 @@ class Planner:
         plan.terms = dict.fromkeys(words, 1.0)
         if plan.has_signals:
             plan.related = self._related(plan, words)
-            # No signal of any other record depends on what sort of thing is asked for.
+            # Only relevance, and the signals of history and of messages, read `asks`.
             if only_relevant or query.history or _turns_among(sources):
                 plan.asks = cues.asks(plan.text)
             if dates.may_mention(plan.text):

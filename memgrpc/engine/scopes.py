@@ -49,13 +49,15 @@ class Catalogue:
         return partition
 
     def for_writer(self, call: Call, scope: ScopeId) -> int:
-        """The same, with no read if no scope or fence has changed since the call was admitted."""
-        if call.admitted_at and call.admitted_at == self._store.system_head:
-            return self.known_to(call, scope)
+        """Like `find` for a writer, with no read if nothing has changed since it was admitted."""
+        if (head := call.admitted_at) and head == self._store.system_head:
+            partition = self.known_to(call, scope)
+            if head == self._store.system_head:  # or else an erasure may have come in between
+                return partition
         return self.find(scope, call)
 
     def known_to(self, call: Call, scope: ScopeId) -> int:
-        """For a read: the scope's partition, at some moment since the call was admitted."""
+        """The scope's partition, at some moment since the call was admitted. It heeds no fence."""
         head, found = self._recent
         if head != call.admitted_at or len(found) > _MOST_RECENT:
             self._recent = call.admitted_at, (found := {})

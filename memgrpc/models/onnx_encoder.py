@@ -180,7 +180,7 @@ class OnnxEncoder:
 
     def _add_native(self, path: Path, threads: int) -> None:
         try:
-            table_name, bert = _native_bert(path, self._first_token, threads)
+            bert, tables = _native_bert(path, self._first_token, threads)
             cosine = bert.encode(self.ids(CHECK_SENTENCE)) @ self._encode(CHECK_SENTENCE)
         except ValueError as error:
             log.info("onnxruntime embeds all texts, as the native encoder cannot: %s", error)
@@ -191,7 +191,7 @@ class OnnxEncoder:
         self.native = bert
         # The input table is half of a small model, and both can read the one copy.
         del self._session  # so that the new one takes its memory
-        self._session = Session(path, borrowed={table_name: bert.input_table})
+        self._session = Session(path, borrowed=tables)
 
     def _int8_is_sound(self, files: ModelFiles) -> bool:
         vector = self._encode(CHECK_SENTENCE)
@@ -207,11 +207,14 @@ class OnnxEncoder:
         return bool(found @ expected > _AGREEMENT * lengths)
 
 
-def _native_bert(path: Path, first_token: bool, threads: int) -> tuple[str, NativeBert]:
-    """With the name that its input table has in the file."""
+def _native_bert(
+    path: Path, first_token: bool, threads: int
+) -> tuple[NativeBert, dict[str, NDArray[Any]]]:
+    """With the tensors that it holds just as the file does, by their names there."""
     bert = read_bert(file := OnnxFile(path))
-    name = next((name for name, each in file.tensors.items() if each is bert.tensors[0]), "")
-    return name, NativeBert(bert, SHORT_TOKENS, first_token, threads)
+    native = NativeBert(bert, SHORT_TOKENS, first_token, threads)
+    names = (name for name, tensor in file.tensors.items() if tensor is bert.tensors[0])
+    return native, dict.fromkeys(names, native.input_table)
 
 
 def _pools_first_token(files: ModelFiles) -> bool:

@@ -59,7 +59,7 @@ cdef class Table(Holder):
     """Valid while the index's read lock is held. It starts with every live row passing."""
 
     def __init__(self, times, sequences, live):
-        """With None for live, all rows are."""
+        """If `live` is None, every row is live."""
         self.own.size = len(times)
         self.own.times = <const int64_t*>self.hold(times, 8, self.own.size)
         self.own.sequences = <const int64_t*>self.hold(sequences, 8, self.own.size)

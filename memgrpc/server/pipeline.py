@@ -164,6 +164,7 @@ class Pipeline:
             self.gate.leave(lane, call)
 
     def _admit(self, call: Call) -> None:
+        """Making a token moves the head, so at the same head there are still none to check."""
         head = self._store.system_head
         if not head or head != self._open_at:
             with self._store.read(keys.SYSTEM) as system:

@@ -22,6 +22,7 @@ from memgrpc.server.tls import ssl_context
 from memgrpc.settings import Settings
 
 log = logging.getLogger(__name__)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as malloc.h has them
 
 
 class Server(Protocol):
@@ -81,14 +82,15 @@ def _tune_process() -> None:
 
 
 def _bound_free_memory() -> None:
-    """glibc raises both limits to suit the largest block so far, such as a model's file.
+    """Fixes the sizes from which glibc maps a block by itself, and shortens a heap.
 
-    It would then keep tens of megabytes at the end of a thread's heap, where no trim reaches.
+    It would raise both to suit the largest block so far, such as a model's file, and then keep tens
+    of megabytes at the end of a thread's heap, where malloc_trim does not reach.
     """
     if platform.libc_ver()[0] == "glibc":
-        mallopt, trim_threshold, mmap_threshold = ctypes.CDLL(None).mallopt, -1, -3
-        mallopt(mmap_threshold, 4 << 20)
-        mallopt(trim_threshold, 8 << 20)
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 4 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 8 << 20)
 
 
 def _return_free_memory() -> None:

@@ -7,7 +7,7 @@ import pytest
 
 import memgrpc
 from memgrpc import times
-from memgrpc.engine import Checks, fences
+from memgrpc.engine import Catalogue, Checks, fences
 from memgrpc.errors import Aborted
 from memgrpc.maintenance.compact import compact
 from memgrpc.pacing import checkpoint
@@ -67,6 +67,26 @@ def test_a_write_from_before_an_erasure_is_refused_even_if_the_user_has_returned
     assert refused.value.reason == "USER_ERASED" and not list(offline.tokens())
     assert [scope.model_id for scope in offline.scopes(user_id="ana")] == ["m"]
     assert contents(offline.scope("ana", "m").memories()) == ["new"]
+
+
+def test_a_write_that_is_looking_up_its_scope_during_an_erasure_is_refused(offline, monkeypatch):
+    ana, find = offline.scope("ana", "m"), Catalogue.find
+    ana.remember("first")
+    app_of(offline).catalogue.forget_recent()
+
+    def overtaken(*given):
+        if not app_of(offline).fences._running:  # a node also guesses at scopes before it admits
+            return find(*given)
+        monkeypatch.setattr(Catalogue, "find", find)
+        pool.submit(offline.erase_user, "ana").result()
+        pool.submit(ana.remember, "new").result()
+        return find(*given)
+
+    monkeypatch.setattr(Catalogue, "find", overtaken)
+    monkeypatch.setattr(fences.Fences, "stop_erased", lambda _: None)  # which may come late
+    with ThreadPoolExecutor(1) as pool, pytest.raises(Aborted, match="erased"):
+        ana.remember("old")
+    assert contents(ana.memories()) == ["new"]
 
 
 def test_an_erasure_returns_once_the_users_calls_have_stopped_and_spares_others(

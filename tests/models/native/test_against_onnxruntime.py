@@ -72,6 +72,13 @@ def test_the_input_table_is_the_one_in_the_file(ours, twin):
     assert np.array_equal(ours.topics(["bees on a roof"]), twin.topics(["bees on a roof"]))
 
 
+def test_onnxruntime_reads_the_native_encoders_input_table():
+    encoder, long = OnnxEncoder(DEFAULT_EMBEDDER), ["tea " * SHORT_TOKENS]
+    before = encoder.encode(long)
+    encoder.native.input_table[encoder.tokenizer.id_of("tea")] = 0
+    assert not np.allclose(encoder.encode(long), before, atol=0.01)
+
+
 def last(model, operator):
     return [node for node in model.graph.node if node.op_type == operator][-1]
 
