@@ -45,10 +45,7 @@ class ModelFiles:
     def find(self, *choices: str) -> Path | None:
         """The first of these files that the model has."""
         for choice in choices:
-            if self._local:
-                path: Path | None = self._folder / choice
-            else:
-                path = self._pinned(choice) or self._download(choice)
+            path = self._folder / choice if self._local else self._download(choice)
             if path and path.is_file():
                 if choice.endswith(".onnx") and not self._local and self.name not in _PINNED:
                     self._download_weights(choice)
@@ -66,13 +63,13 @@ class ModelFiles:
         path = None if self.name in _PINNED else self.find(file)
         return json.loads(path.read_bytes()) if path else {}
 
-    def _pinned(self, file: str) -> Path | None:
+    def _at_pinned_commit(self, file: str) -> Path | None:
         """Where the hub's cache has it. Asking the hub would keep 11 MB of its modules loaded."""
         from huggingface_hub.constants import HF_HUB_CACHE
 
         repository = f"models--{self._repository.replace('/', '--')}"
         path = Path(HF_HUB_CACHE, repository, "snapshots", self._revision, file)
-        return path if self.name in _PINNED and path.is_file() and _is_intact(path) else None
+        return path if path.is_file() and _is_intact(path) else None
 
     def _download_weights(self, graph: str) -> None:
         """A large graph keeps them beside it: in model.onnx_data, model.onnx_data_1 and so on."""
@@ -81,6 +78,8 @@ class ModelFiles:
                 self._download(file)
 
     def _download(self, file: str) -> Path | None:
+        if self.name in _PINNED and (path := self._at_pinned_commit(file)):
+            return path
         import huggingface_hub as hub  # slow to import, and of no use for a folder
 
         # The cache comes first, so that a model fetched once needs no network again.

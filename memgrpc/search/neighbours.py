@@ -69,6 +69,7 @@ def close_pairs(vectors: Floats, least: float) -> tuple[Ints, Floats]:
     return np.stack(np.divmod(codes, count)), cosines[firsts]
 
 
+# Unquoted, the annotation would load numpy.random in every server.
 def _parts(vectors: Floats, rows: Ints, random: "np.random.Generator") -> Iterator[Ints]:
     if len(rows) <= _LARGEST_PART:
         yield rows

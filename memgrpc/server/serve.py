@@ -82,7 +82,7 @@ def _tune_process() -> None:
 
 
 def _bound_free_memory() -> None:
-    """Fixes the sizes from which glibc maps a block by itself, and shortens a heap.
+    """Sets two sizes for good: of a block that glibc maps apart, and of the free end of a heap.
 
     It would raise both to suit the largest block so far, such as a model's file, and then keep tens
     of megabytes at the end of a thread's heap, where malloc_trim does not reach.

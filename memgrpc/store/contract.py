@@ -69,7 +69,7 @@ class Store(Protocol):
     """Writes return once they are durable. Any may raise ResourceExhausted or Unavailable."""
 
     is_shared: bool  # with other nodes
-    # The system partition's head, or None if only a read can tell. It spares most calls that read.
+    # The system partition's head, or None if only a read can tell.
     system_head: Head | None
 
     @property

@@ -4,7 +4,7 @@ import sys
 import huggingface_hub as hub
 import platformdirs
 
-from memgrpc.models.files import ModelFiles, cache_file
+from memgrpc.models.files import _PINNED, ModelFiles, cache_file
 from memgrpc.settings import DEFAULT_EMBEDDER
 
 
@@ -23,15 +23,15 @@ def test_weights_that_lie_beside_a_graph_are_fetched_with_it(tmp_path, monkeypat
 
 
 def test_the_default_model_is_found_in_the_cache_without_the_hubs_downloader():
-    files = ModelFiles(DEFAULT_EMBEDDER)
+    ModelFiles(DEFAULT_EMBEDDER).require("tokenizer.json")
+    repository, commit = _PINNED[DEFAULT_EMBEDDER]
+    cached = hub.try_to_load_from_cache(repository, "tokenizer.json", revision=commit)
     script = f"""import sys
 from memgrpc.models.files import ModelFiles
 print(ModelFiles("{DEFAULT_EMBEDDER}").require("tokenizer.json"))
 print("huggingface_hub.file_download" in sys.modules)"""
-    expected = [str(files._download("tokenizer.json")), "False"]
-    assert (
-        subprocess.check_output([sys.executable, "-c", script], text=True).splitlines() == expected
-    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.splitlines() == [cached, "False"]
 
 
 def test_the_machines_cache_is_read_and_the_users_is_written(tmp_path, monkeypatch):
