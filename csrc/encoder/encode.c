@@ -29,7 +29,7 @@ static void pool(const float *state, size_t count, size_t width, float *restrict
     for (size_t i = 0; i < width; i++) vector[i] /= length;
 }
 
-void mg_encode(mg_team *team, const uint32_t *ids, size_t count, float *vector) {
+void mg_encode(mg_team *team, const uint32_t *ids, size_t count, bool gives_way, float *vector) {
     const mg_text *text = mg_team_begin(team);
     const mg_model *model = text->model;
     const mg_shape *shape = &model->shape;
@@ -37,6 +37,7 @@ void mg_encode(mg_team *team, const uint32_t *ids, size_t count, float *vector) 
     model->kernel->finish(shape, &model->norm, NULL, count, text->state, text->rows);
     for (size_t i = 0; i < 2 * shape->layers; i++) {
         const float *shares[MG_PARTS];
+        if (gives_way) mg_team_give_way(team);
         mg_team_run(team, i, count, shares);
         model->kernel->finish(shape, &model->blocks[i].norm, shares, count, text->state,
                               text->rows);

@@ -52,7 +52,8 @@ void mg_model_free(mg_model *model);
 mg_team *mg_team_new(const mg_model *model, size_t threads);
 void mg_team_free(mg_team *team);
 
-/* Writes the text's unit vector. There are 1 to max_tokens ids, each below the vocabulary. */
-void mg_encode(mg_team *team, const uint32_t *ids, size_t count, float *vector);
+/* Writes the text's unit vector. There are 1 to max_tokens ids, each below the vocabulary.
+ * If it gives way, other threads that want its core may have it between blocks. */
+void mg_encode(mg_team *team, const uint32_t *ids, size_t count, bool gives_way, float *vector);
 
 #endif

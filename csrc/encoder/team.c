@@ -23,6 +23,9 @@ _Static_assert(MG_MAX_TOKENS < 1 << (BLOCK_SHIFT - COUNT_SHIFT), "a count fits")
 _Static_assert(2 * MG_MAX_LAYERS <= 1 << (SERIAL_SHIFT - BLOCK_SHIFT), "a block fits");
 
 enum { SPINS_PER_YIELD = 256 };
+/* A thread that serves a call soon gives a core back, but a busy program keeps it for a whole time
+ * slice. The first two are nanoseconds. */
+enum { FAIR_WAIT = 500000, MOST_LOST = 5000000, WORK_PER_LOSS = 40 };
 
 typedef struct {
     _Alignas(64) _Atomic uint64_t done[MG_PARTS]; /* the last job in which it did each part */
@@ -37,6 +40,8 @@ struct mg_team {
     size_t size;
     pid_t process;
     uint64_t serial;
+    int64_t lost;        /* of late by giving way, beyond what is fair */
+    int64_t works_until; /* without giving way */
     pthread_mutex_t lock; /* held to set is_awake or is_closing */
     pthread_cond_t alarm;
     bool is_closing;
@@ -132,6 +137,15 @@ const mg_text *mg_team_begin(mg_team *team) {
 }
 
 void mg_team_end(mg_team *team) { team->is_awake = false; }
+
+void mg_team_give_way(mg_team *team) {
+    const int64_t before = nanoseconds();
+    if (before < team->works_until) return;
+    sched_yield();
+    const int64_t after = nanoseconds(), lost = team->lost + after - before - FAIR_WAIT;
+    if (lost > MOST_LOST) team->works_until = after + WORK_PER_LOSS * lost;
+    team->lost = lost < 0 || lost > MOST_LOST ? 0 : lost;
+}
 
 void mg_team_run(mg_team *team, size_t block, size_t count, const float *shares[MG_PARTS]) {
     member *caller = team->members;

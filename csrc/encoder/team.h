@@ -15,6 +15,11 @@ typedef struct {
 const mg_text *mg_team_begin(mg_team *team);
 void mg_team_end(mg_team *team);
 
+/* Lets a thread that waits for this core go first. Such a thread often holds the GIL, and Linux
+ * may leave it waiting even while another core is idle. After long waits this does nothing for a
+ * while, so that a busy program cannot starve the caller. */
+void mg_team_give_way(mg_team *team);
+
 /* Runs a block on the text's first count rows. The shares hold until the next call. */
 void mg_team_run(mg_team *team, size_t block, size_t count, const float *shares[MG_PARTS]);
 

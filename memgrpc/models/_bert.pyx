@@ -29,7 +29,7 @@ cdef extern from "encoder/encoder.h" nogil:
     void mg_model_free(mg_model* model)
     mg_team* mg_team_new(const mg_model* model, size_t threads)
     void mg_team_free(mg_team* team)
-    void mg_encode(mg_team* team, const uint32_t* ids, size_t count, float* vector)
+    void mg_encode(mg_team* team, const uint32_t* ids, size_t count, bint gives_way, float*)
 
 cdef object empty = np.empty, FLOAT = np.dtype(np.float32)
 
@@ -126,8 +126,11 @@ cdef class NativeBert:
     def input_table(self):
         return self.weights.tokens
 
-    def encode(self, list ids not None, bint with_helpers=False):
-        """The unit vector of a text, whose ids include the special tokens at its ends."""
+    def encode(self, list ids not None, bint is_alone=False):
+        """The unit vector of a text, whose ids include the special tokens at its ends.
+
+        If nothing else runs, it may have helpers. Otherwise it shares even its own core.
+        """
         cdef uint32_t[MG_MAX_TOKENS] checked
         cdef size_t i, count = len(ids)
         if not 0 < count <= self.shape.max_tokens:
@@ -140,10 +143,10 @@ cdef class NativeBert:
         vector = empty(self.shape.width, FLOAT)
         cdef float* out = <float*>address_of(vector)
         cdef list teams = self.idle
-        if with_helpers and self.idle_with_helpers:
+        if is_alone and self.idle_with_helpers:
             teams = self.idle_with_helpers
         cdef Team team = teams.pop() if teams else Team(self.weights, 1)
         with nogil:
-            mg_encode(team.team, checked, count, out)
+            mg_encode(team.team, checked, count, not is_alone, out)
         teams.append(team)
         return vector

@@ -18,7 +18,7 @@ int main(void) {
     mg_team *team = mg_team_new(mg_model_new(shape, tensors, &KERNEL), 2);
     float vector[MG_MAX_INPUTS];
     for (uint32_t count; fread(&count, sizeof count, 1, stdin);) {
-        mg_encode(team, next(count * sizeof count), count, vector);
+        mg_encode(team, next(count * sizeof count), count, count % 2, vector);
         fwrite(vector, sizeof *vector, shape->width, stdout);
     }
     mg_team_free(team);
