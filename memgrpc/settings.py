@@ -36,6 +36,10 @@ _BOOLEANS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
 )
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _user_data_folder() -> Path:
     import platformdirs
 
@@ -104,7 +108,7 @@ class Settings:
     )
     embedding_threads: int = setting(0, "Threads for bulk embedding; 0 is one a core.", 0, 1024)
     query_threads: int = setting(
-        2, "Threads that embed a query when no other request runs; 1 saves CPU.", 1, 64
+        2, "Threads that share one query's embedding, or a large search; 1 saves CPU.", 1, 64
     )
     embedding_cache_size: int = setting(4096, "How many recent embeddings to keep.", 0)
 
@@ -193,6 +197,10 @@ class Settings:
     max_message_bytes: int = setting(
         64 * MIB, "The largest request. It bounds the size of replies too.", KIB, 2**31 - 1
     )
+
+    @property
+    def query_cores(self) -> int:
+        return min(self.query_threads, cores())
 
     @cached_property
     def zone(self) -> tzinfo:

@@ -10,7 +10,7 @@ from bench.latency.corpus import Corpus
 from bench.latency.floor import bare_embedding, empty_call
 from bench.latency.load import at_rate, throughput
 from bench.latency.timing import percentiles
-from memgrpc.models.embedder import cores
+from memgrpc.settings import cores
 from memgrpc.v1.memory_pb2 import SearchMemoriesRequest
 
 _CALLERS, _BULK = 16, 1000

@@ -153,7 +153,7 @@ static size_t next_row(const mg_scorer *scorer) {
 
 /* No term adds more than its factor. Once the bar is above the sum of the lightest terms' factors,
  * a row that has only those cannot reach it, so they no longer bring rows in. This is MaxScore. */
-void mg_offer_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *best) {
+void mg_offer_keywords(const mg_work *work, size_t table, mg_scorer scorer, mg_best *best) {
     mg_window window = {0};
     const size_t terms = scorer.cursor_count;
     float lightest = 0; /* summed over the terms that the scorer has given up */

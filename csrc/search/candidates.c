@@ -12,12 +12,14 @@ static void offer_groups(const mg_work *work, size_t table, mg_offers *offers) {
 }
 
 static void offer_matches(mg_work *work, size_t table, mg_probe probe, mg_offers *offers) {
-    if (offers->by_keyword[probe].room) {
+    mg_best *by_keyword = &offers->by_keyword[probe], *by_meaning = &offers->by_meaning[probe];
+    if (by_keyword->room) {
         const mg_scorer scorer = mg_scorer_new(work, table, probe, offers->rarities[probe]);
-        mg_offer_keywords(work, table, scorer, &offers->by_keyword[probe]);
+        if (!by_meaning->room || !mg_hand_over_keywords(work, table, scorer, by_keyword))
+            mg_offer_keywords(work, table, scorer, by_keyword);
     }
-    if (offers->by_meaning[probe].room)
-        mg_offer_vectors(work, table, probe, &offers->by_meaning[probe]);
+    if (by_meaning->room) mg_offer_vectors(work, table, probe, by_meaning);
+    mg_await_helper(work);
 }
 
 mg_offers mg_gather_offers(mg_work *work) {

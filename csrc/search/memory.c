@@ -21,14 +21,18 @@ typedef struct block {
     max_align_t bytes[];
 } block;
 
+static _Noreturn void give_up(mg_work *work) {
+    mg_await_helper(work);
+    longjmp(work->out_of_memory, 1);
+}
+
 void *mg_take_bytes(mg_work *work, size_t count, size_t size) {
     size_t wanted;
-    if (__builtin_mul_overflow(count, size, &wanted) || wanted > SIZE_MAX / 2)
-        longjmp(work->out_of_memory, 1);
+    if (__builtin_mul_overflow(count, size, &wanted) || wanted > SIZE_MAX / 2) give_up(work);
     block *last = work->result->memory;
     if (!last || last->used + wanted > last->size) {
         block *new = malloc(sizeof(block) + wanted + SPARE);
-        if (!new) longjmp(work->out_of_memory, 1);
+        if (!new) give_up(work);
         *new = (block){.older = last, .size = wanted + SPARE};
         work->result->memory = last = new;
         ASAN_POISON_MEMORY_REGION(new->bytes, new->size);

@@ -148,6 +148,7 @@ typedef struct {
     const mg_terms *words; /* each a term of the query, and then those related to it */
     size_t word_count;
     double k1, b;
+    size_t helped_from; /* postings, from which a second thread scores them; zero for never */
 
     size_t width;
     const int8_t *probes[MG_PROBES]; /* NULL where there is none */

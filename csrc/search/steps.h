@@ -33,6 +33,7 @@ typedef struct {
     const mg_search *search;
     mg_result *result;
     mg_group **groups; /* by table and then by code, or NULL */
+    struct mg_helper *helper; /* while it runs */
     jmp_buf out_of_memory;
 } mg_work;
 
@@ -99,9 +100,13 @@ void mg_prefetch_terms(const mg_search *search, const mg_keywords *keywords);
 const double *mg_rarities(mg_work *work, mg_terms terms);
 mg_scorer mg_scorer_new(mg_work *work, size_t table, mg_probe probe, const double *rarities);
 void mg_score_window(mg_scorer *scorer, size_t start, mg_window *window);
-void mg_offer_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *best);
+void mg_offer_keywords(const mg_work *work, size_t table, mg_scorer scorer, mg_best *best);
 void mg_score_rows(mg_work *work, mg_scorer scorer, mg_numbers ids, float *scores);
 void mg_cover(mg_work *work, size_t table, mg_terms word, mg_numbers ids, float *likenesses);
+
+/* helper.c: unless the first returns false, the list is the helper's until the second is called. */
+bool mg_hand_over_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *best);
+void mg_await_helper(mg_work *work);
 
 /* vectors.c: a row's cosine is that of its best vector, and minus infinity if it has none. */
 float mg_cosine(const mg_work *work, mg_probe probe, mg_id id, int32_t *nearest_part);

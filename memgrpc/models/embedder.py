@@ -1,7 +1,6 @@
 """Loads the encoder in the background, caches its results, and puts queries before bulk work."""
 
 import logging
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -24,7 +23,7 @@ from memgrpc.models.silence import GaveUp, Silence
 from memgrpc.models.stray_sentences import stray_sentences
 from memgrpc.models.vector_cache import Owner, VectorCache, key_of
 from memgrpc.models.vector_cache import Vector as Vector
-from memgrpc.settings import Settings
+from memgrpc.settings import Settings, cores
 from memgrpc.text.scanning import PIECE
 
 log = logging.getLogger(__name__)
@@ -359,7 +358,3 @@ def _rest(error: Exception | None) -> float:
 
 def bulk_threads(settings: Settings) -> int:
     return settings.embedding_threads or cores()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -61,7 +61,9 @@ cdef class Search(Holder):
     cdef mg_search own
     cdef list tables
 
-    def __init__(self, list tables not None, size_t kernel=0):
+    def __init__(self, list tables not None, size_t kernel=0, size_t helped_from=0):
+        """If its terms have `helped_from` postings or more, each ranker has a thread."""
+        self.own.helped_from = helped_from
         self.tables, self.own.kernel, self.own.order = tables, kernel_at(kernel), MG_LATEST
 
     def by_keyword(self, dict terms not None, double weight, double k1, double b):

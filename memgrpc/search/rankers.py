@@ -17,15 +17,17 @@ from memgrpc.text.analyzer import Analyzer
 
 _BREADTH_HOLDS_TO = 100_000  # vectors; past these, a fixed breadth would let recall fall
 _RESCORED = 700  # of the rows whose signs look best
+_WORTH_A_THREAD = 15_000  # postings of a query's terms; fewer take no longer than starting one
 _LEAST_SIGNS = 128  # a shorter vector's signs say too little about it
 
 
 class Rankers:
     def __init__(self, settings: Settings, analyzer: Analyzer, graphs: Graphs) -> None:
         self._settings, self.analyzer, self._graphs = settings, analyzer, graphs
+        self._helped_from = _WORTH_A_THREAD if settings.query_cores > 1 else 0
 
     def by_keyword(self, tables: list[Table], terms: dict[str, float], weight: float) -> Search:
-        search = Search(tables)
+        search = Search(tables, helped_from=self._helped_from)
         search.by_keyword(terms, weight, self._settings.bm25_k1, self._settings.bm25_b)
         return search
 

@@ -18,9 +18,8 @@ from typing import NamedTuple, TypeAlias
 
 from memgrpc.engine import Call
 from memgrpc.errors import MemgrpcError
-from memgrpc.models.embedder import cores
 from memgrpc.server.room import Room, overloaded
-from memgrpc.settings import Settings
+from memgrpc.settings import Settings, cores
 
 _FLOOD_SECONDS = 1
 _FLOODED_QUEUE = 32

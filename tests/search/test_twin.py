@@ -80,9 +80,10 @@ def figures(ranked):
     return {name: getattr(ranked, name) or 0 for name in known} | parts
 
 
+@pytest.mark.parametrize("has_helper", [False, True])
 @pytest.mark.parametrize("kernel", range(len(available_kernels())), ids=available_kernels())
-def test_the_compiled_search_equals_its_twin(tmp_path, monkeypatch, kernel):
-    rng, rank, pairs = random.Random(kernel), indexes.rank, []
+def test_the_compiled_search_equals_its_twin(tmp_path, monkeypatch, kernel, has_helper):
+    rng, rank, pairs = random.Random(2 * kernel + has_helper), indexes.rank, []
 
     def both(own_rankers, selection, plan):
         masks = [passing(table) for table in selection.tables]
@@ -95,7 +96,7 @@ def test_the_compiled_search_equals_its_twin(tmp_path, monkeypatch, kernel):
 
     monkeypatch.setattr(RemoteEncoder, "related_terms", related_terms)
     monkeypatch.setattr(indexes, "rank", both)
-    monkeypatch.setattr(rankers, "Search", partial(Search, kernel=kernel))
+    monkeypatch.setattr(rankers, "Search", lambda tables, **_: Search(tables, kernel, has_helper))
     with word_embedder() as settings, memgrpc.open(tmp_path, **settings) as client:
         ana, team = client.scope("ana", "m"), client.scope("team", "m")
         fill(ana, rng)
