@@ -54,13 +54,10 @@ class Operators:
     def favour(self, depth: int) -> None:
         """Scores a phrase as one more term, which weighs as much as all its words together."""
         syntax, tables = self._plan.syntax, self._selection.tables
-        holders = [
-            (
-                phrase,
-                self._with_phrase(phrase, self._best(self._with_terms(phrase), depth, _A_TRACE)),
-            )
-            for phrase in syntax.phrases
-        ]
+        holders = []
+        for phrase in syntax.phrases:
+            best = self._best(self._with_terms(phrase), depth, _A_TRACE, self._plan.least_cosine)
+            holders.append((phrase, self._with_phrase(phrase, best)))
         # Only the records that have an excluded word as a flag are left.
         holders += [(word, self._with_terms(word)) for word in syntax.excluded_words]
         favours: list[Counter[int]] = [Counter() for _ in tables]
@@ -104,13 +101,18 @@ class Operators:
         flag = f" -{word.lower()}"
         return self._whose_text(self._best(rows, _READ_FOR_FLAGS), lambda t: flag in t.lower())
 
-    def _best(self, rows: _Rows, count: int, favour: float = 0) -> _Rows:
+    def _best(
+        self, rows: _Rows, count: int, favour: float = 0, least_cosine: float | None = None
+    ) -> _Rows:
         """Those of the rows that have the highest keyword scores above zero."""
         tables = [table.copy() for table in self._selection.tables]
         for table, own in zip(tables, rows, strict=True):
             table.keep_rows(own)
             table.favour(own, np.full(len(own), favour, np.float32))
-        best, _ = self._rankers.by_keyword(tables, self._plan.terms, 1).run(count)
+        search = self._rankers.by_keyword(tables, self._plan.terms, 1)
+        if self._plan.vector and least_cosine is not None:
+            search.by_meaning(self._plan.vector[1], 0, least_cosine)
+        best, _ = search.run(count)
         return [
             np.sort(np.array([one.row for one in best if one.source == at], np.int64))
             for at in range(len(tables))

@@ -17,6 +17,7 @@ from memgrpc.v1.common_pb2 import Filter
 K = TypeVar("K", bound=Schema)
 NEVER = 2**63 - 1  # the value of a time that is not set
 CURRENT_FROM = "current from"  # a number of the kinds that a source with a stand_in names
+_ROUNDING = 1e-6  # so that a least similarity of 1 finds an equal text
 
 
 class Between(NamedTuple):
@@ -120,6 +121,10 @@ class Plan:
     @property
     def has_signals(self) -> bool:
         return self.fused and "all" not in self.disabled
+
+    @property
+    def least_cosine(self) -> float | None:
+        return None if self.min_similarity is None else self.min_similarity - _ROUNDING
 
 
 class Found(NamedTuple, Generic[K]):

@@ -10,7 +10,6 @@ from memgrpc.search.threads import threads_of
 
 _CANDIDATES = 100  # from each ranker, unless more hits are asked for
 _MOST_WORDS = 48
-_ROUNDING = 1e-6  # so that a least similarity of 1 finds an equal text
 
 
 def rank(rankers: Rankers, selection: Selection, plan: Plan) -> list[Ranked]:
@@ -37,8 +36,7 @@ def described(rankers: Rankers, selection: Selection, plan: Plan) -> tuple[Searc
     names = _fill_tables(rankers, selection, plan)
     search = rankers.by_keyword(selection.tables, plan.terms, plan.keyword_weight)
     if plan.vector:
-        least = None if plan.min_similarity is None else plan.min_similarity - _ROUNDING
-        search.by_meaning(plan.vector[1], plan.semantic_weight, least)
+        search.by_meaning(plan.vector[1], plan.semantic_weight, plan.least_cosine)
     if plan.fused:
         search.fuse(plan.k)
     if not plan.has_signals:

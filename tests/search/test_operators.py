@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 
 from tests.support import contents
@@ -55,6 +56,14 @@ def test_a_phrase_of_function_words_is_found_beside_other_words(stored):
 def test_a_sentence_favours_what_it_quotes_and_keeps_the_rest(stored):
     first, *rest = contents(stored.search('where was the "red fox"?', mode="keyword"))
     assert first == EXACT and set(rest) == set(TEXTS[1:4])
+
+
+def test_records_that_are_too_unlike_the_query_cost_no_other_its_phrase(local):
+    scope, (near, far) = local.scope("operators", "unlike"), np.eye(2, 384)
+    scope.remember_many({"content": "Fox red", "vector": far} for _ in range(120))
+    scope.remember_many({"content": text, "vector": near} for text in (EXACT, "The fox is red"))
+    hits = scope.search('where was the "red fox"?', vector=near, min_similarity=0.5, mode="keyword")
+    assert contents(hits) == [EXACT, "The fox is red"]
 
 
 def test_a_question_with_a_title_keeps_the_turn_that_answers_it(local):
