@@ -26,12 +26,6 @@ _ALIKE_IF_NAMED = 0.8
 _ORDER = attrgetter("score", "time", "sequence")
 
 
-class _Statement(NamedTuple):
-    text: str
-    words: list[str]  # in lower case
-    tells_of_a_change: bool
-
-
 class _Origin(NamedTuple):
     partition: int
     is_untrusted: bool
@@ -60,15 +54,15 @@ def reordered(
     for upper, lower, cosine, lean in rivals:
         high, low = ranking[upper], ranking[lower]
         older, newer = (statements[upper], statements[lower])[:: plan.wants]
-        if low.score > high.score or not older or not newer:
+        if low.score > high.score or older is None or newer is None:
             continue
+        says_changed = cues.tells_of_a_change(newer)
         is_alike = lean <= _NEUTRAL and _is_alike(older, newer, cosine, _ALIKE)
-        if not (is_alike or newer.tells_of_a_change):  # as with most, whose records are not parsed
+        if not (is_alike or says_changed):  # as with most, whose records are not parsed
             continue
         # Only a statement of the same origin can correct another.
         if (origin := _origin(selection, high)) != _origin(selection, low):
             continue
-        says_changed = newer.tells_of_a_change
         if origin.speaker:  # whose name makes any two short messages alike
             is_alike = is_alike and _is_alike(older, newer, cosine, _ALIKE_IF_NAMED)
             says_changed = says_changed and cosine >= _ALIKE
@@ -82,30 +76,29 @@ def reordered(
     return sorted(ranking, key=_ORDER, reverse=True) if is_changed else ranking
 
 
-def _is_alike(one: _Statement, other: _Statement, cosine: float, least: float) -> bool:
+def _is_alike(one: str, other: str, cosine: float, least: float) -> bool:
     """Or they differ only at the end. The embedder finds "Works at Google" far from "… Stripe"."""
     if cosine >= least:
         return True
-    half = (max(len(one.words), len(other.words)) + 1) // 2
-    return one.words[:half] == other.words[:half]
+    ours, theirs = one.lower().split(), other.lower().split()
+    half = (max(len(ours), len(theirs)) + 1) // 2
+    return ours[:half] == theirs[:half]
 
 
-def _is_singled_out(analyzer: Analyzer, plan: Plan, one: _Statement, other: _Statement) -> bool:
+def _is_singled_out(analyzer: Analyzer, plan: Plan, one: str, other: str) -> bool:
     """The query has a number that only this one has, or all the words that only it has.
 
     The embedder hardly tells one number from another, so its cosines do not show such a leaning.
     """
-    ours, theirs = analyzer.terms_of_each((one.text, other.text))
+    ours, theirs = analyzer.terms_of_each((one, other))
     own = set(ours).difference(theirs)
     asked = own.intersection(plan.terms)
     return bool(asked) and (asked == own or any(map(str.isdigit, "".join(asked))))
 
 
-def _statement(selection: Selection, ranked: Ranked) -> _Statement | None:
+def _statement(selection: Selection, ranked: Ranked) -> str | None:
     text = selection.views[ranked.source].kind.text_in(selection.stored(ranked))
-    if len(text) > _LONGEST_STATEMENT or "?" in text:
-        return None
-    return _Statement(text, text.lower().split(), cues.tells_of_a_change(text))
+    return None if len(text) > _LONGEST_STATEMENT or "?" in text else text
 
 
 def _origin(selection: Selection, ranked: Ranked) -> _Origin:
