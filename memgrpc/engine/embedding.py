@@ -5,6 +5,7 @@ import shlex
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -35,6 +36,7 @@ from memgrpc.store.vectors import (
     quantise,
     unpack,
 )
+from memgrpc.text.analyzer import Analyzer
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +55,9 @@ _OUTDATED = "the store has been embedded anew: restart this node with the new em
 
 
 class Embedding:
-    def __init__(self, settings: Settings, store: Store, tasks: Tasks) -> None:
-        self._settings, self._store, self._poster = settings, store, tasks.detached
+    def __init__(self, settings: Settings, store: Store, analyzer: Analyzer, tasks: Tasks) -> None:
+        self._settings, self._store = settings, store
+        self._new_encoder = partial(load_encoder, settings, tasks.detached, analyzer)
         self.is_off = settings.embedder == OFF
         pool = tasks.pool("embed", bulk_threads(settings), low_priority=not settings.embedder_url)
         self.embedder = Embedder(self._load, settings, pool, tasks.detached, tasks.stopping)
@@ -75,7 +78,7 @@ class Embedding:
                 raise invalid("embedder", f"is {OFF}, so there is nothing to embed with")
             return
         if self._settings.embedder_url:
-            load_encoder(self._settings, self._poster)  # refuses bad settings; contacts nothing
+            self._new_encoder()  # refuses bad settings; contacts nothing
         self.embedder.start()
         settings = self._settings
         has_changed = self.fingerprint.model != settings.embedder or (
@@ -307,7 +310,7 @@ class Embedding:
     def _load(self) -> Encoder:
         if self._is_outdated:
             raise ModelError(_OUTDATED)
-        encoder, prefixes = load_encoder(self._settings, self._poster), self._prefixes()
+        encoder, prefixes = self._new_encoder(), self._prefixes()
         found = fingerprint_of(self._settings.embedder, encoder, prefixes)
         if not self.fingerprint.dimension:
             self.record(found)

@@ -21,6 +21,7 @@ from memgrpc.models.related_words import RelatedWords
 from memgrpc.models.token_table import TokenTable
 from memgrpc.models.tokenizer import Tokenizer
 from memgrpc.settings import DEFAULT_EMBEDDER
+from memgrpc.text._words import keys_of
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +103,7 @@ class OnnxEncoder:
         name: str,
         query_threads: int = 1,
         native: bool = True,
-        stem: Callable[[str], str] = str,
+        stem_keys: Callable[[list[str]], bytes] = keys_of,
     ) -> None:
         files = ModelFiles(name)
         self.tokenizer = Tokenizer(files.require("tokenizer.json"))
@@ -122,7 +123,7 @@ class OnnxEncoder:
         if is_small and query_threads > 1 and not self.native:
             self._shared_out = Session(path, query_threads)
         is_english = self.tokenizer.is_english_wordpiece
-        self._related = RelatedWords(path, self.tokenizer, stem) if is_english else None
+        self._related = RelatedWords(path, self.tokenizer, stem_keys) if is_english else None
         rows = self.native.input_table if self.native else None
         self._table = TokenTable(path, self.tokenizer, rows) if is_english else None
 

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from memgrpc.models.files import cache_file
 from memgrpc.models.onnx_file import OnnxFile
 from memgrpc.models.tokenizer import Tokenizer
-from memgrpc.text._words import keys_of
 
 _NEAREST, _LEAST_LIKENESS = 12, 0.4
 _ROWS_AT_ONCE = 256
@@ -24,7 +23,9 @@ RELATED_TERM = np.dtype([("key", np.uint64), ("cosine", np.float64)])  # the key
 class RelatedWords:
     """Comparing all pairs takes a few seconds, so the result is kept beside the models."""
 
-    def __init__(self, model: Path, tokenizer: Tokenizer, stem: Callable[[str], str]) -> None:
+    def __init__(
+        self, model: Path, tokenizer: Tokenizer, stem_keys: Callable[[list[str]], bytes]
+    ) -> None:
         facts = model.stat()
         saved = cache_file(f"related-1-{facts.st_size}-{facts.st_mtime_ns}.npy")
         try:
@@ -35,7 +36,7 @@ class RelatedWords:
                 np.save(draft := saved.with_suffix(f".{os.getpid()}.npy"), table)
                 draft.replace(saved)
         words = table["word"].astype(str).tolist()
-        keys = np.frombuffer(keys_of(map(stem, words)), np.uint64)
+        keys = np.frombuffer(stem_keys(words), np.uint64)
         is_near = table["likeness"].astype(float) > _LEAST_LIKENESS
         pairs = keys[table["nearest"][is_near]], table["likeness"][is_near]
         # A search reads these as they are. An object for each would be slow to fetch from memory.

@@ -107,7 +107,7 @@ class App:
         self.indexes = indexes = Indexes(
             settings, store, analyzer, self.folder.graphs, builder, tasks.stopping
         )
-        self.embedding = embedding = Embedding(settings, store, tasks)
+        self.embedding = embedding = Embedding(settings, store, analyzer, tasks)
         llm = Llm(settings, tasks.detached) if settings.llm_url else None
         reranker = Reranker(settings.reranker, tasks.pool("rerank", bulk_threads(settings)))
         reader = Reader(checks, catalogue, indexes)

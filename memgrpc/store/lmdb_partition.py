@@ -5,7 +5,7 @@ A key is the partition's number (8 bytes), a letter for the area, and the key wi
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from memgrpc.store.contract import (
@@ -57,14 +57,11 @@ class LmdbPartition:
         return self._range(self._data + prefix, start)
 
     def keys_under(self, prefix: bytes) -> list[bytes]:
-        whole, cursor, found = self._data + prefix, self._transaction.cursor(), []
-        length = len(whole)
-        if cursor.set_range(whole):
-            for key in cursor.iternext(values=False):
-                if key[:length] != whole:
-                    break
-                found.append(key[length:])
-        return found
+        whole, cursor = self._data + prefix, self._transaction.cursor()
+        if not cursor.set_range(whole):
+            return []
+        length, beyond = len(whole), whole + b"\xff" * 512  # longer than LMDB's longest key
+        return [key[length:] for key in takewhile(beyond.__gt__, cursor.iternext(values=False))]
 
     def count(self, counter: bytes) -> int:
         value = self._transaction.get(self._prefix + _COUNTERS + counter)

@@ -154,12 +154,15 @@ cdef class Reader:
     """
 
     cdef object rules, stemmers, count_entries, rare_tokens
+    cdef WordTable common_keys  # of the stems of words that are no secret, which all owners share
     cdef WordTable stem_keys  # for the many words of records, whose stems need no strings
     cdef WordTable numbers  # of the stems, from one, for the few words that do need them
     cdef list stems
+    cdef str kept_endings
     cdef Py_ssize_t uncounted
 
-    def __init__(self, rules, count_entries):
+    def __init__(self, rules, WordTable common_keys not None, count_entries):
+        self.common_keys, self.kept_endings = common_keys, rules.kept_endings
         self.rules, self.stemmers, self.count_entries = rules, rules.stemmers, count_entries
         self.rare_tokens = Memo(rules.tokens, count_entries)
         self.stem_keys, self.numbers, self.stems = WordTable(), WordTable(), []
@@ -250,6 +253,14 @@ cdef class Reader:
         self.count_new_stems()
         return stem
 
+    def note_common(self, str word not None):
+        """Gives its stem, which no owner's records will need worked out again."""
+        stem = self.rules.stem(word)
+        if PyUnicode_IS_ASCII(word) and 0 < len(word) <= LONGEST_WORD:
+            entry = entry_of(<const char*>PyUnicode_DATA(word), len(word))
+            self.common_keys.put(entry, key_of(stem))
+        return stem
+
     cdef inline int enqueue(self, Entry word, Queue* queue, list parts) except -1:
         self.stem_keys.expect(word)
         queue.words[queue.count] = word
@@ -276,7 +287,7 @@ cdef class Reader:
     cdef inline uint64_t key_for(self, Entry word) except 0:
         cdef uint64_t key = word.number or self.stem_keys.number_of(word)
         if not key:
-            key = key_of(self.new_stem(word_of(word)))
+            key = self.common_keys.number_of(word) or key_of(self.new_stem(word_of(word)))
             if self.stem_keys.count >= <size_t>MOST_ENTRIES:
                 self.stem_keys = WordTable()
             self.stem_keys.put(word, key)
@@ -302,6 +313,8 @@ cdef class Reader:
         return stem
 
     cdef str new_stem(self, str word):
+        if <Py_UCS4>word[len(word) - 1] in self.kept_endings:
+            return word
         return self.stemmers.latin(word) or word
 
     cdef int count_new_stems(self) except -1:

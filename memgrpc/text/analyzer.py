@@ -9,7 +9,7 @@ from functools import partial
 
 from memgrpc.text import spellings
 from memgrpc.text._reader import Marker, Reader
-from memgrpc.text._words import keys_of
+from memgrpc.text._words import WordTable, keys_of
 from memgrpc.text.memos import Memo, memo_of, owned
 from memgrpc.text.rules import FUNCTION_WORDS, Rules, Token, bare_words, fold
 
@@ -20,7 +20,7 @@ class Analyzer:
     """Safe to share between threads. It remembers words only for their owner (see memos.py)."""
 
     def __init__(self, latin_stemmer: str = "english") -> None:
-        self._new_reader = partial(Reader, Rules(latin_stemmer))
+        self._new_reader = partial(Reader, Rules(latin_stemmer), WordTable())
 
     def reader(self) -> Reader:
         """The current owner's, so it must not be kept."""
@@ -67,6 +67,13 @@ class Analyzer:
 
     def stem(self, word: str) -> str:
         return self.reader().stem(word)
+
+    def learn(self, words: Iterable[str]) -> bytes:
+        """The keys of the stems of these common words, which it keeps for every owner.
+
+        They must not come from a caller, or its speed would tell others what that one has said.
+        """
+        return keys_of(map(self.reader().note_common, words))
 
     def _tokens(self, chunk: str) -> list[Token]:
         return self.reader().tokens(chunk)

@@ -1,6 +1,7 @@
 """Remembers what was worked out from words and paths, apart for each owner of them.
 
 A memo that everyone shared would tell a caller, by its speed, whether anyone else has used a word.
+Only the stems of the embedder's vocabulary are shared, since those are known from the start.
 """
 
 from collections.abc import Callable, Hashable

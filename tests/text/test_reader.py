@@ -7,6 +7,7 @@ import pytest
 
 from memgrpc.pacing import working_for
 from memgrpc.search._bm25 import Postings
+from memgrpc.text import rules
 from memgrpc.text._words import keys_of
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.memos import Memos
@@ -112,6 +113,25 @@ def test_a_word_is_marked_by_its_stem_however_little_of_it_that_keeps():
     with Memos().owned_by("ana"):
         for word in [*map("".join, product(starts, endings)), *irregular]:
             assert analyzer.marker(analyzer.terms(word)).parts(word) == ["", word, ""]
+
+
+def test_the_stemmer_changes_no_word_that_the_reader_spares_it():
+    english = Rules()
+    starts = ["".join(own) for size in range(4) for own in product("abeilsty1", repeat=size)]
+    middles = ["", "ing", "ed", "ies", "ation", "gener", "sk", "ne"]
+    for word in map("".join, product(starts, middles, english.kept_endings)):
+        assert english.stem(word) == word
+
+
+def test_common_words_are_stemmed_once_for_all_owners(monkeypatch):
+    asked = []
+    monkeypatch.setattr(rules, "_stemmer", lambda _: lambda word: asked.append(word) or word[:3])
+    analyzer, long = Analyzer(), "internationalisation"
+    assert analyzer.learn(["running", long]) == keys_of(["run", "int"])
+    asked.clear()
+    with Memos().owned_by("ana"):
+        assert keys_in(analyzer, f"Running cats {long}") == keys_of(["run", "cat", "int"])
+    assert set(asked) == {"cats", long}
 
 
 def test_usual_text_does_not_reach_the_rules_in_python(monkeypatch):
