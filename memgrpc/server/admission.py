@@ -3,14 +3,16 @@
 Requests come in lanes, such as one namespace's writes. A lane may take a quarter of the workers
 and half of the queue, so a flood in one leaves room for the others.
 
-Reads that only compute finish no sooner for being run together, and spend CPU time on taking turns.
-So a lane runs about one for each core, not counting those that have turned out to be long.
+Reads that only compute take turns at the GIL, so each one that runs holds up all the others. While
+several namespaces are reading, a lane therefore runs about one for each core, not counting those
+that have turned out to be long. A namespace that is alone is quicker without that queue.
 
 A lane that is flooded gets fewer workers, since each one competes for the GIL with the threads that
 take in calls, and then refusals and health checks wait too. Once it has overflowed, it also gets a
 short queue, so that what it does serve is fresh.
 """
 
+import math
 import threading
 import time
 from collections import deque
@@ -24,6 +26,7 @@ from memgrpc.settings import Settings, cores
 _FLOOD_SECONDS = 1
 _FLOODED_QUEUE = 32
 _QUICK_SECONDS = 0.025  # a read that takes longer is building an index, say, or waits for a lock
+_COMPANY_SECONDS = 60  # for which a change of reader shows that several namespaces are reading
 READ, WRITE = "read", "write"
 SLOW = "slow"  # the sort of lane whose calls mostly wait, and so leave the GIL alone
 Lane: TypeAlias = tuple[str, str]  # a namespace and a sort
@@ -46,6 +49,8 @@ class Gate:
         self._lock = threading.Lock()
         self._running: dict[Lane, dict[Call, float]] = {}  # since when, oldest first
         self._queues: dict[Lane, deque[_Waiter]] = {}
+        self._last_reader: str | None = None
+        self._has_company_until = -math.inf
         self.running = self.waiting = 0
 
     def enter(self, lane: Lane, call: Call) -> None:
@@ -53,6 +58,8 @@ class Gate:
         self._room.take(lane[0], call.size)
         try:
             with self._lock:
+                if lane[1] == READ and lane[0] != self._last_reader:
+                    self._note_reader(lane[0])
                 is_first = lane not in self._queues
                 if is_first and self.running < self._workers and self._has_room(lane):
                     self._start(lane, call)
@@ -72,6 +79,11 @@ class Gate:
             if not running:
                 del self._running[lane]
             self._hand_out()
+
+    def _note_reader(self, namespace: str) -> None:
+        if self._last_reader is not None:
+            self._has_company_until = time.monotonic() + _COMPANY_SECONDS
+        self._last_reader = namespace
 
     def _enqueue(self, lane: Lane, call: Call) -> tuple[_Waiter, int]:
         queued = len(self._queues.get(lane, ()))
@@ -128,7 +140,9 @@ class Gate:
             return False
         if lane[1] != READ or len(running) < self._most_quick:
             return True
-        return [*running.values()][-self._most_quick] < time.monotonic() - _QUICK_SECONDS
+        if (now := time.monotonic()) > self._has_company_until:
+            return True
+        return [*running.values()][-self._most_quick] < now - _QUICK_SECONDS
 
     def _has_overflowed(self, lane: Lane) -> bool:
         when = self._overflowed.get(lane)

@@ -19,6 +19,13 @@ def end_oldest(gate, lane):
     gate.leave(lane, next(iter(gate._running[lane])))
 
 
+def gate_with_company(settings):
+    gate, lane = Gate(settings), ("another", "read")
+    gate.enter(lane, Call())
+    end_oldest(gate, lane)
+    return gate
+
+
 def test_the_gate_bounds_bytes_and_forgets_a_caller_that_gives_up():
     gate, large = Gate(Settings(workers=1, max_message_bytes=1 << 20)), Call(size=1 << 20)
     gate.enter(("a", "read"), large)
@@ -56,7 +63,7 @@ def test_a_lane_that_has_overflowed_keeps_a_short_queue_for_a_while(monkeypatch)
 def test_only_reads_that_compute_are_held_to_the_cores(monkeypatch, sort, settings, at_once):
     monkeypatch.setattr(admission, "cores", lambda: 2)
     monkeypatch.setattr(admission, "_QUICK_SECONDS", 600)
-    gate = Gate(Settings(**settings))
+    gate = gate_with_company(Settings(**settings))
     with pytest.raises(DeadlineExceeded):
         for _ in range(17):
             gate.enter(("a", sort), Call(time.monotonic()))
@@ -64,9 +71,22 @@ def test_only_reads_that_compute_are_held_to_the_cores(monkeypatch, sort, settin
     gate.enter(("b", sort), Call(time.monotonic()))
 
 
+@pytest.mark.parametrize("new_gate", [Gate, gate_with_company])
+def test_a_namespace_that_reads_alone_is_not_held_to_the_cores(monkeypatch, new_gate):
+    monkeypatch.setattr(admission, "cores", lambda: 2)
+    monkeypatch.setattr(admission, "_QUICK_SECONDS", 600)
+    if new_gate is gate_with_company:
+        monkeypatch.setattr(admission, "_COMPANY_SECONDS", -1)  # so that it has left
+    gate = new_gate(Settings())
+    gate.enter(("b", "write"), Call())
+    for _ in range(16):
+        gate.enter(("a", "read"), Call(time.monotonic()))
+    assert (gate.running, gate.waiting) == (17, 0)
+
+
 def test_long_reads_do_not_hold_up_the_rest_of_their_lane(monkeypatch):
     monkeypatch.setattr(admission, "cores", lambda: 2)
-    gate = Gate(Settings())
+    gate = gate_with_company(Settings())
     for _ in range(16):
         gate.enter(("a", "read"), Call(time.monotonic() + 60))
     assert (gate.running, gate.waiting) == (16, 0)
