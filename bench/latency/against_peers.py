@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,7 +15,7 @@ import numpy as np
 
 from bench.latency.corpus import REAL, Corpus
 from bench.latency.floor import bare_embedding, bare_write
-from bench.latency.timing import percentiles
+from bench.latency.timing import percentiles, turns
 from memgrpc.search._bm25 import Postings
 from memgrpc.search._ranking import Search
 from memgrpc.search._table import Table
@@ -63,10 +62,9 @@ def here(function: Callable[..., Any]) -> Timed:
 
 def in_turns(subjects: dict[str, Timed], calls: list[Any]) -> dict[str, Any]:
     """The first turn is not counted."""
-    samples = defaultdict(list)
-    for at in range(0, len(calls), _TURN):
-        for name, subject in subjects.items():
-            samples[name] += (ms for ms, _ in subject(calls[at : at + _TURN]))
+    samples: dict[str, list[float]] = {name: [] for name in subjects}
+    for name, some in turns(subjects, calls, _TURN):
+        samples[name] += (ms for ms, _ in subjects[name](some))
     return {name: percentiles(ms[_TURN:]) for name, ms in samples.items()}
 
 
@@ -76,7 +74,7 @@ def measure(corpus: Corpus) -> dict[str, Any]:
 
 
 def _at(corpus: Corpus, size: int, postgres: Postgres) -> dict[str, Any]:
-    calls = list(zip(corpus.questions, corpus.queries[:225], strict=False))
+    calls = list(zip(corpus.questions, corpus.queries[:425], strict=False))
     setups = {"Chroma": [free_port()], "LanceDb": [], "PgVector": [postgres.new_database()]}
     setups |= {"Mem0": []} if size < REAL else {}  # its local store is not meant for so many
     with ExitStack() as stack:
