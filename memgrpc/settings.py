@@ -108,7 +108,11 @@ class Settings:
     )
     embedding_threads: int = setting(0, "Threads for bulk embedding; 0 is one a core.", 0, 1024)
     query_threads: int = setting(
-        2, "Threads that share one query's embedding, or a large search; 1 saves CPU.", 1, 64
+        2,
+        "Threads that embed a query when no other request runs. With more than 1, a large search "
+        "also uses two. 1 saves CPU.",
+        1,
+        64,
     )
     embedding_cache_size: int = setting(4096, "How many recent embeddings to keep.", 0)
 

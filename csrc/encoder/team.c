@@ -24,7 +24,8 @@ _Static_assert(2 * MG_MAX_LAYERS <= 1 << (SERIAL_SHIFT - BLOCK_SHIFT), "a block 
 
 enum { SPINS_PER_YIELD = 256 };
 /* A thread that serves a call soon gives a core back, but a busy program keeps it for a whole time
- * slice. The first two are nanoseconds. */
+ * slice. So once a caller has lost more than MOST_LOST, it works for WORK_PER_LOSS times as long
+ * without giving way. Times are in nanoseconds. */
 enum { FAIR_WAIT = 500000, MOST_LOST = 5000000, WORK_PER_LOSS = 40 };
 
 typedef struct {
@@ -40,8 +41,8 @@ struct mg_team {
     size_t size;
     pid_t process;
     uint64_t serial;
-    int64_t lost;        /* of late by giving way, beyond what is fair */
-    int64_t works_until; /* without giving way */
+    int64_t lost;        /* by how much its recent waits were longer than FAIR_WAIT */
+    int64_t works_until; /* it does not give way before this time */
     pthread_mutex_t lock; /* held to set is_awake or is_closing */
     pthread_cond_t alarm;
     bool is_closing;

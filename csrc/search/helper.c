@@ -1,6 +1,6 @@
 /* Lets a second thread run the keyword ranker while the caller scans the vectors. In a large table
- * both mostly wait for memory, and two cores can wait at once. The thread takes no memory of the
- * search's, and writes only to its own list of the best. */
+ * both mostly wait for memory, and two cores can wait at once. The thread writes only to its
+ * scorer and its list of the best. It must never call mg_take, which is for the caller alone. */
 #include <pthread.h>
 
 #include "search/steps.h"

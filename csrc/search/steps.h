@@ -104,7 +104,7 @@ void mg_offer_keywords(const mg_work *work, size_t table, mg_scorer scorer, mg_b
 void mg_score_rows(mg_work *work, mg_scorer scorer, mg_numbers ids, float *scores);
 void mg_cover(mg_work *work, size_t table, mg_terms word, mg_numbers ids, float *likenesses);
 
-/* helper.c: unless the first returns false, the list is the helper's until the second is called. */
+/* helper.c: if the keywords are handed over, leave their list alone until mg_await_helper. */
 bool mg_hand_over_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *best);
 void mg_await_helper(mg_work *work);
 

@@ -129,7 +129,7 @@ cdef class NativeBert:
     def encode(self, list ids not None, bint is_alone=False):
         """The unit vector of a text, whose ids include the special tokens at its ends.
 
-        If nothing else runs, it may have helpers. Otherwise it shares even its own core.
+        A text that is alone may have helpers. Any other lets waiting threads run between blocks.
         """
         cdef uint32_t[MG_MAX_TOKENS] checked
         cdef size_t i, count = len(ids)

@@ -62,7 +62,9 @@ cdef class Search(Holder):
     cdef list tables
 
     def __init__(self, list tables not None, size_t kernel=0, size_t helped_from=0):
-        """If its terms have `helped_from` postings or more, each ranker has a thread."""
+        """The keyword ranker gets its own thread in a table where the terms have `helped_from`
+        postings or more. With zero, it never does.
+        """
         self.own.helped_from = helped_from
         self.tables, self.own.kernel, self.own.order = tables, kernel_at(kernel), MG_LATEST
 

@@ -71,7 +71,8 @@ class Analyzer:
     def learn(self, words: Iterable[str]) -> bytes:
         """The keys of the stems of these common words, which it keeps for every owner.
 
-        They must not come from a caller, or its speed would tell others what that one has said.
+        The words must not come from a caller, since others could then tell by their own speed
+        which words that caller has used.
         """
         return keys_of(map(self.reader().note_common, words))
 

@@ -129,7 +129,7 @@ class Rules:
         # Whether a stem is known to begin as its word does: in two letters if it has them, unless
         # the word's second is a y.
         self.keeps_openings = latin_stemmer in ("english", "none")
-        # A word that ends in one of these is known to be its own stem.
+        # A word of letters and digits that ends in one of these is known to be its own stem.
         self.kept_endings = "abfhjkopquvwxz0123456789" if latin_stemmer == "english" else ""
 
     def tokens(self, chunk: str) -> list[Token]:
