@@ -74,7 +74,7 @@ def measure(corpus: Corpus) -> dict[str, Any]:
 
 
 def _at(corpus: Corpus, size: int, postgres: Postgres) -> dict[str, Any]:
-    calls = list(zip(corpus.questions, corpus.queries[:425], strict=False))
+    calls = list(zip(corpus.questions, corpus.queries, strict=False))
     setups = {"Chroma": [free_port()], "LanceDb": [], "PgVector": [postgres.new_database()]}
     setups |= {"Mem0": []} if size < REAL else {}  # its local store is not meant for so many
     with ExitStack() as stack:
@@ -87,7 +87,10 @@ def _at(corpus: Corpus, size: int, postgres: Postgres) -> dict[str, Any]:
         search = here(
             lambda text, vector: [hit.content for hit in scope.search(text, vector=vector)]
         )
-        figures = {"search": in_turns({"memgrpc": search} | theirs("search"), calls)}
+        # A turn of one of these takes seconds, in which the machine's speed may change.
+        quick = {"memgrpc": search} | theirs("search")
+        slow = {name: quick.pop(name) for name in ("LanceDb", "Mem0") if name in quick}
+        figures = {"search": in_turns(quick, calls) | in_turns(slow, calls[:225])}
         ours = here(
             lambda _, v: [hit.metadata["n"] for hit in scope.search(vector=v, mode="semantic")]
         )
@@ -104,7 +107,9 @@ def _at(corpus: Corpus, size: int, postgres: Postgres) -> dict[str, Any]:
         )
         write = here(lambda text, vector: scope.remember(text, vector=vector, bank="new"))
         floor = here(stack.enter_context(bare_write(corpus.folder)))
-        figures["write"] = in_turns({"memgrpc": write, "floor": floor} | theirs("write"), calls)
+        figures["write"] = in_turns(
+            {"memgrpc": write, "floor": floor} | theirs("write"), calls[:425]
+        )
         scope.forget_where(bank="new")
     return figures
 

@@ -1,6 +1,7 @@
 """Throughput and bulk loading against the floor's, and latency while the server is busy."""
 
 import itertools
+import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -9,11 +10,11 @@ import memgrpc
 from bench.latency.corpus import Corpus
 from bench.latency.floor import bare_embedding, empty_call
 from bench.latency.load import at_rate, throughput
-from bench.latency.timing import percentiles
+from bench.latency.timing import percentiles, turns
 from memgrpc.settings import cores
 from memgrpc.v1.memory_pb2 import SearchMemoriesRequest
 
-_CALLERS, _BULK = 16, 1000
+_CALLERS, _ROUNDS, _BULK = 16, 30, 1000
 
 
 def measure(corpus: Corpus) -> dict[str, Any]:
@@ -33,9 +34,10 @@ def measure(corpus: Corpus) -> dict[str, Any]:
         def load(texts: list[str]) -> None:
             loader.scope("bulk", "bench").remember_many({"content": text} for text in texts)
 
+        called = {"floor": lambda text: floor(text.encode()), "search": search}
+        for name, _ in turns(called, range(_ROUNDS), 1):
+            rates[name].append(throughput(called[name], questions, _CALLERS, 1))
         for turn in range(3):
-            rates["floor"].append(throughput(lambda q: floor(q.encode()), questions, _CALLERS, 3))
-            rates["search"].append(throughput(search, questions, _CALLERS, 3))
             texts = corpus.texts[turn * _BULK :][:_BULK]
             for name, run in {
                 "bulk": load,
@@ -45,7 +47,7 @@ def measure(corpus: Corpus) -> dict[str, Any]:
                 run(texts)
                 rates[name].append(_BULK / (time.perf_counter() - began))
         figures: dict[str, Any] = {
-            f"{name} a second": sorted(own)[1] for name, own in rates.items()
+            f"{name} a second": statistics.median(own) for name, own in rates.items()
         }
         figures["idle"] = percentiles([search(next(questions)) for _ in range(600)])
         loading, samples = pool.submit(load, corpus.texts[: 3 * _BULK]), []
