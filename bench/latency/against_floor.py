@@ -11,7 +11,7 @@ from bench.latency.corpus import Corpus
 from bench.latency.floor import bare_embedding, empty_call
 from bench.latency.timing import in_turns
 
-QUERIES = 850
+QUERIES = 3050  # so many that a measurement outlasts most changes in a shared machine's speed
 LOOPBACK = "127.0.0.1:0"
 
 
