@@ -135,13 +135,13 @@ def test_the_words_of_one_scope_speed_up_no_other(tmp_path, monkeypatch):
 
     def work_of(user):
         stemmed.clear()
-        local.scope(user, "m").remember("a quokka")
-        assert local.scope(user, "m").search("quokka wombat")
+        local.scope(user, "m").remember("a wallaby")
+        assert local.scope(user, "m").search("wallaby wombat")
         return sorted(stemmed)
 
     with memgrpc.open(tmp_path, embedder="none") as local:
         first = work_of("ana")
-        assert "quokka" in first and work_of("bo") == first
+        assert "wallaby" in first and work_of("bo") == first
         assert len(work_of("ana")) < len(first)
 
 
