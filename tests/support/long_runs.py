@@ -124,8 +124,10 @@ def seconds(work, text):
 def grows_too_fast(work, template, run, size):
     """Compares a run of size characters with a tenth of it. It must look so three times over."""
     small, large = (template.replace("@", run * (n // len(run))) for n in (size // 10, size))
+    # One interruption can triple the time of a short call, so that call gets several tries.
     return all(
-        (spent := seconds(work, large)) > _NOTICEABLE and spent > MOST_GROWTH * seconds(work, small)
+        (spent := seconds(work, large)) > _NOTICEABLE
+        and any(spent > MOST_GROWTH * seconds(work, small) for _ in range(3))
         for _ in range(3)
     )
 

@@ -59,5 +59,5 @@ def test_every_parser_is_linear(name):
 
 
 def test_quadratic_work_is_noticed():
-    assert is_slow(re.compile(r" +,"))
+    assert is_slow(re.compile(r"\s+,"))
     assert grows_too_fast(partial(unicodedata.normalize, "NFC"), "a@", "\u0301\u0316", 10_000)
