@@ -55,6 +55,11 @@ def give_way() -> None:
     work.may_pause = until - work.counted_until
 
 
+def is_alone() -> bool:
+    """Whether no other read is running, so that this one may use a second core."""
+    return len(_reads) <= 1
+
+
 class working_for:
     """A class and not a generator, since every call enters one."""
 

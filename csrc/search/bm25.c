@@ -153,7 +153,7 @@ static size_t next_row(const mg_scorer *scorer) {
 
 /* No term adds more than its factor. Once the bar is above the sum of the lightest terms' factors,
  * a row that has only those cannot reach it, so they no longer bring rows in. This is MaxScore. */
-void mg_offer_keywords(const mg_work *work, size_t table, mg_scorer scorer, mg_best *best) {
+static void offer_keywords(const mg_work *work, size_t table, mg_scorer scorer, mg_best *best) {
     mg_window window = {0};
     const size_t terms = scorer.cursor_count;
     float lightest = 0; /* summed over the terms that the scorer has given up */
@@ -176,6 +176,25 @@ void mg_offer_keywords(const mg_work *work, size_t table, mg_scorer scorer, mg_b
             lightest = with_next;
         }
     }
+}
+
+typedef struct {
+    size_t table;
+    mg_scorer scorer;
+    mg_best *best;
+} offering;
+
+static void run_offering(const mg_work *work, void *job) {
+    const offering *own = job;
+    mg_best best = *own->best; /* which shares a cache line with lists that the caller writes to */
+    offer_keywords(work, own->table, own->scorer, &best);
+    *own->best = best;
+}
+
+void mg_offer_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *best) {
+    offering *job = mg_take(work, 1, offering);
+    *job = (offering){table, scorer, best};
+    mg_add_task(work, run_offering, job);
 }
 
 typedef struct {
@@ -243,15 +262,30 @@ void mg_score_rows(mg_work *work, mg_scorer scorer, mg_numbers ids, float *score
     }
 }
 
-/* Raises each of them to the likeness of each of the word's terms that it holds. */
-void mg_cover(mg_work *work, size_t table, mg_terms word, mg_numbers ids, float *likenesses) {
-    const mg_keywords *keywords = &work->search->tables[table].keywords;
+typedef struct {
+    const mg_keywords *keywords;
+    mg_terms word;
+    float *likenesses;
     sought records;
-    seek(work, ids, &records);
-    const meeting *found = records.found;
-    for (const mg_term *term = word.items; term < word.items + word.count; term++) {
-        const mg_cursor cursor = cursor_of(keywords, term->key, (float)term->share);
-        for (size_t at = meet(cursor, &records); at--;)
+} covering;
+
+static void cover(const mg_work *work, void *job) {
+    (void)work;
+    const covering *own = job;
+    const meeting *found = own->records.found;
+    float *likenesses = own->likenesses;
+    for (const mg_term *term = own->word.items; term < own->word.items + own->word.count; term++) {
+        const mg_cursor cursor = cursor_of(own->keywords, term->key, (float)term->share);
+        for (size_t at = meet(cursor, &own->records); at--;)
             likenesses[found[at].place] = mg_higher(likenesses[found[at].place], cursor.factor);
     }
+}
+
+/* Raises each of them to the likeness of each of the word's terms that it holds. */
+void mg_cover(mg_work *work, size_t table, mg_terms word, mg_numbers ids, float *likenesses) {
+    covering *job = mg_take(work, 1, covering);
+    job->keywords = &work->search->tables[table].keywords;
+    job->word = word, job->likenesses = likenesses;
+    seek(work, ids, &job->records);
+    mg_add_task(work, cover, job);
 }

@@ -15,11 +15,10 @@ static void offer_matches(mg_work *work, size_t table, mg_probe probe, mg_offers
     mg_best *by_keyword = &offers->by_keyword[probe], *by_meaning = &offers->by_meaning[probe];
     if (by_keyword->room) {
         const mg_scorer scorer = mg_scorer_new(work, table, probe, offers->rarities[probe]);
-        if (!by_meaning->room || !mg_hand_over_keywords(work, table, scorer, by_keyword))
-            mg_offer_keywords(work, table, scorer, by_keyword);
+        mg_offer_keywords(work, table, scorer, by_keyword);
     }
     if (by_meaning->room) mg_offer_vectors(work, table, probe, by_meaning);
-    mg_await_helper(work);
+    mg_finish_tasks(work);
 }
 
 mg_offers mg_gather_offers(mg_work *work) {

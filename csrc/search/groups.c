@@ -21,6 +21,7 @@ void mg_choose_from_groups(mg_work *work, size_t number, const double *rarities)
     mg_best by_keyword = mg_best_new(work, 1), by_meaning = mg_best_new(work, 1);
     mg_offer_keywords(work, number, mg_scorer_new(work, number, MG_QUERY, rarities), &by_keyword);
     if (search->semantic_weight) mg_offer_vectors(work, number, MG_QUERY, &by_meaning);
+    mg_finish_tasks(work);
     mg_best_sort(work, &by_keyword);
     mg_best_sort(work, &by_meaning);
 

@@ -86,18 +86,27 @@ static float rarity_of(mg_work *work, const mg_offers *offers, const mg_term *te
     return (float)*mg_rarities(work, (mg_terms){term, 1});
 }
 
+/* For each word in turn, how nearly each record holds it, once the tasks are finished. */
+static const float *likenesses_of(mg_work *work, const mg_short_list *list) {
+    const mg_search *search = work->search;
+    float *likenesses = mg_take(work, search->word_count * list->ids.count, float);
+    for (size_t word = 0; word < search->word_count; word++) {
+        for (size_t table = 0; table < search->table_count; table++) {
+            const mg_numbers ids = mg_ids_in_table(list, table);
+            float *own = likenesses + word * list->ids.count + (ids.items - list->ids.items);
+            mg_cover(work, table, search->words[word], ids, own);
+        }
+    }
+    return likenesses;
+}
+
 /* A word's share is its rarity, times how nearly it is there, out of all that the list holds. */
-static void measure_words(mg_work *work, const mg_offers *offers, mg_short_list *list) {
+static void measure_words(mg_work *work, const mg_offers *offers, const float *likenesses,
+                          mg_short_list *list) {
     const mg_search *search = work->search;
     const size_t count = list->ids.count, words = search->word_count;
     float *shares = mg_take(work, count * words, float), whole = 0;
-    for (size_t word = 0; word < words; word++) {
-        float *likenesses = mg_take(work, count, float);
-        for (size_t table = 0; table < search->table_count; table++) {
-            const mg_numbers ids = mg_ids_in_table(list, table);
-            float *own = likenesses + (ids.items - list->ids.items);
-            mg_cover(work, table, search->words[word], ids, own);
-        }
+    for (size_t word = 0; word < words; word++, likenesses += count) {
         const float rarity = rarity_of(work, offers, search->words[word].items);
         for (size_t at = 0; at < count; at++) shares[at * words + word] = likenesses[at] * rarity;
         whole += highest(likenesses, count, 0) * rarity;
@@ -107,9 +116,11 @@ static void measure_words(mg_work *work, const mg_offers *offers, mg_short_list 
 }
 
 void mg_measure_matches(mg_work *work, const mg_offers *offers, mg_short_list *list) {
+    const float *likenesses = likenesses_of(work, list);
     measure_rankers(work, offers, list);
     measure_history(work, offers, list);
-    measure_words(work, offers, list);
+    mg_finish_tasks(work);
+    measure_words(work, offers, likenesses, list);
     for (size_t at = 0; work->search->period_count && at < list->ids.count; at++) {
         list->candidates[at].said_within = mg_said_within(work, list->ids.items[at]);
         list->candidates[at].speaks_of = mg_speaks_of(work, list->ids.items[at]);

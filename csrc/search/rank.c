@@ -45,12 +45,15 @@ static void keep_best(mg_work *work, const mg_short_list *list) {
 }
 
 static void find_matches(mg_work *work) {
+    if (work->search->is_helped) mg_call_helper(work);
     const mg_offers offers = mg_gather_offers(work);
     mg_short_list list = mg_short_list_new(work, &offers);
     mg_measure_matches(work, &offers, &list);
+    mg_dismiss_helper(work);
     score(work, &list);
     keep_best(work, &list);
     mg_find_rivals(work);
+    mg_await_helper(work);
 }
 
 bool mg_rank(const mg_search *search, mg_result *result) {

@@ -142,13 +142,13 @@ typedef struct {
     size_t table_count;
     mg_order order;
     size_t depth, limit; /* how many each ranker offers, and how many hits are wanted */
+    bool is_helped;      /* by a second thread */
 
     size_t term_count; /* of the query, even if no keywords are sought */
     mg_terms terms, history_terms;
     const mg_terms *words; /* each a term of the query, and then those related to it */
     size_t word_count;
     double k1, b;
-    size_t helped_from; /* postings, from which a second thread scores them; zero for never */
 
     size_t width;
     const int8_t *probes[MG_PROBES]; /* NULL where there is none */

@@ -5,6 +5,8 @@
 #define BISECTIONS 24 /* as many as a float has digits */
 #define SAMPLED 16    /* tiles at most, which show where the bar will end up */
 #define APART 16      /* tiles at least, from one of those to the next */
+#define STRETCHES 8   /* in a task */
+#define LEEWAY 4      /* times as many slots as a task expects, which it has room for */
 #define ENOUGH 32     /* vectors that have reached the bar, for a batch */
 
 static size_t votes_at_rate(const float *offsets, size_t width, float rate) {
@@ -74,41 +76,98 @@ static size_t votes_of(const tally *counted, size_t place) {
     return counted->bar + above;
 }
 
-/* The best rows among those with at least so many votes, in some words of each step. */
-static mg_best poll(mg_work *work, size_t table, mg_ballot ballot, size_t words, size_t room,
-                    double least) {
-    const mg_table *own = &work->search->tables[table];
-    const size_t end = own->vectors.signed_slots / 64;
-    mg_best best = mg_best_new(work, room);
-    best.bar = fmax(best.bar, least);
+typedef struct {
+    int32_t row;
+    uint32_t votes;
+} passed_slot;
+
+/* Counts the votes in some words of each step, and takes the allowed slots that reach the bar. */
+typedef struct {
+    size_t table;
+    mg_ballot ballot;
+    size_t words, first, end;
+    mg_best best;
+    int32_t waiting; /* a row, in case its next slot is better; or -1 */
+    size_t most;
+    /* A task only lists them here. If it counts more than there is room for, it has given up. */
+    passed_slot *listed;
+    size_t count, room;
+} poll;
+
+static void flush(const mg_work *work, poll *own) {
+    if (own->waiting >= 0)
+        mg_best_add(work, &own->best, mg_id_of(own->table, (size_t)own->waiting), own->most);
+}
+
+static void take(const mg_work *work, poll *own, passed_slot slot) {
+    if (slot.row != own->waiting) {
+        flush(work, own);
+        own->waiting = slot.row, own->most = 0;
+    }
+    if (slot.votes > own->most) own->most = slot.votes;
+}
+
+static void run(const mg_work *work, void *job) {
+    poll own = *(poll *)job; /* a copy, since other threads write next to it */
+    const mg_table *table = &work->search->tables[own.table];
     tally counted;
     batch some;
-    counted.top = mg_digits_for(ballot.count) - 1;
-    mg_id waiting = -1; /* a row, in case its next slot is better */
-    size_t most = 0;
-    for (counted.first = 0; counted.first < end; counted.first += ballot.step) {
-        counted.words = mg_smaller(words, end - counted.first);
-        counted.bar = (size_t)fmin(best.bar, ballot.count);
-        work->search->kernel->count_votes(own->vectors.signs + counted.first, counted.words, &ballot,
+    counted.top = mg_digits_for(own.ballot.count) - 1;
+    for (; own.first < own.end && own.count <= own.room; own.first += own.ballot.step) {
+        counted.first = own.first, counted.words = mg_smaller(own.words, own.end - own.first);
+        counted.bar = (size_t)fmin(own.best.bar, own.ballot.count);
+        work->search->kernel->count_votes(table->vectors.signs + own.first, counted.words, &own.ballot,
                                           ((size_t)1 << counted.top) - counted.bar, counted.counters);
         for (size_t word = 0; word < counted.words;) {
-            word = fill(&some, &counted, own, word);
+            word = fill(&some, &counted, table, word);
             for (size_t at = 0; at < some.count; at++) {
-                if (some.rows[at] < 0) continue;
-                const mg_id id = mg_id_of(table, (size_t)some.rows[at]);
-                if (id != waiting) {
-                    if (!mg_is_allowed(work, id)) continue;
-                    if (waiting >= 0) mg_best_add(work, &best, waiting, most);
-                    waiting = id, most = 0;
-                }
-                const size_t votes = votes_of(&counted, some.places[at]);
-                most = votes > most ? votes : most;
+                const int32_t row = some.rows[at];
+                if (row < 0 || !mg_is_allowed(work, mg_id_of(own.table, (size_t)row))) continue;
+                const passed_slot slot = {row, (uint32_t)votes_of(&counted, some.places[at])};
+                if (!own.listed) take(work, &own, slot);
+                else if (own.count++ < own.room) own.listed[own.count - 1] = slot;
             }
         }
     }
-    if (waiting >= 0) mg_best_add(work, &best, waiting, most);
-    mg_best_prune(&best);
-    return best;
+    *(poll *)job = own;
+}
+
+/* The same in tasks, which takes a bar that lets about twice as many in as will stay. */
+static void run_in_tasks(mg_work *work, poll *whole) {
+    const size_t span = STRETCHES * whole->ballot.step, count = (whole->end + span - 1) / span;
+    poll *parts = mg_take(work, count, poll);
+    for (size_t at = 0; at < count; at++) {
+        poll *part = &parts[at];
+        *part = *whole;
+        part->first = at * span, part->end = mg_smaller(part->first + span, whole->end);
+        part->room = LEEWAY * 2 * whole->best.room / count;
+        part->listed = mg_take(work, part->room, passed_slot);
+        mg_add_task(work, run, part);
+    }
+    mg_finish_tasks(work);
+    for (size_t at = 0; at < count; at++) {
+        const poll *part = &parts[at];
+        if (part->count > part->room) {
+            whole->first = at * span, whole->end = part->end;
+            run(work, whole);
+        } else {
+            for (size_t slot = 0; slot < part->count; slot++) take(work, whole, part->listed[slot]);
+        }
+    }
+}
+
+/* The best rows among those with at least so many votes, in some words of each step. */
+static mg_best best_of(mg_work *work, size_t table, mg_ballot ballot, size_t words, size_t room,
+                       double least, bool is_shared) {
+    poll own = {.table = table, .ballot = ballot, .words = words, .waiting = -1};
+    own.end = work->search->tables[table].vectors.signed_slots / 64;
+    own.best = mg_best_new(work, room);
+    own.best.bar = fmax(own.best.bar, least);
+    if (is_shared) run_in_tasks(work, &own);
+    else run(work, &own);
+    flush(work, &own);
+    mg_best_prune(&own.best);
+    return own.best;
 }
 
 /* A bar that rises from nothing lets in ten times as many rows as stay. So it starts where a sample
@@ -116,17 +175,17 @@ static mg_best poll(mg_work *work, size_t table, mg_ballot ballot, size_t words,
 mg_best mg_best_by_signs(mg_work *work, size_t table, mg_probe probe) {
     const mg_vectors *vectors = &work->search->tables[table].vectors;
     mg_ballot ballot = ballot_of(work, probe, vectors);
-    const size_t tiles = vectors->signed_slots / MG_TILE;
+    const size_t tiles = vectors->signed_slots / MG_TILE, wanted = vectors->rescored;
     const size_t apart = tiles > SAMPLED * APART ? (tiles + SAMPLED - 1) / SAMPLED : APART;
     const size_t sampled = (tiles + apart - 1) / apart;
     const double above_chance = floor(ballot.count / 2 + sqrt(ballot.count));
     ballot.step = apart * MG_TILE_WORDS;
-    const mg_best sample = poll(work, table, ballot, MG_TILE_WORDS,
-                                2 * vectors->rescored * sampled / tiles + 1, above_chance);
+    const mg_best sample = best_of(work, table, ballot, MG_TILE_WORDS,
+                                   2 * wanted * sampled / tiles + 1, above_chance, false);
     ballot.step = MG_STRETCH_WORDS;
     if (sample.count >= sample.room) {
-        const mg_best best = poll(work, table, ballot, ballot.step, vectors->rescored, sample.bar);
+        const mg_best best = best_of(work, table, ballot, ballot.step, wanted, sample.bar, work->helper);
         if (best.count >= best.room) return best;
     }
-    return poll(work, table, ballot, ballot.step, vectors->rescored, 0);
+    return best_of(work, table, ballot, ballot.step, wanted, 0, false);
 }

@@ -45,6 +45,16 @@ static inline const mg_table *mg_table_of(const mg_work *work, mg_id id) {
 void *mg_take_bytes(mg_work *work, size_t count, size_t size);
 #define mg_take(work, count, type) ((type *)mg_take_bytes(work, count, sizeof(type)))
 
+/* helper.c: a task writes only to what its job names, which others leave alone until
+ * mg_finish_tasks. It cannot call mg_take. With no helper, a task is done as it is added. */
+typedef void mg_task(const mg_work *work, void *job);
+
+void mg_call_helper(mg_work *work);
+void mg_add_task(mg_work *work, mg_task *task, void *job);
+void mg_finish_tasks(mg_work *work);
+void mg_dismiss_helper(mg_work *work); /* so that it ends while the caller goes on */
+void mg_await_helper(mg_work *work);   /* which must come before the memory is released */
+
 /* best.c: the best so many records. Ties go to the newer, so the order of rows never matters. */
 typedef struct {
     double score;
@@ -100,13 +110,10 @@ void mg_prefetch_terms(const mg_search *search, const mg_keywords *keywords);
 const double *mg_rarities(mg_work *work, mg_terms terms);
 mg_scorer mg_scorer_new(mg_work *work, size_t table, mg_probe probe, const double *rarities);
 void mg_score_window(mg_scorer *scorer, size_t start, mg_window *window);
-void mg_offer_keywords(const mg_work *work, size_t table, mg_scorer scorer, mg_best *best);
 void mg_score_rows(mg_work *work, mg_scorer scorer, mg_numbers ids, float *scores);
+/* These two add a task. */
+void mg_offer_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *best);
 void mg_cover(mg_work *work, size_t table, mg_terms word, mg_numbers ids, float *likenesses);
-
-/* helper.c: if the keywords are handed over, leave their list alone until mg_await_helper. */
-bool mg_hand_over_keywords(mg_work *work, size_t table, mg_scorer scorer, mg_best *best);
-void mg_await_helper(mg_work *work);
 
 /* vectors.c: a row's cosine is that of its best vector, and minus infinity if it has none. */
 float mg_cosine(const mg_work *work, mg_probe probe, mg_id id, int32_t *nearest_part);

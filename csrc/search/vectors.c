@@ -112,15 +112,38 @@ static size_t row_start(const mg_vectors *vectors, size_t slot) {
     return (size_t)vectors->first_slots[vectors->owners[slot]];
 }
 
+typedef struct {
+    mg_probe probe;
+    mg_numbers ids;
+    float *cosines;
+} rescoring;
+
+static void rescore_some(const mg_work *work, void *job) {
+    const rescoring own = *(rescoring *)job;
+    for (size_t at = 0; at < own.ids.count; at++) {
+        mg_prefetch_vectors(work, own.ids, at);
+        own.cosines[at] = mg_cosine(work, own.probe, own.ids.items[at], NULL);
+    }
+}
+
 /* Scores these rows exactly, except those whose slots the scan from `rest` on will reach. */
 static void rescore(mg_work *work, const mg_vectors *vectors, mg_probe probe, const mg_best *rough,
                     size_t rest, mg_best *best) {
-    mg_id *ids = mg_take(work, rough->count, mg_id);
-    for (size_t at = 0; at < rough->count; at++) ids[at] = rough->entries[at].id;
-    for (size_t at = 0; at < rough->count; at++) {
-        mg_prefetch_vectors(work, (mg_numbers){ids, rough->count}, at);
-        if ((size_t)vectors->first_slots[mg_row(ids[at])] < rest)
-            mg_best_add(work, best, ids[at], mg_cosine(work, probe, ids[at], NULL));
+    const size_t count = rough->count, middle = count / 2;
+    if (!count) return;
+    mg_id *ids = mg_take(work, count, mg_id);
+    for (size_t at = 0; at < count; at++) ids[at] = rough->entries[at].id;
+    float *cosines = mg_take(work, count, float);
+    rescoring *halves = mg_take(work, 2, rescoring);
+    halves[0] = (rescoring){probe, {ids, middle}, cosines};
+    halves[1] = (rescoring){probe, {ids + middle, count - middle}, cosines + middle};
+    mg_add_task(work, rescore_some, &halves[0]);
+    mg_add_task(work, rescore_some, &halves[1]);
+    mg_finish_tasks(work);
+    for (size_t at = 0; at < count; at++) {
+        const bool may_enter = cosines[at] >= best->bar; /* which spares most a cache miss */
+        if (may_enter && (size_t)vectors->first_slots[mg_row(ids[at])] < rest)
+            mg_best_add(work, best, ids[at], cosines[at]);
     }
 }
 

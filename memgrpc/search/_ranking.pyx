@@ -61,11 +61,9 @@ cdef class Search(Holder):
     cdef mg_search own
     cdef list tables
 
-    def __init__(self, list tables not None, size_t kernel=0, size_t helped_from=0):
-        """The keyword ranker gets its own thread in a table where the terms have `helped_from`
-        postings or more. With zero, it never does.
-        """
-        self.own.helped_from = helped_from
+    def __init__(self, list tables not None, size_t kernel=0, bint is_helped=False):
+        """A search that is helped shares its work with a second thread."""
+        self.own.is_helped = is_helped
         self.tables, self.own.kernel, self.own.order = tables, kernel_at(kernel), MG_LATEST
 
     def by_keyword(self, dict terms not None, double weight, double k1, double b):

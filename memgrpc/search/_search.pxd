@@ -101,7 +101,7 @@ cdef extern from "search/search.h" nogil:
         const mg_table* tables
         mg_order order
         size_t table_count, depth, limit, term_count, word_count, width, period_count
-        size_t helped_from
+        bint is_helped
         mg_terms terms, history_terms
         const mg_terms* words
         double k1, b, k, keyword_weight, semantic_weight

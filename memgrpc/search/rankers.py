@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from memgrpc.pacing import is_alone
 from memgrpc.search._bm25 import Postings
 from memgrpc.search._ranking import Search
 from memgrpc.search._table import Table
@@ -17,17 +18,21 @@ from memgrpc.text.analyzer import Analyzer
 
 _BREADTH_HOLDS_TO = 100_000  # vectors; past these, a fixed breadth would let recall fall
 _RESCORED = 700  # of the rows whose signs look best
-_WORTH_A_THREAD = 15_000  # postings of a query's terms; fewer take no longer than starting one
+_WORTH_A_THREAD = 100_000  # records; with fewer, starting one costs as much as it saves
 _LEAST_SIGNS = 128  # a shorter vector's signs say too little about it
 
 
 class Rankers:
     def __init__(self, settings: Settings, analyzer: Analyzer, graphs: Graphs) -> None:
         self._settings, self.analyzer, self._graphs = settings, analyzer, graphs
-        self._helped_from = _WORTH_A_THREAD if settings.query_cores > 1 else 0
+        self._may_be_helped = settings.query_cores > 1
 
-    def by_keyword(self, tables: list[Table], terms: dict[str, float], weight: float) -> Search:
-        search = Search(tables, helped_from=self._helped_from)
+    def by_keyword(
+        self, tables: list[Table], terms: dict[str, float], weight: float, scanned: int = 0
+    ) -> Search:
+        """`scanned` is the number of records whose vectors the search will also go through."""
+        is_helped = scanned >= _WORTH_A_THREAD and self._may_be_helped and is_alone()
+        search = Search(tables, is_helped=is_helped)
         search.by_keyword(terms, weight, self._settings.bm25_k1, self._settings.bm25_b)
         return search
 

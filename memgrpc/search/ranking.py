@@ -34,7 +34,8 @@ def depth_of(plan: Plan) -> int:
 def described(rankers: Rankers, selection: Selection, plan: Plan) -> tuple[Search, bool]:
     """The search, ready to run; and whether it looks for records of certain periods."""
     names = _fill_tables(rankers, selection, plan)
-    search = rankers.by_keyword(selection.tables, plan.terms, plan.keyword_weight)
+    scanned = sum([view.size for view in selection.views]) if plan.semantic_weight else 0
+    search = rankers.by_keyword(selection.tables, plan.terms, plan.keyword_weight, scanned)
     if plan.vector:
         search.by_meaning(plan.vector[1], plan.semantic_weight, plan.least_cosine)
     if plan.fused:

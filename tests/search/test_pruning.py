@@ -64,12 +64,13 @@ def test_the_rows_with_the_most_votes_are_rescored(kernel, tiles, passing, burst
     table.set_vectors(vectors, False)
     planes, signed, _ = Signs(WIDTH).of(vectors)
     table.set_signs(planes, signed, np.zeros(WIDTH, np.float32), WEIGHTS.sum(), RESCORED)
-    search = Search([table], kernel)
-    search.by_meaning(SimpleNamespace(values=probe, scale=1 / 64), 1, None)
 
     products = np.maximum.reduceat(values @ probe.astype(float), vectors.first_slots.values)
     products[gone] = products[~is_live] = -np.inf
-    assert [hit.row for hit in search.run(RESCORED)[0]] == best_rows(products, RESCORED)
+    for is_helped in (False, True):
+        search = Search([table], kernel, is_helped)
+        search.by_meaning(SimpleNamespace(values=probe, scale=1 / 64), 1, None)
+        assert [hit.row for hit in search.run(RESCORED)[0]] == best_rows(products, RESCORED)
 
 
 @pytest.mark.parametrize(
