@@ -14,11 +14,11 @@ FLAGS = ["-O3", "-ffp-contract=off", "-fvisibility=hidden"]
 MODULES = {
     "memgrpc.models._bert": ["encoder"],
     "memgrpc.search._bm25": [],
-    "memgrpc.search._fields": [],
     "memgrpc.search._ranking": ["search"],
     "memgrpc.search._scan": ["scan"],
     "memgrpc.search._table": [],
     "memgrpc.search._wire": [],
+    "memgrpc.store._fields": [],
     "memgrpc.store._int8": [],
     "memgrpc.text._reader": ["text"],
     "memgrpc.text._words": [],

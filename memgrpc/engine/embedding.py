@@ -27,6 +27,7 @@ from memgrpc.store import keys
 from memgrpc.store.contract import Batch, Conflict, Store
 from memgrpc.store.v1.format_pb2 import Fingerprint
 from memgrpc.store.vectors import (
+    FLOAT_BYTES,
     Quantised,
     Space,
     is_sentence,
@@ -184,11 +185,11 @@ class Embedding:
         self,
         call: Call,
         kind: Kind,
-        writes: Sequence[tuple[str, Proto, Sequence[float]]],
+        writes: Sequence[tuple[str, Proto, bytes]],
         validate_only: bool = False,
         cached: bool = True,
     ) -> list[bytes | None]:
-        """Vectors for each (field, record, caller's vector). None is left to the backfill.
+        """Vectors for each (field, record, caller's floats). None is left to the backfill.
 
         Records that may not be the call's owner's must not be `cached`, or erasure would miss them.
         """
@@ -223,8 +224,8 @@ class Embedding:
                 embed(missing)
         return vectors
 
-    def given(self, call: Call, field: str, values: Sequence[float]) -> tuple[Space, Quantised]:
-        return self._checked(call, field, values, self.space)
+    def given(self, call: Call, field: str, floats: bytes) -> tuple[Space, Quantised]:
+        return self._checked(call, field, floats, self.space)
 
     def space_shared_with(self, call: Call, other: Fingerprint, may_adopt: bool) -> Space | None:
         """Where another store's vectors fit, if they do. A store with none can take them on."""
@@ -277,19 +278,20 @@ class Embedding:
         return self.embedder
 
     def _checked(
-        self, call: Call, field: str, values: Sequence[float], space: Space | None
+        self, call: Call, field: str, floats: bytes, space: Space | None
     ) -> tuple[Space, Quantised]:
         if self._is_outdated:
             raise FailedPrecondition(_OUTDATED, reason="EMBEDDER_CHANGED", field=field)
-        if len(values) > MAX_DIMENSION:
-            raise invalid(field, f"has {len(values):,} dimensions; the limit is {MAX_DIMENSION:,}")
+        size = len(floats) // FLOAT_BYTES
+        if size > MAX_DIMENSION:
+            raise invalid(field, f"has {size:,} dimensions; the limit is {MAX_DIMENSION:,}")
         try:
-            vector = quantise(list(values[:]))  # protobuf is quickest to give a slice
+            vector = quantise(floats)
         except ValueError:
             raise invalid(field, "must be finite and not all zeros") from None
-        space = space or self._first_space(call, field, len(values))
-        if len(values) != space.dimension:
-            raise invalid(field, f"has {len(values)} dimensions; the store has {space.dimension}")
+        space = space or self._first_space(call, field, size)
+        if size != space.dimension:
+            raise invalid(field, f"has {size} dimensions; the store has {space.dimension}")
         return space, vector
 
     def _first_space(self, call: Call, field: str, dimension: int) -> Space:

@@ -61,7 +61,9 @@ class History:
             for message in messages:
                 stored = snapshot.get(MESSAGE.keys.vectors + MESSAGE.position(message)) or b""
                 for passage in unpack(space, stored)[:1] if stored.startswith(space.tag) else ():
-                    known[message.content] = Quantised(passage["values"], passage["scale"])
+                    known[message.content] = Quantised(
+                        passage["values"].tobytes(), passage["scale"]
+                    )
         return [
             _unit(known.get(turn) or self.embedding.of_query(call, turn[:_READ_CHARACTERS])[1])
             for turn in turns
@@ -89,4 +91,4 @@ def joined(plan: Plan, share: float) -> tuple[dict[str, float], tuple[Space, Qua
 
 
 def _unit(vector: Quantised) -> Vector:
-    return vector.values * np.float32(vector.scale)
+    return vector.array * np.float32(vector.scale)

@@ -13,6 +13,7 @@ from memgrpc.engine.kinds import Source
 from memgrpc.errors import FailedPrecondition, invalid, quoted
 from memgrpc.models.files import ModelError
 from memgrpc.search import SIGNAL_NAMES, Indexes, Plan, Relevance
+from memgrpc.store.vectors import vector_in
 from memgrpc.text import cues, dates, query_syntax
 from memgrpc.text.analyzer import FUNCTION_WORDS, Analyzer
 from memgrpc.v1.search_pb2 import (
@@ -69,8 +70,8 @@ class Planner:
                 plan.asks = cues.asks(plan.text)
             if dates.may_mention(plan.text):
                 _note_times(plan)
-        if query.vector:
-            plan.vector = self._embedding.given(call, "query.vector", query.vector)
+        if floats := vector_in(query):
+            plan.vector = self._embedding.given(call, "query.vector", floats)
         elif plan.semantic_weight or plan.min_similarity is not None:
             try:
                 self._embed(call, plan, sources)

@@ -71,9 +71,7 @@ class Graph(Part):
             if self.covered and self._members:
                 k = min(count, len(self._hashes))  # hnswlib searches with an ef of at least k
                 with suppress(RuntimeError):  # it reached fewer than k nodes
-                    table.ask_graph(
-                        number, probe.values, k, self._hnsw, self._members, self.covered
-                    )
+                    table.ask_graph(number, probe.array, k, self._hnsw, self._members, self.covered)
         finally:
             self._lock.release_read()
 

@@ -18,11 +18,11 @@ from memgrpc import times
 from memgrpc.api import Proto
 from memgrpc.locks import ReadWriteLock, holding
 from memgrpc.pacing import checkpoint, give_way, working_for
-from memgrpc.search._fields import texts_of
 from memgrpc.search.arrays import Growing, Ints
 from memgrpc.search.plan import CURRENT_FROM
 from memgrpc.search.schema import Schema
 from memgrpc.store import keys
+from memgrpc.store._fields import texts_of
 from memgrpc.store.contract import HistoryTrimmed, Snapshot
 from memgrpc.store.v1 import format_pb2
 

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from memgrpc import times
 from memgrpc.api import Proto
-from memgrpc.search._fields import text_of
 from memgrpc.store import keys
+from memgrpc.store._fields import text_of
 from memgrpc.store.contract import Snapshot
 from memgrpc.v1.common_pb2 import Filter
 

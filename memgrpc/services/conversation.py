@@ -21,6 +21,7 @@ from memgrpc.engine.kinds import BLOB, MESSAGE, Source
 from memgrpc.engine.transaction import missing
 from memgrpc.errors import invalid
 from memgrpc.search import Among, Order, Span
+from memgrpc.store.vectors import vector_in
 from memgrpc.v1 import conversation_pb2 as pb
 from memgrpc.v1.common_pb2 import Filter
 
@@ -45,7 +46,7 @@ class ConversationService:
         for at, write in enumerate(request.writes):
             MESSAGE.check(checks, f"writes[{at}].message", write.message)
         given = [
-            (f"writes[{at}].vector", w.message, w.vector) for at, w in enumerate(request.writes)
+            (f"writes[{at}].vector", w.message, vector_in(w)) for at, w in enumerate(request.writes)
         ]
         vectors = self.embedding.for_writes(call, MESSAGE, given, request.validate_only)
 

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memgrpc.store._int8 import rounded, rounded_list
+from memgrpc.store._fields import packed_of
+from memgrpc.store._int8 import rounded
 
+FLOAT_BYTES = 4
 _GENERATION = struct.Struct("<I")
 _START_AND_SCALE = struct.Struct("<If")  # as layout_of has them
 
@@ -32,17 +34,26 @@ class Space(NamedTuple):
 class Quantised(NamedTuple):
     """values * scale has length one, so a scaled dot product is a cosine."""
 
-    values: NDArray[np.int8]
+    values: bytes  # of int8; most vectors go only to compiled code, and so never need an array
     scale: float
 
+    @property
+    def array(self) -> NDArray[np.int8]:
+        return np.frombuffer(self.values, np.int8)
 
-def quantise(vector: NDArray[np.float32] | list[float]) -> Quantised:
+
+def vector_in(message: Any) -> bytes:
+    """The floats of its `vector` field, end to end. Reading them one by one takes far longer."""
+    if not message.vector:
+        return b""
+    number = message.DESCRIPTOR.fields_by_name["vector"].number
+    return packed_of(number, message.SerializeToString())
+
+
+def quantise(vector: NDArray[np.float32] | bytes) -> Quantised:
     """Raises ValueError unless the vector has a direction."""
-    if isinstance(vector, list):
-        values, scale = rounded_list(vector)
-    else:
-        values, scale = rounded(np.ascontiguousarray(vector, np.float32))
-    return Quantised(np.frombuffer(values, np.int8), scale)
+    floats = vector if isinstance(vector, bytes) else np.asarray(vector, np.float32).tobytes()
+    return Quantised(*rounded(floats))
 
 
 @cache
@@ -57,7 +68,7 @@ def pack(space: Space, passages: Sequence[tuple[int, NDArray[np.float32]]]) -> b
 
 def pack_whole(space: Space, vector: Quantised) -> bytes:
     """The stored form of a record that has one vector for all its text."""
-    return space.tag + _START_AND_SCALE.pack(0, vector.scale) + vector.values.tobytes()
+    return space.tag + _START_AND_SCALE.pack(0, vector.scale) + vector.values
 
 
 def pack_sentences(space: Space, sentences: Sequence[tuple[int, NDArray[np.float32]]]) -> bytes:
@@ -66,11 +77,11 @@ def pack_sentences(space: Space, sentences: Sequence[tuple[int, NDArray[np.float
 
 
 def _rows(space: Space, vectors: Sequence[tuple[int, NDArray[np.float32]]], negated: bool) -> bytes:
-    parts: list[bytes | bytearray] = []
+    parts: list[bytes] = []
     for start, vector in vectors:
         if vector.shape != (space.dimension,):
             raise ValueError(f"a vector has shape {vector.shape}, not ({space.dimension},)")
-        values, scale = rounded(np.ascontiguousarray(-vector if negated else vector, np.float32))
+        values, scale = quantise(-vector if negated else vector)
         parts += [_START_AND_SCALE.pack(start, -scale if negated else scale), values]
     return b"".join(parts)
 

@@ -1,7 +1,16 @@
 import numpy as np
 import pytest
 
-from memgrpc.store.vectors import Space, layout_of, pack, pack_sentences, pack_whole, quantise
+from memgrpc.store.vectors import (
+    Space,
+    layout_of,
+    pack,
+    pack_sentences,
+    pack_whole,
+    quantise,
+    vector_in,
+)
+from memgrpc.v1.search_pb2 import Query
 
 
 @pytest.mark.parametrize("dimension", [1, 3, 384, 1024])
@@ -18,16 +27,24 @@ def test_packed_vectors_are_the_rows_of_the_stored_layout(dimension):
     assert pack(space, list(enumerate(vectors))) == b"\7\0\0\0" + rows(1)
     assert pack_sentences(space, list(enumerate(vectors))) == rows(-1)
     for vector in vectors:
-        assert pack_whole(space, quantise(vector.tolist())) == pack(space, [(0, vector)])
+        given = vector_in(Query(text="tea", vector=vector.tolist(), rerank=True))
+        assert pack_whole(space, quantise(given)) == pack(space, [(0, vector)])
+
+
+def test_a_vector_is_read_however_its_sender_encoded_it():
+    one_float = b"\x35" + np.float32(2).tobytes()  # not packed
+    unknown_group = b"\xa3\x06\xa4\x06"
+    parts = [unknown_group, Query(vector=[1]).SerializeToString(), one_float]
+    assert vector_in(Query.FromString(b"".join(parts * 2))) == np.float32([1, 2, 1, 2]).tobytes()
+    assert vector_in(Query.FromString(unknown_group)) == b""
 
 
 def test_halves_round_to_even_in_a_strided_vector():
     vector = np.array([127, 9, 0.5, 9, 1.5, 9, -2.5, 9], np.float32)[::2]
-    assert quantise(vector).values.tolist() == [127, 0, 2, -2]
+    assert quantise(vector).array.tolist() == [127, 0, 2, -2]
 
 
 @pytest.mark.parametrize("values", [[], [0, -0.0], [1, np.nan], [np.nan, 1], [1, -np.inf]])
 def test_a_vector_with_no_direction_is_refused(values):
-    for vector in (values, np.array(values, np.float32)):
-        with pytest.raises(ValueError, match="finite and not all zeros"):
-            quantise(vector)
+    with pytest.raises(ValueError, match="finite and not all zeros"):
+        quantise(np.array(values, np.float32))

@@ -52,6 +52,7 @@ from memgrpc.services.memory.writes import (
     updated,
 )
 from memgrpc.store import keys
+from memgrpc.store.vectors import vector_in
 from memgrpc.text.analyzer import Analyzer
 from memgrpc.text.claims import RELATED, ClaimReader
 from memgrpc.v1 import memory_pb2 as pb
@@ -117,7 +118,7 @@ class MemoryService:
         protects = request.protect_trusted or self.checks.settings.protect_trusted
         embed, fresh = bool("content" in paths or request.vector), None
         if embed:
-            write = ("vector", given, request.vector)
+            write = ("vector", given, vector_in(request))
             (fresh,) = self.embedding.for_writes(call, MEMORY, [write])
 
         def plan(transaction: Transaction) -> pb.UpdateMemoryResponse:
@@ -235,7 +236,7 @@ class MemoryService:
         scope, fresh = self.checks.scope(request.scope), None
         check_merge(self.checks, request)
         if request.content:
-            write = ("vector", pb.Memory(content=request.content), request.vector)
+            write = ("vector", pb.Memory(content=request.content), vector_in(request))
             (fresh,) = self.embedding.for_writes(call, MEMORY, [write])
 
         def plan(transaction: Transaction) -> pb.MergeMemoriesResponse:
@@ -271,7 +272,7 @@ class MemoryService:
         scope_id = self.checks.scope(scope)
         for field, write in writes:
             check_write(self.checks, field, write)
-        given = [(f"{field}.vector", write.memory, write.vector) for field, write in writes]
+        given = [(f"{field}.vector", write.memory, vector_in(write)) for field, write in writes]
         return scope_id, self.embedding.for_writes(call, MEMORY, given, validate_only)
 
     def _add_similar(

@@ -19,7 +19,7 @@ class Embedded:
         listed = list(records)
         for kind in dict.fromkeys(kind for kind, _ in listed):
             own = [record for other, record in listed if other is kind]
-            vectors = embedding.for_writes(call, kind, [("", record, ()) for record in own])
+            vectors = embedding.for_writes(call, kind, [("", record, b"") for record in own])
             self._vectors.update(zip((self._key(kind, r) for r in own), vectors, strict=True))
 
     def of(self, kind: Kind, record: Proto) -> bytes | None:

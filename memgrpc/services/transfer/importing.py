@@ -187,7 +187,7 @@ class Import:
             own = [at for at in added if self._records[at].WhichOneof("value") == name]
             own = [at for at in own if at not in self._vectors]
             if own and kind.is_searched and not kind.embeds_later:
-                writes = [("", getattr(self._records[at], name), ()) for at in own]
+                writes = [("", getattr(self._records[at], name), b"") for at in own]
                 try:
                     embedded = self.embedding.for_writes(self._call, kind, writes, cached=False)
                 except Exception as error:

@@ -35,6 +35,7 @@ from memgrpc.services.turn.said import (
     instructions_in,
 )
 from memgrpc.services.turn.window import Window, window_of
+from memgrpc.store.vectors import vector_in
 from memgrpc.v1 import turn_pb2 as pb
 from memgrpc.v1.profile_pb2 import Blob
 
@@ -191,7 +192,7 @@ class TurnService:
     ) -> dict[int, bytes | None]:
         """The embedder's cache keeps them, so the search does not run the model again."""
         writes = [
-            (f"messages[{n}].vector", sent[n].message, request.messages[n].vector) for n in new
+            (f"messages[{n}].vector", sent[n].message, vector_in(request.messages[n])) for n in new
         ]
         return dict(zip(new, self.embedding.for_writes(call, MESSAGE, writes), strict=True))
 

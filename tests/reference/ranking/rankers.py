@@ -59,7 +59,7 @@ class Rankers:
         best = np.full(self._selection.size, -np.inf, np.float32)
         for view, rows in self._selection.pieces():
             vectors = vectors_of(view, space)
-            products = (vectors.values.values.astype(int) @ query.values).astype(np.float32)
+            products = (vectors.values.values.astype(int) @ query.array).astype(np.float32)
             cosines = products * vectors.scales.values * np.float32(query.scale)
             owners = vectors.owners.values
             np.maximum.at(best[rows], owners[owners >= 0], cosines[owners >= 0])

@@ -50,7 +50,7 @@ def raises(
     space, query = plan.vector
     found, vectors = _short_facts(selection, np.array(list(ranking), np.int64), space)
     alike, moments = (vectors @ vectors.T).tolist(), selection.times[found].tolist()
-    leanings = (vectors @ query.values * query.scale).tolist()
+    leanings = (vectors @ query.array * query.scale).tolist()
     statement = cache(partial(_statement, selection))
     for upper, lower in combinations(range(len(found)), 2):
         cosine, high, low = alike[upper][lower], found[upper], found[lower]

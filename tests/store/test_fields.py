@@ -7,8 +7,8 @@ from google.protobuf.message import DecodeError
 
 from memgrpc.descriptors import is_repeated
 from memgrpc.engine.kinds import KINDS
-from memgrpc.search._fields import texts_of
 from memgrpc.search.keywords import searched_text
+from memgrpc.store._fields import texts_of
 from memgrpc.v1.memory_pb2 import Memory
 
 CONTENT = Memory.DESCRIPTOR.fields_by_name["content"].number
