@@ -16,7 +16,7 @@ from typing import Any
 
 import memgrpc
 from bench.harness import arguments, report, workplace
-from bench.latency.timing import percentiles
+from bench.latency.timing import percentiles, turns
 from bench.quality import datasets
 from tests.support.clients import go_project, shell, typescript_project
 from tests.support.server import Server
@@ -60,8 +60,7 @@ def started(command: list[str | Path], address: str) -> Iterator[Searcher]:
 
 def measure(data: Path, folder: Path, size: int, count: int) -> dict[str, Any]:
     questions = datasets.questions(data)
-    turns = -(-(count + WARM_UP) // TURN)
-    if len(questions) < 3 * turns * TURN:
+    if len(questions) < 3 * (count + WARM_UP):
         raise SystemExit(f"{len(questions)} questions are too few for --count {count}")
     with ExitStack() as stack:
         programs = commands(stack.enter_context(workplace(None)))
@@ -73,10 +72,9 @@ def measure(data: Path, folder: Path, size: int, count: int) -> dict[str, Any]:
         for name, command in programs.items():
             searchers[name] = stack.enter_context(started(command, server.address))
         times: dict[str, list[float]] = {name: [] for name in searchers}
-        for _ in range(turns):
-            for name, search in searchers.items():
-                # No two calls get the same text, or the second would find its vector in the cache.
-                times[name] += search([questions.pop() for _ in range(TURN)])
+        for name, calls in turns(searchers, range(count + WARM_UP), TURN):
+            # No two calls get the same text, or the second would find its vector in the cache.
+            times[name] += searchers[name]([questions.pop() for _ in calls])
     ms = {name: percentiles(own[WARM_UP:]) for name, own in times.items()}
     return ms | {f"{name} / Python": ms[name]["p50"] / ms["Python"]["p50"] for name in programs}
 

@@ -6,6 +6,7 @@ Packed floats are the same on the wire as in an array, so they are handed over a
 
 import struct
 import sys
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from memgrpc.api import Proto
@@ -28,8 +29,7 @@ def with_vector(message: M, vector: Any) -> M:
     if packed is None:  # protobuf takes any iterable, and says what is wrong with anything else
         message.MergeFrom(build(type(message), vector=vector))
     elif packed:
-        tag = message.DESCRIPTOR.fields_by_name["vector"].number << 3 | _LENGTH_DELIMITED
-        message.MergeFromString(_varint(tag) + _varint(len(packed)) + packed)
+        message.MergeFromString(_header(type(message), len(packed)) + packed)
     else:
         raise invalid("vector", "is empty")
     return message
@@ -38,7 +38,18 @@ def with_vector(message: M, vector: Any) -> M:
 def _is_float32_array(vector: Any) -> bool:
     numpy = sys.modules.get("numpy")  # which the client does not need, and so never imports
     is_array = type(vector) is getattr(numpy, "ndarray", None)
-    return is_array and vector.ndim == 1 and vector.dtype == "<f4"
+    return is_array and vector.ndim == 1 and vector.dtype == _float32(numpy)
+
+
+@cache
+def _float32(numpy: Any) -> Any:
+    return numpy.dtype("<f4")
+
+
+@lru_cache(16)
+def _header(message: type[Proto], size: int) -> bytes:
+    tag = message.DESCRIPTOR.fields_by_name["vector"].number << 3 | _LENGTH_DELIMITED
+    return _varint(tag) + _varint(size)
 
 
 def _packed(vector: Any) -> bytes | None:
