@@ -21,7 +21,7 @@ void mg_prefetch_terms(const mg_search *search, const mg_keywords *keywords) {
     const mg_terms *const end = search->words + search->word_count;
     for (const mg_terms *word = search->words; word < end; word++)
         for (size_t at = 0; at < word->count; at++)
-            mg_prefetch(keywords->lists + word->items[at].key % keywords->list_capacity);
+            mg_prefetch(keywords->lists + mg_home_of(keywords->list_capacity, word->items[at].key));
     for (const mg_terms *word = search->words; word < end; word++)
         for (size_t at = 0; at < word->count; at++)
             mg_prefetch(cursor_of(keywords, word->items[at].key, 0).at);

@@ -29,7 +29,7 @@ def with_vector(message: M, vector: Any) -> M:
     if packed is None:  # protobuf takes any iterable, and says what is wrong with anything else
         message.MergeFrom(build(type(message), vector=vector))
     elif packed:
-        message.MergeFromString(_header(type(message), len(packed)) + packed)
+        message.MergeFromString(_header(message.DESCRIPTOR, len(packed)) + packed)
     else:
         raise invalid("vector", "is empty")
     return message
@@ -47,8 +47,8 @@ def _float32(numpy: Any) -> Any:
 
 
 @lru_cache(16)
-def _header(message: type[Proto], size: int) -> bytes:
-    tag = message.DESCRIPTOR.fields_by_name["vector"].number << 3 | _LENGTH_DELIMITED
+def _header(descriptor: Any, size: int) -> bytes:
+    tag = descriptor.fields_by_name["vector"].number << 3 | _LENGTH_DELIMITED
     return _varint(tag) + _varint(size)
 
 

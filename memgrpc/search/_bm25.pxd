@@ -14,6 +14,7 @@ cdef extern from "search/postings.h":
         uint32_t size
         uint32_t capacity
 
+    size_t mg_home_of(size_t capacity, uint64_t key)
     size_t mg_place_of(const PostingList* lists, size_t capacity, uint64_t key)
 
 

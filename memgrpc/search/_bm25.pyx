@@ -75,7 +75,7 @@ cdef class Postings:
         cdef size_t capacity, places = 0
         cdef int at
         for at in range(count):
-            prefetch(&self.lists[keys[at] % self.list_capacity])
+            prefetch(&self.lists[mg_home_of(self.list_capacity, keys[at])])
         while places != self.list_capacity:  # again if the table grew, since that moves the lists
             places = self.list_capacity
             for at in range(count):

@@ -4,7 +4,7 @@ import numpy as np
 
 from memgrpc.search.arrays import Floats, Growing, Ints
 from memgrpc.search.index import Rows
-from memgrpc.store.vectors import Space, is_sentence, layout_of
+from memgrpc.store.vectors import Space, is_sentence, unpack_each
 
 
 class Vectors:
@@ -26,24 +26,15 @@ class Vectors:
     def add(self, rows: Rows) -> None:
         self.first_slots.pad_to(rows.numbers[-1] + 1, 0)
         self.slot_counts.pad_to(rows.numbers[-1] + 1, 0)
-        tag, layout = self.space.tag, layout_of(self.space.dimension)
-        start = len(tag)
-        found = {
-            row: stored[start:]
-            for row, stored in zip(rows.numbers, rows.vectors, strict=True)
-            if stored and stored[:start] == tag
-        }
-        if not found:
-            return
-        owners = np.fromiter(found, np.int64)
-        counts = np.fromiter(map(len, found.values()), np.int64) // layout.itemsize
-        self.first_slots.values[owners] = len(self.owners) + np.cumsum(counts) - counts
+        counts, scales, values = unpack_each(self.space, rows.vectors)
+        owners = np.array(rows.numbers)
+        firsts = len(self.owners) + np.cumsum(counts) - counts
+        self.first_slots.values[owners] = np.where(counts, firsts, 0)
         self.slot_counts.values[owners] = counts
-        passages = np.frombuffer(b"".join(found.values()), layout)
-        self.values.extend(passages["values"])
-        self.scales.extend(passages["scale"])
+        self.values.extend(values)
+        self.scales.extend(scales)
         self.owners.extend(np.repeat(owners, counts))
-        self.live_slots += len(passages)
+        self.live_slots += len(scales)
 
     def remove(self, rows: Ints) -> None:
         for row in rows.tolist():

@@ -1,5 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
-"""Rounds one vector to int8. On so few numbers, NumPy's own overhead would be most of the time."""
+"""Makes and reads int8 vectors. On so few numbers, NumPy's overhead would be most of the time."""
 
 from libc.stdint cimport int8_t, int32_t, int64_t
 from libc.string cimport memcpy
@@ -7,6 +7,10 @@ from libc.string cimport memcpy
 cdef enum:
     MAGNITUDE = 0x7FFFFFFF  # a float's bits without its sign, which sort as its magnitude does
     INFINITE = 0x7F800000  # those of a NaN are higher still
+
+cdef enum:  # as vectors.layout_of has them
+    SCALE_AT = 4
+    HEADER_BYTES = 8
 
 
 cdef float peak_of(const char* floats, Py_ssize_t size) noexcept:
@@ -42,3 +46,30 @@ def rounded(bytes floats not None):
         out[at] = nearest(number / peak * <float>127)
         squares += out[at] * out[at]
     return bytes(values), float(squares) ** -0.5
+
+
+def split_stored(list stored not None, bytes tag not None, Py_ssize_t dimension):
+    """How many vectors each record has with this tag; then all their scales, and their values."""
+    cdef Py_ssize_t at, part, slot = 0, size = HEADER_BYTES + dimension
+    cdef bytes one
+    cdef bytearray counts = bytearray(len(stored) * sizeof(int32_t))
+    cdef int32_t* count_of = <int32_t*><char*>counts
+    if dimension < 1:
+        raise ValueError("a vector has at least one dimension")
+    for at, one in enumerate(stored):
+        if one is not None and one.startswith(tag):
+            if (len(one) - len(tag)) % size:
+                raise ValueError("a stored vector is cut short")
+            count_of[at] = (len(one) - len(tag)) // size
+            slot += count_of[at]
+
+    cdef bytearray scales = bytearray(slot * sizeof(float)), values = bytearray(slot * dimension)
+    cdef const char* vector
+    slot = 0
+    for at, one in enumerate(stored):
+        for part in range(count_of[at]):
+            vector = <const char*>one + len(tag) + part * size
+            memcpy(<char*>scales + slot * sizeof(float), vector + SCALE_AT, sizeof(float))
+            memcpy(<char*>values + slot * dimension, vector + HEADER_BYTES, dimension)
+            slot += 1
+    return counts, scales, values

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memgrpc.store._fields import packed_of
-from memgrpc.store._int8 import rounded
+from memgrpc.store._int8 import rounded, split_stored
 
 FLOAT_BYTES = 4
 _GENERATION = struct.Struct("<I")
@@ -99,3 +99,12 @@ def part_of(space: Space, stored: bytes, number: int) -> tuple[int, bool]:
 
 def unpack(space: Space, stored: bytes) -> np.ndarray[Any, Any]:
     return np.frombuffer(stored, layout_of(space.dimension), offset=_GENERATION.size)
+
+
+def unpack_each(
+    space: Space, stored: list[bytes | None]
+) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.int8]]:
+    """How many vectors each record has in the space; then all their scales, and their values."""
+    counts, scales, values = split_stored(stored, space.tag, space.dimension)
+    rows = np.frombuffer(values, np.int8).reshape(-1, space.dimension)
+    return np.frombuffer(counts, np.int32), np.frombuffer(scales, np.float32), rows

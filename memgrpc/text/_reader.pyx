@@ -274,7 +274,12 @@ cdef class Reader:
         cdef uint64_t keys[MOST_QUEUED]
         cdef int at, count = queue.count
         for at in range(count):
-            keys[at] = self.key_for(queue.words[at])
+            keys[at] = queue.words[at].number or self.stem_keys.number_of(queue.words[at])
+            if not keys[at]:
+                self.common_keys.expect(queue.words[at])
+        for at in range(count):
+            if not keys[at]:
+                keys[at] = self.key_for(queue.words[at])
         queue.count = 0
         return (<char*>keys)[:count * sizeof(uint64_t)]
 

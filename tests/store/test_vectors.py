@@ -8,6 +8,8 @@ from memgrpc.store.vectors import (
     pack_sentences,
     pack_whole,
     quantise,
+    unpack,
+    unpack_each,
     vector_in,
 )
 from memgrpc.v1.search_pb2 import Query
@@ -29,6 +31,21 @@ def test_packed_vectors_are_the_rows_of_the_stored_layout(dimension):
     for vector in vectors:
         given = vector_in(Query(text="tea", vector=vector.tolist(), rerank=True))
         assert pack_whole(space, quantise(given)) == pack(space, [(0, vector)])
+
+
+@pytest.mark.parametrize("dimension", [1, 7, 384])
+def test_unpacking_many_equals_unpacking_each(dimension):
+    random, space = np.random.default_rng(dimension), Space(7, dimension)
+    counts = random.integers(0, 4, 50)
+    own = [pack(space, list(enumerate(random.normal(size=(n, dimension))))) for n in counts]
+    foreign = pack(Space(6, 5), [(0, np.ones(5))])
+    found, scales, values = unpack_each(space, [None, b"", foreign, *own])
+    expected = np.concatenate([unpack(space, stored) for stored in own])
+    assert found.tolist() == [0, 0, 0, *counts]
+    assert np.array_equal(scales, expected["scale"]) and np.array_equal(values, expected["values"])
+    assert unpack_each(space, [None])[2].shape == (0, dimension)
+    with pytest.raises(ValueError, match="cut short"):
+        unpack_each(space, [space.tag + b"\0"])
 
 
 def test_a_vector_is_read_however_its_sender_encoded_it():
