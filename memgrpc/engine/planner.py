@@ -152,8 +152,8 @@ class Planner:
         encoder = self._embedding.embedder.encoder
         if not (encoder and plan.keyword_weight) or "related_words" in plan.disabled:
             return {}
-        last = [*words.items()][-_MOST_RELATED:]
-        return {term: encoder.related_terms(word) for term, word in last}
+        related = encoder.related_terms([*words.values()][-_MOST_RELATED:])
+        return dict(zip([*words][-_MOST_RELATED:], related, strict=True))
 
     def _embed(self, call: Call, plan: Plan, sources: Sequence[tuple[int, Source]]) -> None:
         text = self._without_speakers(plan, sources)

@@ -16,8 +16,8 @@ class Encoder(Protocol):
     def readability(self, text: str) -> float:
         """From 0, if the model knows none of the text, to 1."""
 
-    def related_terms(self, word: str) -> bytes:
-        """The nearest words, as related_words.py packs them; none if the model cannot tell."""
+    def related_terms(self, words: list[str]) -> list[bytes]:
+        """For each, the nearest as related_words.py packs them; none if the model cannot tell."""
 
     def topics(self, sentences: list[str]) -> NDArray[np.float32] | None:
         """A rough vector for each, made without running the model; None if it cannot tell."""

@@ -17,7 +17,7 @@ from memgrpc.models.bert_graph import read_bert
 from memgrpc.models.export import exported
 from memgrpc.models.files import ModelError, ModelFiles
 from memgrpc.models.onnx_file import OnnxFile
-from memgrpc.models.related_words import RelatedWords
+from memgrpc.models.related_words import related_words
 from memgrpc.models.token_table import TokenTable
 from memgrpc.models.tokenizer import Tokenizer
 from memgrpc.settings import DEFAULT_EMBEDDER
@@ -123,12 +123,12 @@ class OnnxEncoder:
         if is_small and query_threads > 1 and not self.native:
             self._shared_out = Session(path, query_threads)
         is_english = self.tokenizer.is_english_wordpiece
-        self._related = RelatedWords(path, self.tokenizer, stem_keys) if is_english else None
+        self._related = related_words(path, self.tokenizer, stem_keys) if is_english else None
         rows = self.native.input_table if self.native else None
         self._table = TokenTable(path, self.tokenizer, rows) if is_english else None
 
-    def related_terms(self, word: str) -> bytes:
-        return self._related.of(word) if self._related else b""
+    def related_terms(self, words: list[str]) -> list[bytes]:
+        return self._related.of_each(words) if self._related else [b""] * len(words)
 
     def topics(self, sentences: list[str]) -> NDArray[np.float32] | None:
         return self._table.topics(sentences) if self._table else None

@@ -1,7 +1,6 @@
 """The words that lie nearest to a word in an embedder's input table. Finding them runs no model."""
 
 import os
-from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from memgrpc.models.files import cache_file
 from memgrpc.models.onnx_file import OnnxFile
 from memgrpc.models.tokenizer import Tokenizer
+from memgrpc.text._words import Glossary
 
 _NEAREST, _LEAST_LIKENESS = 12, 0.4
 _ROWS_AT_ONCE = 256
@@ -20,39 +20,28 @@ _WORD_BYTES = 18
 RELATED_TERM = np.dtype([("key", np.uint64), ("cosine", np.float64)])  # the key is of its stem
 
 
-class RelatedWords:
-    """Comparing all pairs takes a few seconds, so the result is kept beside the models."""
+def related_words(
+    model: Path, tokenizer: Tokenizer, stem_keys: Callable[[list[str]], bytes]
+) -> Glossary:
+    """For each word in lower case, a RELATED_TERM for each word that is near it.
 
-    def __init__(
-        self, model: Path, tokenizer: Tokenizer, stem_keys: Callable[[list[str]], bytes]
-    ) -> None:
-        facts = model.stat()
-        saved = cache_file(f"related-1-{facts.st_size}-{facts.st_mtime_ns}.npy")
-        try:
-            table = np.load(saved)
-        except (OSError, ValueError, EOFError):
-            table = _compared(model, tokenizer.vocabulary())
-            with suppress(OSError):  # then it is worked out at each start
-                np.save(draft := saved.with_suffix(f".{os.getpid()}.npy"), table)
-                draft.replace(saved)
-        words = table["word"].astype(str).tolist()
-        keys = np.frombuffer(stem_keys(words), np.uint64)
-        is_near = table["likeness"].astype(float) > _LEAST_LIKENESS
-        pairs = keys[table["nearest"][is_near]], table["likeness"][is_near]
-        # A search reads these as they are. An object for each would be slow to fetch from memory.
-        self._terms: bytes = np.rec.fromarrays(pairs, RELATED_TERM).tobytes()
-        self._id_of, ids = tokenizer.id_of, np.fromiter(map(tokenizer.id_of, words), int)
-        sizes = RELATED_TERM.itemsize * is_near.sum(axis=1)
-        spans = np.zeros((ids.max(initial=0) + 1, 2), np.uint32)  # in the terms, by a token's id
-        spans[ids, 0], spans[ids, 1] = sizes.cumsum() - sizes, sizes.cumsum()
-        self._spans = array("I", spans.tobytes())
-
-    def of(self, word: str) -> bytes:
-        """A RELATED_TERM for each word that is near this one, which is in lower case."""
-        token, spans = self._id_of(word), self._spans
-        if token is None or 2 * token >= len(spans):
-            return b""
-        return self._terms[spans[2 * token] : spans[2 * token + 1]]
+    Comparing all pairs takes a few seconds, so the result is kept beside the models.
+    """
+    facts = model.stat()
+    saved = cache_file(f"related-1-{facts.st_size}-{facts.st_mtime_ns}.npy")
+    try:
+        table = np.load(saved)
+    except (OSError, ValueError, EOFError):
+        table = _compared(model, tokenizer.vocabulary())
+        with suppress(OSError):  # then it is worked out at each start
+            np.save(draft := saved.with_suffix(f".{os.getpid()}.npy"), table)
+            draft.replace(saved)
+    words = table["word"].astype(str).tolist()
+    keys = np.frombuffer(stem_keys(words), np.uint64)
+    is_near = table["likeness"].astype(float) > _LEAST_LIKENESS
+    pairs = keys[table["nearest"][is_near]], table["likeness"][is_near]
+    sizes = RELATED_TERM.itemsize * is_near.sum(axis=1)
+    return Glossary(words, sizes.tolist(), np.rec.fromarrays(pairs, RELATED_TERM).tobytes())
 
 
 def _compared(model: Path, vocabulary: dict[str, int]) -> NDArray[Any]:

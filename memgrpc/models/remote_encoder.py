@@ -35,8 +35,8 @@ class RemoteEncoder:
     def readability(self, text: str) -> float:
         return 1.0  # its vocabulary cannot be seen
 
-    def related_terms(self, word: str) -> bytes:
-        return b""
+    def related_terms(self, words: list[str]) -> list[bytes]:
+        return [b""] * len(words)
 
     def topics(self, sentences: list[str]) -> NDArray[np.float32] | None:
         return None

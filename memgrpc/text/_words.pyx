@@ -8,6 +8,7 @@ from cpython.unicode cimport (
     PyUnicode_KIND,
     PyUnicode_READ,
 )
+from libc.stdint cimport UINT32_MAX
 from libc.stdlib cimport calloc, free
 
 import os
@@ -125,3 +126,33 @@ cdef class Lexicon(WordTable):
             if character >= "0" and Py_UNICODE_ISDECIMAL(character):
                 flags |= DIGIT_FLAG
         return flags | self.get(word, length)
+
+
+cdef class Glossary(WordTable):
+    """Some bytes for each of many words, of any length. A dict would be larger, and slower to read
+    when none of it is in the CPU's caches.
+    """
+
+    cdef bytes content
+
+    def __init__(self, words, sizes, bytes content not None):
+        """The content has each word's bytes in turn."""
+        cdef uint64_t start = 0, size
+        self.content = content
+        for word, size in zip(words, sizes, strict=True):
+            if size > UINT32_MAX or start + size > min(<uint64_t>len(content), UINT32_MAX):
+                raise ValueError("the sizes add up to more than the content")
+            if size:
+                self.put(Entry(key_of(word), 0, 0), start << 32 | size)
+            start += size
+
+    def of_each(self, list words not None):
+        """An unknown word has no bytes."""
+        cdef list found = []
+        cdef uint64_t span
+        for word in words:
+            self.expect(Entry(key_of(word), 0, 0))
+        for word in words:
+            span = self.number_of(Entry(key_of(word), 0, 0))
+            found.append(self.content[span >> 32:(span >> 32) + (span & UINT32_MAX)])
+        return found

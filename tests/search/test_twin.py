@@ -68,7 +68,7 @@ def fill(scope, rng):
         scope.add_messages(f"chat-{chat}", turns)
 
 
-def related_terms(encoder, word):
+def related_to(word):
     rng = random.Random(word)
     keys = np.frombuffer(keys_of(rng.choices([*WORDS, "absent"], k=rng.randrange(4))), np.uint64)
     return np.array([(key, rng.uniform(0.4, 1)) for key in keys], RELATED_TERM).tobytes()
@@ -94,7 +94,7 @@ def test_the_compiled_search_equals_its_twin(tmp_path, monkeypatch, kernel, has_
         pairs.append(([((one.source, one.row), figures(one)) for one in fast], expected))
         return fast
 
-    monkeypatch.setattr(RemoteEncoder, "related_terms", related_terms)
+    monkeypatch.setattr(RemoteEncoder, "related_terms", lambda _, words: [*map(related_to, words)])
     monkeypatch.setattr(indexes, "rank", both)
     monkeypatch.setattr(rankers, "Search", lambda tables, **_: Search(tables, kernel, has_helper))
     with word_embedder() as settings, memgrpc.open(tmp_path, **settings) as client:

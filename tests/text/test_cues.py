@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from memgrpc.text import cues
-from memgrpc.text._words import HAS_DIGIT, Lexicon
+from memgrpc.text._words import HAS_DIGIT, Glossary, Lexicon
 from tests.reference import cues as slow
 
 PATTERNS = [*cues._ASKS.values(), cues._PRESENT, cues._FORMER, cues._PAST_TENSE, cues._NUMBER]
@@ -40,6 +40,17 @@ def test_generated_text_is_read_as_by_the_twin():
         cases = rng.choices([str, str.upper, str.title], [8, 1, 1], k=rng.randint(0, 7))
         joints = [" "] * 12 + ["", "_", "é", "’", ". ", "1"]
         assert_same("".join(case(rng.choice(words)) + rng.choice(joints) for case in cases))
+
+
+def test_a_glossary_gives_what_a_dict_does():
+    words = ["tea", "", "telecommunications", "é", "中", *(f"w{n}" for n in range(500))]
+    known = {word: word.encode() * (at % 3) for at, word in enumerate(words, 1)}
+    glossary = Glossary(known, map(len, known.values()), b"".join(known.values()))
+    asked = [*words, "teas", "telecommunication"]
+    assert glossary.of_each(asked) == [known.get(word, b"") for word in asked]
+    assert Glossary([], [], b"").of_each(["tea"]) == [b""]
+    with pytest.raises(ValueError, match="more than the content"):
+        Glossary(["tea", "cup"], [2, 2], b"abc")
 
 
 def test_a_lexicon_finds_only_whole_words():

@@ -51,12 +51,14 @@ def reordered(
     """Gives the wanted one of each such pair the other's score."""
     places = {place for pair in rivals for place in pair[:2]}
     statements, is_changed = {at: _statement(selection, ranking[at]) for at in places}, False
+    tells: dict[str, bool] = {}  # of a change; one statement may be in many pairs
     for upper, lower, cosine, lean in rivals:
         high, low = ranking[upper], ranking[lower]
         older, newer = (statements[upper], statements[lower])[:: plan.wants]
         if low.score > high.score or older is None or newer is None:
             continue
-        says_changed = cues.tells_of_a_change(newer)
+        if (says_changed := tells.get(newer)) is None:
+            says_changed = tells[newer] = cues.tells_of_a_change(newer)
         is_alike = lean <= _NEUTRAL and _is_alike(older, newer, cosine, _ALIKE)
         if not (is_alike or says_changed):  # as with most, whose records are not parsed
             continue
@@ -80,6 +82,8 @@ def _is_alike(one: str, other: str, cosine: float, least: float) -> bool:
     """Or they differ only at the end. The embedder finds "Works at Google" far from "… Stripe"."""
     if cosine >= least:
         return True
+    if one.lstrip()[:1].lower()[:1] != other.lstrip()[:1].lower()[:1]:  # as with most pairs
+        return False
     ours, theirs = one.lower().split(), other.lower().split()
     half = (max(len(ours), len(theirs)) + 1) // 2
     return ours[:half] == theirs[:half]

@@ -116,7 +116,7 @@ def test_a_graph_that_computes_anything_else_is_refused(path, change, tmp_path):
 
 
 def test_a_refused_graph_runs_on_onnxruntime(path, twin, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(onnx_encoder, "RelatedWords", lambda *_: None)  # which takes seconds
+    monkeypatch.setattr(onnx_encoder, "related_words", lambda *_: None)  # which takes seconds
     changed(path, another_activation, tmp_path)
     shutil.copy(ModelFiles(DEFAULT_EMBEDDER).require("tokenizer.json"), tmp_path)
     with caplog.at_level(logging.INFO):
