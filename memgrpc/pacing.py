@@ -33,6 +33,7 @@ _work: ContextVar[_Work | None] = ContextVar("work", default=None)
 _count_wait: ContextVar[Callable[[int], None]] = ContextVar("wait", default=lambda step: None)
 # A lock that each running read holds, with its namespace and the end of its youth.
 _reads: dict["threading.Lock", tuple[str, float]] = {}
+_turns: set["Turn"] = set()  # of all running requests, since a write may search too
 
 
 def checkpoint() -> None:
@@ -56,8 +57,8 @@ def give_way() -> None:
 
 
 def is_alone() -> bool:
-    """Whether no other read is running, so that this one may use a second core."""
-    return len(_reads) <= 1
+    """Whether no other request is running, so that this one may use a second core."""
+    return len(_turns) <= 1
 
 
 class working_for:
@@ -103,6 +104,7 @@ class Turn:
 
     def __enter__(self) -> None:
         now = time.monotonic()
+        _turns.add(self)
         if work := _work.get():
             work.namespace, work.counted_until = self._namespace, now + _LONG
         if self._is_read:
@@ -110,6 +112,7 @@ class Turn:
             _reads[self._running] = self._namespace, now + _YOUNG
 
     def __exit__(self, *exception: object) -> None:
+        _turns.discard(self)
         if self._is_read:
             del _reads[self._running]
             self._running.release()

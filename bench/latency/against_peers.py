@@ -156,7 +156,7 @@ def measure_keywords(corpus: Corpus) -> dict[str, Any]:
             shared = [len(a & b) for a, b in zip(tops, found["Bm25s"], strict=True)]
             figures[name]["shared with bm25s"] = sum(shared) / (10 * len(shared))
         tantivy, cold = Peer(stack, "Tantivy", corpus, 10_000), []
-        for question in corpus.questions[:11]:
+        for question in corpus.questions[:31]:
             with corpus.served(10_000, warm=False) as (_, scope):
                 cold.append((here(scope.search)([[question]])[0][0], tantivy.load()))
     medians = np.median(cold, axis=0).tolist()

@@ -7,11 +7,13 @@ import pytest
 
 import memgrpc
 from memgrpc.engine.kinds import MESSAGE
-from memgrpc.search import signs
+from memgrpc.pacing import Turn
+from memgrpc.search import rankers, signs
 from memgrpc.search._ranking import SIGNALS, Ranked, Search, passing
 from memgrpc.search._table import Table
 from memgrpc.search._wire import Hit, encode_match, encode_reply
 from memgrpc.search.columns import ValueColumn
+from memgrpc.settings import Settings
 from memgrpc.v1.conversation_pb2 import Message, MessageHit, SearchMessagesResponse
 from memgrpc.v1.search_pb2 import Match, SearchInfo
 
@@ -154,3 +156,25 @@ def test_signs_find_what_the_exact_scan_does(tmp_path, monkeypatch, width, many)
             found[threshold, "bytes"] = client.health().index_cache_bytes
     assert found[1000] == found[50_000]
     assert found[1000, "bytes"] > found[50_000, "bytes"]
+
+
+@pytest.mark.parametrize("other_is_read", [True, False])
+def test_only_a_large_search_that_runs_alone_is_helped(tmp_path, monkeypatch, other_is_read):
+    helped = []
+
+    def noting(tables, is_helped):
+        helped.append(is_helped)
+        return Search(tables, is_helped=is_helped)
+
+    monkeypatch.setattr(rankers, "Search", noting)
+    monkeypatch.setattr(rankers, "_WORTH_A_THREAD", 2)
+    monkeypatch.setattr(Settings, "query_cores", 2)
+    with memgrpc.open(tmp_path, embedder="none") as client:
+        ana = client.scope("ana", "m")
+        for content in ("tea", "more tea"):
+            ana.remember(content, vector=[1, 2])
+            ana.search("tea", vector=[1, 2])
+        with Turn("other", other_is_read):
+            ana.search("tea", vector=[1, 2])
+        ana.search("tea", mode="keyword")
+    assert helped == [False, True, False, False]
