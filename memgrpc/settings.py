@@ -127,7 +127,7 @@ class Settings:
     sign_threshold: int = setting(
         50_000, "An index with this many vectors scans their signs, and rescores the best."
     )
-    sign_limit: int = setting(2_000_000, "At this many vectors, a graph replaces the signs.")
+    sign_limit: int = setting(20_000_000, "At this many vectors, a graph replaces the signs.")
     graph_threshold: int = setting(
         50_000, "An index with this many vectors gets an HNSW graph, unless its signs serve it."
     )

@@ -179,6 +179,7 @@ class Loop:
         self._takers = 0  # threads that wait for a call, or are about to
         self._spare_threads = threads
         self._lingering: set[Exchange] = set()  # those whose threads have moved on
+        self.needs_tidying = threading.Event()  # set whenever one is added
         self._tidying = threading.Lock()
         self._is_stopping = self._has_stopped = False
 
@@ -208,8 +209,8 @@ class Loop:
             self._has_stopped = self._ending.poll(time.time() + seconds).tag is not None
         return self._has_stopped
 
-    def tidy(self) -> None:
-        """Ends the calls whose replies were slow to leave. Run it now and then."""
+    def tidy(self) -> bool:
+        """Ends the calls whose replies were slow to leave, and tells whether any are left."""
         with self._tidying:
             for exchange in self._lingering.copy():
                 if exchange._collect(None, 0):
@@ -220,6 +221,7 @@ class Loop:
                 elif self._is_stopping and exchange._farewell and _SEND not in exchange._started:
                     farewell, exchange._farewell = exchange._farewell, None
                     exchange.finish(farewell, OK, 1)
+            return bool(self._lingering)
 
     def _take_calls(self) -> None:
         queue = cygrpc.CompletionQueue()
@@ -236,6 +238,7 @@ class Loop:
             else:
                 queue = cygrpc.CompletionQueue()
                 self._lingering.add(exchange)
+                self.needs_tidying.set()
             with self._lock:
                 if self._takers >= _MOST_TAKERS:
                     self._spare_threads += 1

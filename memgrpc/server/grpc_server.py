@@ -83,7 +83,7 @@ class GrpcServer:
         ]
         pool = tasks.pool("request", threads)
         self._loop = Loop(options, pool, threads, self._serve, self._refuse)
-        tasks.repeat("slow replies", self._loop.tidy, 0.5)
+        tasks.repeat("slow replies", partial(self._tidy, tasks), 60, self._loop.needs_tidying)
         self._bodies, self._shedder = Bodies(for_calls), Shedder()
         self._overloaded = _status_of(overloaded("too many requests are waiting (max_waiting)"))
         self._standard = StandardServices([service.full_name for service in SERVICES], self._bodies)
@@ -137,6 +137,11 @@ class GrpcServer:
             return port
         problem = f"cannot listen on {address}: it is in use, or not this user's to use"
         raise FailedPrecondition(problem)
+
+    def _tidy(self, tasks: Tasks) -> None:
+        """It looks often only while some reply is waiting, so that an idle server sleeps."""
+        while self._loop.tidy() and not tasks.stopping.wait(0.5):
+            pass
 
     def _serve(self, exchange: Exchange) -> None:
         try:

@@ -60,7 +60,7 @@ def serve(settings: Settings, in_background: bool = False) -> None:
         place = "PostgreSQL" if settings.store else settings.data
         log.info("listening on %s, with data in %s", address, place)
         # In steps, because a signal that lands on another thread does not end a wait.
-        while not stop.wait(0.2):
+        while not stop.wait(1):
             idle = app.pipeline.idle_seconds > settings.idle_seconds
             if in_background and idle and not app.has_work:
                 break
