@@ -22,6 +22,7 @@ parser.add_argument("--million", action="store_true", help="also search 1,000,00
 parser.add_argument("--only", nargs="+", choices=PARTS, help="keep the last figures of the rest")
 parser.add_argument("--plots", type=Path, default=Path(__file__).parents[1] / "out")
 given = parser.parse_args()
+given.plots.mkdir(parents=True, exist_ok=True)
 saved = Path(__file__).parents[1] / "out/latency.json"
 figures = json.loads(saved.read_text()) if given.only and saved.exists() else {}
 with workplace(given.keep) as folder:
