@@ -205,23 +205,21 @@ class Embedding:
                     self.record(Fingerprint(model=OFF, dimension=space.dimension, generation=1))
             return self.for_writes(call, kind, writes, cached=cached)
         missing = [at for at, vector in enumerate(vectors) if vector is None]
-
-        def embed(places: list[int]) -> None:
+        # A stack, since a nested function that calls itself would keep the request in a cycle.
+        groups = [missing] if missing and not validate_only else []
+        while groups:
+            places = groups.pop()
+            records = [writes[at][1] for at in places]
             try:
-                embedded = self.of_records(
-                    call, kind, [writes[at][1] for at in places], cached=cached
-                )
+                embedded = self.of_records(call, kind, records, cached=cached)
             except TextRefused:  # which costs only the record that holds it
                 if half := len(places) // 2:
-                    embed(places[:half])
-                    embed(places[half:])
-                return
-            for at, stored in zip(places, embedded, strict=True):
-                vectors[at] = stored
-
-        if missing and not validate_only:
-            with suppress(ModelError):  # the write is kept, and health says why it must wait
-                embed(missing)
+                    groups += places[half:], places[:half]
+            except ModelError:  # the write is kept, and health says why it must wait
+                break
+            else:
+                for at, stored in zip(places, embedded, strict=True):
+                    vectors[at] = stored
         return vectors
 
     def given(self, call: Call, field: str, floats: bytes) -> tuple[Space, Quantised]:

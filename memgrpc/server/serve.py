@@ -74,6 +74,8 @@ def _tune_process() -> None:
     # The price is CPU time when many calls run at once, since each waiting thread wakes this often.
     sys.setswitchinterval(0.0002)
     gc.freeze()  # so that a full collection, which stops every thread, skips the modules
+    # The command line collects rarely, but an error's traceback holds its request in a cycle.
+    gc.set_threshold(2000)
     # The usual soft limit of 1,024 files would let idle connections use them all up.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):

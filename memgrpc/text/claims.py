@@ -8,7 +8,7 @@ what is left is the test for shared words and differing numbers.
 import re
 from collections.abc import Iterable
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from memgrpc.text.analyzer import FUNCTION_WORDS, Analyzer, fold
@@ -91,7 +91,7 @@ class ClaimReader:
     """It remembers words, so keep it for one request."""
 
     def __init__(self, analyzer: Analyzer) -> None:
-        self._analyzer, self._term = analyzer, cache(self._term_of)
+        self._term = cache(partial(_term_of, analyzer))
 
     def read(self, text: str) -> Claim | None:
         """None for a question, and for a text too long to be one statement."""
@@ -115,13 +115,14 @@ class ClaimReader:
         found = ((*self._term(word), word) for word in lowered.split())
         return {term: sort or "name" * (word in names) for term, sort, word in found if term}
 
-    def _term_of(self, written: str) -> tuple[str, str]:
-        word = fold(written.strip(_PUNCTUATION).removesuffix("'s"))
-        if not word or word in _EMPTY:
-            return "", ""
-        if _NUMBER.fullmatch(word):
-            return word, "number"
-        return self._analyzer.stem(_SAME.get(word, word)), "day" * bool(_DAY.fullmatch(word))
+
+def _term_of(analyzer: Analyzer, written: str) -> tuple[str, str]:
+    word = fold(written.strip(_PUNCTUATION).removesuffix("'s"))
+    if not word or word in _EMPTY:
+        return "", ""
+    if _NUMBER.fullmatch(word):
+        return word, "number"
+    return analyzer.stem(_SAME.get(word, word)), "day" * bool(_DAY.fullmatch(word))
 
 
 def _about(relation: str, subject: str, filler: dict[str, str]) -> str:
