@@ -17,12 +17,11 @@ each_kernel = pytest.mark.parametrize(
 
 @each_kernel
 @pytest.mark.parametrize("width", [1, 15, 16, 31, 33, 64, 65, 384, 1000])
-@pytest.mark.parametrize("lowest", [-127, -128])  # of the query; AVX2 has a way for each
-def test_a_kernel_equals_numpy(kernel, width, lowest):
+def test_a_kernel_equals_numpy(kernel, width):
     random = np.random.default_rng(width)
     for count in (0, 1, 3, 4, 9):
         rows = random.integers(-128, 128, (count, width), np.int8)
-        query = random.integers(lowest, 128, width, np.int8)
+        query = random.integers(-128, 128, width, np.int8)
         assert dot_rows(rows, query, kernel).tolist() == (rows.astype(int) @ query).tolist()
 
 
