@@ -1,6 +1,7 @@
 """The gRPC front end."""
 
 import logging
+import math
 import time
 from contextlib import closing
 from functools import partial
@@ -124,11 +125,12 @@ class GrpcServer:
     def drain(self) -> None:
         self.refuse_new()
         # A reflection stream may never finish, so do not wait long once nothing else runs.
-        at_least = time.monotonic() + 1
-        while not self._loop.has_stopped(0.02):
-            now = time.monotonic()
+        at_least, at_most = time.monotonic() + 1, math.inf
+        while not self._loop.has_stopped(0.02) and (now := time.monotonic()) < at_most:
             if now > self._drain_until or (now > at_least and self._pipeline.idle_seconds > 1):
                 self._loop.cancel_all()
+                # gRPC holds on to a connection whose peer has stopped reading, for up to 20 s.
+                at_most = min(at_most, now + 1)
 
     def _bind(
         self, target: str, address: str, credentials: grpc.ServerCredentials | None = None
