@@ -25,7 +25,8 @@ static void score(mg_work *work, mg_short_list *list) {
         return;
     }
     for (mg_candidate *one = list->candidates; one < list->candidates + list->ids.count; one++) {
-        const float own = search->keyword_weight ? one->hit.bm25 : fminf(one->hit.cosine, 1);
+        const float cosine = fmaxf(-1, fminf(one->hit.cosine, 1)); /* rounding may pass either */
+        const float own = search->keyword_weight ? one->hit.bm25 : cosine;
         one->hit.score = search->order == MG_RRF ? one->fused : own;
     }
 }

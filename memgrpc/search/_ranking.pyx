@@ -181,7 +181,7 @@ cdef Ranked ranked(const mg_table* tables, const mg_hit* hit):
     if hit.semantic_rank:
         one.semantic_rank = hit.semantic_rank
     if hit.cosine > -INFINITY:
-        one.similarity = min(hit.cosine, 1)
+        one.similarity = max(-1, min(hit.cosine, 1))
     for at in range(mg_signal_count if hit.parts else 0):
         if hit.parts[at]:
             one.signals[signal_names[at]] = hit.parts[at]

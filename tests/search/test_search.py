@@ -47,6 +47,17 @@ def test_a_callers_own_vectors_are_used(ana):
     assert [hit.similarity for hit in hits] == pytest.approx([0.8, 0.6, 0], abs=0.01)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_rounding_never_takes_a_cosine_past_one(offline, sign):
+    ana = offline.scope("ana", "m")
+    vectors = np.random.default_rng(0).normal(size=(50, 33))
+    ana.remember_many({"content": "x", "vector": vector} for vector in vectors)
+    for vector in vectors:
+        hits = ana.search(vector=sign * vector, mode="semantic", limit=50)
+        for cosines in ([hit.similarity for hit in hits], [hit.score for hit in hits]):
+            assert 0.999 < max(map(abs, cosines)) <= 1
+
+
 @pytest.fixture(scope="module")
 def notes(server):
     scope = server.client.scope("filters", "m")

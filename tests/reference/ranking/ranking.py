@@ -50,7 +50,7 @@ def _by_one_ranker(found: Candidates) -> _Scored:
     if found.bm25 is not None:
         return _with_one_part("keyword", found.by_keyword, found.bm25[found.by_keyword])
     assert found.cosines is not None
-    cosines = np.minimum(found.cosines[found.by_meaning], 1)
+    cosines = np.clip(found.cosines[found.by_meaning], -1, 1)
     return _with_one_part("meaning", found.by_meaning, cosines)
 
 
@@ -104,4 +104,5 @@ def _scores(
 ) -> list[float | None]:
     if scores is None:
         return [None] * len(rows)
-    return [min(score, most) if score > above else None for score in scores[rows].tolist()]
+    own = scores[rows].tolist()
+    return [max(-most, min(score, most)) if score > above else None for score in own]
