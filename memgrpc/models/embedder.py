@@ -64,8 +64,9 @@ class Embedder:
         self._asking_after = threading.Lock()
         self.threads = bulk_threads(settings)
         self._pool, self._loader = pool, loader
-        # More queries at once than cores gain nothing, and starve the threads that take in calls.
-        self._cores = CoreQueue(max(self.threads, cores()))
+        # One query more than cores keeps them busy while another waits for the GIL. Any more gain
+        # nothing, and starve the threads that take in calls.
+        self._cores = CoreQueue(max(self.threads, cores() + 1))
         self._state = threading.Lock()  # guards what follows
         self._less_work = threading.Condition(self._state)
         self._queues: dict[str, deque[_Batch]] = {}  # by namespace, whose turn comes in this order
