@@ -1,5 +1,4 @@
 import socket
-import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 import memgrpc
 from memgrpc.api import SERVICES
 from memgrpc.v1.memory_pb2 import SearchMemoriesRequest
-from tests.support import eventually
+from tests.support import eventually, http2
 from tests.support.server import Server
 
 
@@ -74,22 +73,6 @@ def test_a_health_watch_does_not_hold_up_a_stop(tmp_path):
         assert server.stop() == 0
 
 
-def raw_call(path, request):
-    """The bytes of a call in HTTP/2, from a client that lets the server send all it has."""
-
-    def frame(sort, flags, stream, body):
-        return len(body).to_bytes(3) + struct.pack(">BBI", sort, flags, stream) + body
-
-    headers = {":method": "POST", ":scheme": "http", ":path": path, ":authority": "localhost"}
-    headers |= {"content-type": "application/grpc", "te": "trailers"}
-    literal = "".join(f"\0{len(name):c}{name}{len(text):c}{text}" for name, text in headers.items())
-    message = request.SerializeToString()
-    settings = frame(4, 0, 0, struct.pack(">HI", 4, 1 << 30))
-    window = frame(8, 0, 0, struct.pack(">I", 1 << 30))
-    call = frame(1, 4, 1, literal.encode()) + frame(0, 1, 1, len(message).to_bytes(5) + message)
-    return b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + settings + window + call
-
-
 def test_a_caller_that_has_stopped_reading_does_not_hold_up_a_stop(tmp_path):
     with Server(tmp_path, embedder="none", drain_seconds=1) as server, socket.socket() as peer:
         ana = server.client.scope("ana", "m")
@@ -97,7 +80,8 @@ def test_a_caller_that_has_stopped_reading_does_not_hold_up_a_stop(tmp_path):
         request = SearchMemoriesRequest(scope=ana.ids, query={"text": "tea", "limit": 20})
         peer.settimeout(60)
         peer.connect(("127.0.0.1", int(server.address.rpartition(":")[2])))
-        peer.sendall(raw_call("/memgrpc.v1.MemoryService/SearchMemories", request))
+        headers = http2.headers(server.address, "/memgrpc.v1.MemoryService/SearchMemories")
+        peer.sendall(http2.greeting() + http2.call(1, headers, http2.body(request)))
         eventually(lambda: len(peer.recv(5000, socket.MSG_PEEK)) == 5000)
         server.process.terminate()
         assert server.process.wait(15) == 0  # gRPC would wait for 20 s
